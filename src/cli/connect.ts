@@ -3,9 +3,9 @@ import { InputError } from '../errors.ts';
 import { Client } from '../kube/client.ts';
 import { Deadline } from '../kube/deadline.ts';
 import { loadAccess, type Access } from '../kube/kubeconfig.ts';
-import { formatDuration, HOUR, SECOND } from '../settings/duration.ts';
 import { readTimeout } from '../settings/parse.ts';
 import { dnsLabel, type FlagReader } from '../settings/reader.ts';
+import { formatDuration, HOUR, SECOND } from '../time.ts';
 import type { Invocation } from './command.ts';
 
 const ATTEMPTS = 6;

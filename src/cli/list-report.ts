@@ -1,6 +1,6 @@
+import { unique } from '../lists.ts';
 import type { ReleaseRow } from '../overview/overview.ts';
-import { formatDuration } from '../settings/duration.ts';
-import { unique } from '../settings/names.ts';
+import { formatDuration } from '../time.ts';
 import { ago, table } from './text.ts';
 
 interface Style {

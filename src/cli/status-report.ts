@@ -13,9 +13,9 @@ import { preview } from '../reconcile/converge.ts';
 import { fillStatus, type FillStatus } from '../reconcile/fill-status.ts';
 import { noReleaseKeeps } from '../releases/missing.ts';
 import { judgeRenewal, type Renewal } from '../releases/renewal.ts';
-import { formatTime } from '../settings/duration.ts';
 import type { Settings } from '../settings/settings.ts';
 import { KINDS } from '../targets/kinds.ts';
+import { formatTime } from '../time.ts';
 import type { Opened } from './open.ts';
 import { findingRows, stepRows, type FindingRow, type StepRow } from './output.ts';
 

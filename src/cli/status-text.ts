@@ -1,5 +1,5 @@
-import { formatDuration } from '../settings/duration.ts';
-import { unique } from '../settings/names.ts';
+import { unique } from '../lists.ts';
+import { formatDuration } from '../time.ts';
 import { planTables } from './output.ts';
 import type { CertificateRow, StatusReport } from './status-report.ts';
 import { ago, oneLine, table } from './text.ts';

@@ -1,4 +1,4 @@
-import { formatDuration } from '../settings/duration.ts';
+import { formatDuration } from '../time.ts';
 import { withoutKeys } from '../without-keys.ts';
 
 export { withoutKeys };

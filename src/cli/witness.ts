@@ -5,8 +5,8 @@ import { Deadline } from '../kube/deadline.ts';
 import { loadAccess } from '../kube/kubeconfig.ts';
 import type { Witness } from '../reconcile/failure.ts';
 import { readArguments } from '../settings/arguments.ts';
-import { SECOND } from '../settings/duration.ts';
 import { RELEASE_FLAGS } from '../settings/flags.ts';
+import { SECOND } from '../time.ts';
 import { DRY_RUN_FLAG } from './command.ts';
 
 /** For a Job whose flags were refused. A person at a terminal has seen the message, and expects no request. */

@@ -1,6 +1,6 @@
 // The objects of the input, and the namespace that each will be in.
 import { InputError } from '../errors.ts';
-import { unique } from '../settings/names.ts';
+import { unique } from '../lists.ts';
 import { dnsLabel } from '../settings/reader.ts';
 import { describe, refusal, type Manifest } from './manifests.ts';
 import { asList, asText, dig } from './yaml/value.ts';

@@ -1,6 +1,7 @@
 // The Services and names of a Certificate, and the names of what replaces it.
 import { createHash } from 'node:crypto';
-import { isIP, unique } from '../settings/names.ts';
+import { isIP } from 'node:net';
+import { unique } from '../lists.ts';
 import type { Call } from './cert-manager/injections.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import type { Input } from './input.ts';

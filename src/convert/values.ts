@@ -1,6 +1,6 @@
 // The values of our chart that do for a Certificate what cert-manager would.
-import { DAY } from '../settings/duration.ts';
-import { unique } from '../settings/names.ts';
+import { unique } from '../lists.ts';
+import { DAY } from '../time.ts';
 import { TARGET_KINDS, type Call } from './cert-manager/injections.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import { CENTURY, toChartDuration, type Lifetime } from './cert-manager/lifetime.ts';

@@ -1,6 +1,6 @@
 // One try of one call, and whether another may help.
 import { codeOf, messageOf } from '../errors.ts';
-import { formatDuration, SECOND } from '../settings/duration.ts';
+import { formatDuration, SECOND } from '../time.ts';
 import type { Clock } from './clock.ts';
 import type { RequestCredentials } from './credentials.ts';
 import { ApiError, DeniedError, refusalError } from './errors.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors.ts';
-import { SECOND } from '../settings/duration.ts';
+import { SECOND } from '../time.ts';
 import { attemptCall, type Attempt, type Call } from './attempt.ts';
 import type { Clock } from './clock.ts';
 import type { RequestCredentials } from './credentials.ts';

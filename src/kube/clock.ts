@@ -1,4 +1,4 @@
-import { SECOND } from '../settings/duration.ts';
+import { SECOND } from '../time.ts';
 
 /** A `Date` header is cut to whole seconds. */
 const RESOLUTION = SECOND;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type https from 'node:https';
+import { canonicalHost } from '../addresses.ts';
 import { messageOf } from '../errors.ts';
-import { canonicalHost } from '../settings/names.ts';
 import { checkServerIdentity } from './identity.ts';
 import type { Access } from './kubeconfig.ts';
 import { Login, LoginError, type Identity } from './login/login.ts';

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
+import { isIPv6 } from 'node:net';
 import tls, { type PeerCertificate } from 'node:tls';
-import { isIPv6 } from '../settings/names.ts';
 
 /** Node's own check, but for IPv6 addresses, which Node 24.17 to 24.19 never find in a certificate. */
 export function checkServerIdentity(host: string, certificate: PeerCertificate): Error | undefined {

@@ -5,8 +5,8 @@ import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { newClusters, newContexts, newUsers } from '@kubernetes/client-node/dist/config_types.js';
 import type { Cluster, Context, User } from '@kubernetes/client-node/dist/config_types.js';
 import { load } from 'js-yaml';
+import { hostAndPort } from '../addresses.ts';
 import { InputError, messageOf } from '../errors.ts';
-import { hostAndPort } from '../settings/names.ts';
 import { isRecord } from './objects.ts';
 
 export interface ExecConfig {

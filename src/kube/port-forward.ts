@@ -5,7 +5,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Duplex } from 'node:stream';
 import type { ClientOptions, WebSocket } from 'ws';
-import { formatDuration } from '../settings/duration.ts';
+import { formatDuration } from '../time.ts';
 import type { Client } from './client.ts';
 import type { RequestCredentials } from './credentials.ts';
 import { hasStatus, refusalError } from './errors.ts';

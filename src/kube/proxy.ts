@@ -1,6 +1,6 @@
-import { BlockList } from 'node:net';
+import { BlockList, isIP, isIPv6 } from 'node:net';
+import { canonicalHost } from '../addresses.ts';
 import { InputError } from '../errors.ts';
-import { canonicalHost, isIP, isIPv6 } from '../settings/names.ts';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
 

@@ -1,6 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
-import { canonicalHost } from '../settings/names.ts';
+import { canonicalHost } from '../addresses.ts';
 import { VERSION } from '../version.ts';
 import { Credentials, type RequestCredentials, type RequestOptions } from './credentials.ts';
 import { checkServerIdentity } from './identity.ts';

@@ -1,7 +1,9 @@
 // Compares a release's live bundles with those that its last run left. No I/O.
+import { covers } from '../addresses.ts';
+import { unique } from '../lists.ts';
 import type { Entry } from '../model/observed.ts';
 import type { Summary } from '../model/summary.ts';
-import { certificateNames, covers, unique } from '../settings/names.ts';
+import { certificateNames } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Read } from './read.ts';
 

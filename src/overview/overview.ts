@@ -5,12 +5,12 @@ import { readSummary, type Summary } from '../model/summary.ts';
 import { findSources, whyForbidden, type Found } from '../releases/find.ts';
 import { groupReleases, type Installed } from '../releases/installed.ts';
 import { judgeRenewal, type Renewal } from '../releases/renewal.ts';
-import { formatTime } from '../settings/duration.ts';
 import type { Flag } from '../settings/flags.ts';
 import { targetName } from '../settings/names.ts';
 import { readSettings } from '../settings/parse.ts';
 import { defaultsOf, FlagReader } from '../settings/reader.ts';
 import type { Settings, TargetRef } from '../settings/settings.ts';
+import { formatTime } from '../time.ts';
 import { callsRelease, driftOf, type Drift, type OurEntries } from './drift.ts';
 import { accountKey, readAccounts, readTargets } from './read.ts';
 

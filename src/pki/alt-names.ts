@@ -1,5 +1,5 @@
 // The four kinds of name that Go knows, and how it reads each.
-import { isIP } from '../settings/names.ts';
+import { isIP } from 'node:net';
 import { DerError, TAG, type Der } from './der.ts';
 
 export type NameType = 'email' | 'dns' | 'uri' | 'ip';

@@ -1,5 +1,5 @@
 // Name constraints, as Go applies them: to every alternative name below the CA, and never to a subject.
-import { isIP } from '../settings/names.ts';
+import { isIP } from 'node:net';
 import { isDomain, nameText, parseMailbox, toAltName, uriHost, type AltName, type NameType } from './alt-names.ts';
 import type { Certificate } from './certificate.ts';
 import type { Extensions } from './extensions.ts';

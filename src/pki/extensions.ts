@@ -1,5 +1,5 @@
 // A certificate's extensions, as Go's parser reads and refuses them.
-import { isIP } from '../settings/names.ts';
+import { isIP } from 'node:net';
 import { isDomain, parseMailbox, readName, uriHost, type AltName } from './alt-names.ts';
 import { Der, DerError, TAG } from './der.ts';
 

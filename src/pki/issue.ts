@@ -1,10 +1,12 @@
 // The only module that loads the ASN.1 libraries. Import it on demand: most runs issue nothing.
 import { createPrivateKey, createPublicKey, generateKeyPair, randomBytes, type KeyObject } from 'node:crypto';
+import { isIP } from 'node:net';
 import { promisify } from 'node:util';
+import * as x509 from '@peculiar/x509';
+import { generate } from 'selfsigned';
+import { unique } from '../lists.ts';
 import { SUBJECT_KEYS, type CertificateFields, type SubjectPart, type Usage } from '../settings/certificate-fields.ts';
-import { isIP, unique } from '../settings/names.ts';
 import type { KeyAlgorithm } from '../settings/settings.ts';
-import { generate, x509 } from './asn1-libraries.ts';
 import { certificateFromDer, type Certificate, type KeyPair } from './certificate.ts';
 import { isSelfSigned } from './chain.ts';
 import { SUBJECT_OIDS, USAGE_CODES, writableParts } from './fields.ts';

@@ -1,7 +1,8 @@
 // Reasons to write nothing at all.
+import { covers } from '../addresses.ts';
 import { hasIssuer } from '../model/trust.ts';
-import { CLOCK_NOISE, formatTime, MINUTE } from '../settings/duration.ts';
-import { covers, serviceHost } from '../settings/names.ts';
+import { serviceHost } from '../settings/names.ts';
+import { CLOCK_NOISE, formatTime, MINUTE } from '../time.ts';
 import { whyNotDistrust } from './ca/distrust.ts';
 import { whyForeign } from './serving/evidence.ts';
 import { whyUnusable } from './serving/user-material.ts';

@@ -1,7 +1,7 @@
 // Decides what to publish about a release.
 import type { Summary } from '../model/summary.ts';
-import { formatTime, HOUR } from '../settings/duration.ts';
 import { targetName } from '../settings/names.ts';
+import { formatTime, HOUR } from '../time.ts';
 import { stageOf } from './ca/stage.ts';
 import type { Situation } from './situation.ts';
 

@@ -1,8 +1,8 @@
-import type { Pod, ServiceRef } from '../model/observed.ts';
-import { unique } from '../settings/names.ts';
 import type { Client } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
 import { namespaced, withQuery, type KubeObject, type List, type Metadata } from '../kube/objects.ts';
+import { unique } from '../lists.ts';
+import type { Pod, ServiceRef } from '../model/observed.ts';
 
 interface EndpointSlice extends KubeObject {
   ports?: { name?: string; port?: number }[] | null;

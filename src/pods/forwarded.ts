@@ -5,7 +5,7 @@ import { hasStatus } from '../kube/errors.ts';
 import { namespaced } from '../kube/objects.ts';
 import { forwardPort } from '../kube/port-forward.ts';
 import type { Served } from '../model/observed.ts';
-import { SECOND } from '../settings/duration.ts';
+import { SECOND } from '../time.ts';
 import { handshake } from './probe.ts';
 
 export interface PodPort {

@@ -1,9 +1,9 @@
-import { createConnection } from 'node:net';
+import { createConnection, isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect, createSecureContext, type SecureContext } from 'node:tls';
+import { hostAndPort } from '../addresses.ts';
 import { codeOf, messageOf } from '../errors.ts';
 import type { Served } from '../model/observed.ts';
-import { hostAndPort, isIP } from '../settings/names.ts';
 import { sentCertificates } from './sent-chain.ts';
 
 const TIMEOUT = 2000;

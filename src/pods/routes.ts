@@ -3,11 +3,11 @@
 // Port-forward names the pod, so what answers is the pod. An address is the pod's only in the cluster's network: on a
 // laptop it is dropped, rejected, or answered by some other host. So from outside, port-forward is tried first, and an
 // address is believed only once one has shown a certificate that no stranger could have.
+import { covers, hostAndPort } from '../addresses.ts';
 import type { Client } from '../kube/client.ts';
 import type { Log } from '../log.ts';
 import type { Served } from '../model/observed.ts';
 import type { Chain } from '../pki/certificate.ts';
-import { covers, hostAndPort } from '../settings/names.ts';
 import type { Endpoint } from './endpoints.ts';
 import { probe } from './probe.ts';
 

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../settings/duration.ts';
+import { MINUTE, SECOND } from '../time.ts';
 
 const FREE_REWRITES = 3;
 const LONGEST_HOLD = 5 * MINUTE;

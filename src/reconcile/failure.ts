@@ -8,8 +8,8 @@ import type { Log } from '../log.ts';
 import { phaseOf } from '../plan/phases.ts';
 import type { Reason } from '../plan/steps.ts';
 import type { SecretRef } from '../secrets/secret.ts';
-import { SECOND } from '../settings/duration.ts';
 import type { Settings } from '../settings/settings.ts';
+import { SECOND } from '../time.ts';
 import { createEvent } from './events.ts';
 import { servingRef } from './release.ts';
 

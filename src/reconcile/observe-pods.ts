@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { ApiError } from '../kube/errors.ts';
 import type { Observed, Pod, Pods, Served, ServiceRef, Workload } from '../model/observed.ts';
 import { trustedCas } from '../model/trust.ts';
@@ -10,7 +11,7 @@ import { awaitsRegistration } from '../plan/targets/registration.ts';
 import { listEndpoints, readService, type Endpoint } from '../pods/endpoints.ts';
 import { probeWithin, Routes, type Marks } from '../pods/routes.ts';
 import { readWorkload } from '../pods/workloads.ts';
-import { isIP, serviceHost } from '../settings/names.ts';
+import { serviceHost } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Release } from './release.ts';
 

@@ -1,10 +1,11 @@
 // Changes to a target's metadata that no request depends on, but Helm's next upgrade does.
 import { InputError, messageOf } from '../errors.ts';
 import { hasStatus, mayNotChangeOwners } from '../kube/errors.ts';
+import { unique } from '../lists.ts';
 import type { Observed, PresentTarget } from '../model/observed.ts';
 import { phaseOf } from '../plan/phases.ts';
 import { ownedTargets, type OwnedTarget } from '../plan/targets/ownership.ts';
-import { targetName, unique } from '../settings/names.ts';
+import { targetName } from '../settings/names.ts';
 import { KINDS, targetPath } from '../targets/kinds.ts';
 import { isOurOwner } from '../targets/registrations.ts';
 import { dropClaims } from '../targets/selector-claims.ts';

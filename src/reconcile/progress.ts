@@ -1,6 +1,6 @@
 import { phaseOf } from '../plan/phases.ts';
 import type { Finding } from '../plan/steps.ts';
-import { formatDuration, SECOND } from '../settings/duration.ts';
+import { formatDuration, SECOND } from '../time.ts';
 import type { Release } from './release.ts';
 
 const REMINDER_INTERVAL = 5 * SECOND;

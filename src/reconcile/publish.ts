@@ -1,5 +1,6 @@
 // Keeps the release's summary in an annotation of its ServiceAccount. Unlike a ConfigMap, that takes no right which
 // whoever installs the chart does not hold anyway.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../errors.ts';
 import { METADATA_ONLY } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
@@ -9,8 +10,7 @@ import { readSummary, summaryKey, type Summary } from '../model/summary.ts';
 import { phaseOf } from '../plan/phases.ts';
 import { assess } from '../plan/situation.ts';
 import { summarize, watchReport, type WatchOutcome } from '../plan/summary.ts';
-import { MINUTE, SECOND } from '../settings/duration.ts';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE, SECOND } from '../time.ts';
 import { observe } from './observe.ts';
 import type { Release } from './release.ts';
 

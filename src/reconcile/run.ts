@@ -1,9 +1,9 @@
 import { StoppedError } from '../errors.ts';
 import { TimeoutError } from '../kube/deadline.ts';
 import { isFailure, type Finding, type Reason, type Step } from '../plan/steps.ts';
-import { SECOND } from '../settings/duration.ts';
-import { ChangeWatcher } from './change-watcher.ts';
+import { SECOND } from '../time.ts';
 import { recordEvent } from './apply.ts';
+import { ChangeWatcher } from './change-watcher.ts';
 import { converge } from './converge.ts';
 import { Progress } from './progress.ts';
 import { Publisher } from './publish.ts';

@@ -1,8 +1,8 @@
 // Finds the release that a command line names, or says which ones there are.
 import { InputError } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
+import { unique } from '../lists.ts';
 import type { Flag } from '../settings/flags.ts';
-import { unique } from '../settings/names.ts';
 import { findSources, whyForbidden, type Found } from './find.ts';
 import { choose, groupReleases, nameSome, withSecret, type Installed, type Wanted } from './installed.ts';
 import { whatExists } from './missing.ts';

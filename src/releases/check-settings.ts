@@ -1,7 +1,8 @@
 // What must hold between settings. In a run by hand it can be told only once the release's flags are known.
 import { InputError } from '../errors.ts';
 import { ISSUERS } from '../issuers/issuers.ts';
-import { certificateNames, MOST_NAME_BYTES, namesFit, unique } from '../settings/names.ts';
+import { unique } from '../lists.ts';
+import { certificateNames, MOST_NAME_BYTES, namesFit } from '../settings/names.ts';
 import { readSettings } from '../settings/parse.ts';
 import { FlagReader, objectName } from '../settings/reader.ts';
 import type { RemoteSettings, Settings } from '../settings/settings.ts';

@@ -1,5 +1,5 @@
 // Groups what was found in the cluster into releases, and picks those that a command line means. No I/O.
-import { unique } from '../settings/names.ts';
+import { unique } from '../lists.ts';
 import { hasValue, type Source } from './find.ts';
 
 /** One certificate of a release. A chart with two includes, or two converted Certificates, has two of these. */

@@ -2,8 +2,8 @@
 import type { Summary } from '../model/summary.ts';
 import type { Finding } from '../plan/steps.ts';
 import { WATCH_REPORT_INTERVAL } from '../plan/summary.ts';
-import { formatDuration, formatTime, HOUR, MINUTE, SECOND } from '../settings/duration.ts';
 import { longestGap } from '../settings/schedule.ts';
+import { formatDuration, formatTime, HOUR, MINUTE, SECOND } from '../time.ts';
 import { hasLostRenewer, sourceName, type Found, type Source } from './find.ts';
 
 /** The worst first. */

@@ -2,7 +2,7 @@
 import type { Client } from '../kube/client.ts';
 import { listAll } from '../kube/list.ts';
 import { mark, namespaced, type KubeObject, type Metadata } from '../kube/objects.ts';
-import { unique } from '../settings/names.ts';
+import { unique } from '../lists.ts';
 
 /** Best source first: the pre hook deletes the release Job, and `upgrade --no-hooks` cannot change it. */
 const RUNNER_KINDS = ['CronJob', 'Deployment', 'Job'] as const;

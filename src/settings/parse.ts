@@ -1,8 +1,10 @@
+import { isIP } from 'node:net';
+import { canonicalHost } from '../addresses.ts';
 import { InputError } from '../errors.ts';
+import { unique } from '../lists.ts';
 import { KINDS, TARGET_KINDS } from '../targets/kinds.ts';
+import { DAY, MINUTE, SECOND } from '../time.ts';
 import { KEY_ENCODINGS } from './certificate-fields.ts';
-import { DAY, MINUTE, SECOND } from './duration.ts';
-import { canonicalHost, isIP, unique } from './names.ts';
 import { readCertificateFields, readSecretMetadata } from './parse-fields.ts';
 import { dnsLabel, objectName, type FlagReader, type Format } from './reader.ts';
 import {
@@ -29,7 +31,7 @@ const dnsName: Format = {
   expected: 'an ASCII DNS name such as hook.example.com, with no scheme or port; addresses go to --ip-address',
 };
 const ipAddress: Format = {
-  test: (value) => isIP(value) && !value.includes('%'),
+  test: (value) => isIP(value) !== 0 && !value.includes('%'),
   expected: 'an address such as 192.0.2.1 or 2001:db8::1',
 };
 const httpsUrl: Format = {

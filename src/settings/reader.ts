@@ -1,6 +1,6 @@
 import { InputError } from '../errors.ts';
-import { formatDuration, parseDuration } from './duration.ts';
-import { unique } from './names.ts';
+import { unique } from '../lists.ts';
+import { formatDuration, parseDuration } from '../time.ts';
 
 export interface Format {
   test(value: string): boolean;

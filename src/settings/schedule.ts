@@ -1,5 +1,5 @@
 import type { CronPattern } from 'croner';
-import { DAY, HOUR, MINUTE, SECOND } from './duration.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../time.ts';
 
 const GO_UNITS: Record<string, number> = { h: HOUR, m: MINUTE, s: SECOND, ms: 1, us: 1e-3, µs: 1e-3, ns: 1e-6 };
 const GO_TERM = /(\d+\.?\d*|\.\d+)(h|ms|m|s|us|\u00b5s|ns)/g;

@@ -1,14 +1,15 @@
-import type { Entry, PresentTarget, TargetWish } from '../model/observed.ts';
-import { bundleCertificates, type Certificate } from '../pki/certificate.ts';
-import { canonicalHost, serviceHost } from '../settings/names.ts';
-import type { Settings } from '../settings/settings.ts';
+import { canonicalHost } from '../addresses.ts';
 import { METADATA_ONLY, type Client } from '../kube/client.ts';
 import { FIELD_MANAGER, type Metadata } from '../kube/objects.ts';
+import type { Entry, PresentTarget, TargetWish } from '../model/observed.ts';
+import { bundleCertificates, type Certificate } from '../pki/certificate.ts';
+import { serviceHost } from '../settings/names.ts';
+import type { Settings } from '../settings/settings.ts';
 import { matchesRegistration } from './as-specified.ts';
+import { KINDS, targetPath, type ClientConfig, type Place, type TargetKind, type TargetObject } from './kinds.ts';
 import { isRegisteredByUs } from './registrations.ts';
 import { selectorClaims } from './selector-claims.ts';
 import { mayBlockJobs } from './self-blocking.ts';
-import { KINDS, targetPath, type ClientConfig, type Place, type TargetKind, type TargetObject } from './kinds.ts';
 
 const NAMES_OBJECT = /^[^/\s]+\/[^/\s]+$/;
 const IS_ON = /^true$/i;

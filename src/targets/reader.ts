@@ -1,11 +1,12 @@
 import { InputError, messageOf } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
 import { ApiError, DeniedError, hasStatus } from '../kube/errors.ts';
+import { unique } from '../lists.ts';
 import type { FailedTarget, Observed, PresentTarget, Target, TargetWish } from '../model/observed.ts';
 import type { Secret } from '../secrets/secret.ts';
-import { SECOND } from '../settings/duration.ts';
-import { targetName, unique } from '../settings/names.ts';
+import { targetName } from '../settings/names.ts';
 import type { Settings, TargetRef } from '../settings/settings.ts';
+import { SECOND } from '../time.ts';
 import type { Clusters } from './clusters.ts';
 import { decodeTarget, isUnchanged } from './decode.ts';
 import { KINDS, targetPath, type TargetObject } from './kinds.ts';

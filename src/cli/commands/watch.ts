@@ -1,6 +1,6 @@
 import { createPageServer, drain, healthPage, listen, type Page } from '../../serve/http.ts';
-import { SECOND } from '../../settings/duration.ts';
 import { RELEASE_FLAGS } from '../../settings/flags.ts';
+import { SECOND } from '../../time.ts';
 import { EXIT, untilStopped, type Command } from '../command.ts';
 import { connect, releaseFrom } from '../open.ts';
 

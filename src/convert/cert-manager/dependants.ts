@@ -1,5 +1,5 @@
 // What else in the input relies on the Issuers and CA Certificates that would be removed.
-import { unique } from '../../settings/names.ts';
+import { unique } from '../../lists.ts';
 import type { Input } from '../input.ts';
 import { describe, refusal, textsIn, WAY_OUT, type Manifest, type Warn } from '../manifests.ts';
 import type { Certificate, Leaf } from './issuers.ts';

@@ -1,5 +1,6 @@
 // The objects whose caBundle cert-manager's injector fills, and the Certificate that each of their entries calls.
-import { canonicalHost, covers, serviceHost } from '../../settings/names.ts';
+import { canonicalHost, covers } from '../../addresses.ts';
+import { serviceHost } from '../../settings/names.ts';
 import { dnsLabel, objectName } from '../../settings/reader.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, refusal, WAY_OUT, type Manifest, type Warn } from '../manifests.ts';

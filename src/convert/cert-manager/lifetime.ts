@@ -1,6 +1,6 @@
 // How long a Certificate lasts and when it is renewed, by cert-manager's rules.
-import { DAY, HOUR, MINUTE, SECOND } from '../../settings/duration.ts';
 import type { Format } from '../../settings/reader.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../time.ts';
 import type { Fields } from '../fields.ts';
 
 /** In milliseconds. */

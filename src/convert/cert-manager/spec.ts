@@ -1,6 +1,8 @@
 // What a Certificate asks for, with cert-manager's defaults. A field that cannot be honoured is refused.
+import { isIP } from 'node:net';
+import { canonicalHost } from '../../addresses.ts';
+import { unique } from '../../lists.ts';
 import { USAGES } from '../../settings/certificate-fields.ts';
-import { canonicalHost, isIP, unique } from '../../settings/names.ts';
 import { objectName, type Format } from '../../settings/reader.ts';
 import { Fields } from '../fields.ts';
 import type { Manifest } from '../manifests.ts';
@@ -63,7 +65,7 @@ const dnsName: Format = {
   expected: 'an ASCII DNS name such as hook.example.com',
 };
 const ipAddress: Format = {
-  test: (value) => isIP(value) && !value.includes('%'),
+  test: (value) => isIP(value) !== 0 && !value.includes('%'),
   expected: 'an address such as 192.0.2.1 or 2001:db8::1',
 };
 const commonName: Format = { test: (value) => Buffer.byteLength(value) <= 64, expected: 'at most 64 bytes' };

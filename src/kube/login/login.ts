@@ -1,4 +1,4 @@
-import { SECOND } from '../../settings/duration.ts';
+import { SECOND } from '../../time.ts';
 import { ApiError } from '../errors.ts';
 
 /** What a login gives. */

@@ -5,7 +5,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { codeOf, messageOf } from '../../errors.ts';
-import { SECOND } from '../../settings/duration.ts';
+import { SECOND } from '../../time.ts';
 import { isRecord } from '../objects.ts';
 import { proxyFor } from '../proxy.ts';
 import { hasExpired, LoginError, type Identity } from './login.ts';

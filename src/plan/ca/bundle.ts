@@ -1,6 +1,7 @@
+import { unique } from '../../lists.ts';
 import { trustedCas, type TrustState } from '../../model/trust.ts';
 import { shortId, toPem, type Certificate } from '../../pki/certificate.ts';
-import { targetName, unique } from '../../settings/names.ts';
+import { targetName } from '../../settings/names.ts';
 import type { Situation } from '../situation.ts';
 import type { Bundle, Outcome, Step } from '../steps.ts';
 

@@ -3,7 +3,7 @@ import { podName, type Pods } from '../../model/observed.ts';
 import type { DroppedCa, TrustedCa, TrustState } from '../../model/trust.ts';
 import { shortId, type Certificate } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
-import { formatTime } from '../../settings/duration.ts';
+import { formatTime } from '../../time.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import type { Finding } from '../steps.ts';
 import { casInBundles } from './found.ts';

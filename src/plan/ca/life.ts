@@ -12,7 +12,7 @@ import type { TrustedCa, TrustState } from '../../model/trust.ts';
 import { isSame, shortId, type KeyPair } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
-import { formatTime } from '../../settings/duration.ts';
+import { formatTime } from '../../time.ts';
 import { applyRules, type TrustChange, type TrustRule } from '../rules.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';

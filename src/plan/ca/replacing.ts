@@ -3,7 +3,7 @@ import type { TrustedCa, TrustState } from '../../model/trust.ts';
 import { isSame, shortId } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
-import { formatTime } from '../../settings/duration.ts';
+import { formatTime } from '../../time.ts';
 import { isNewToken, issueRequest, withToken } from '../requests.ts';
 import type { TrustChange } from '../rules.ts';
 import type { Situation } from '../situation.ts';

@@ -3,7 +3,7 @@ import { trustedCas, type TrustedCa, type TrustState } from '../../model/trust.t
 import { isSame, shortId, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { isUnder, topOf, trustedUntil } from '../../pki/chain.ts';
 import { whyRefused } from '../../pki/verify.ts';
-import { formatTime } from '../../settings/duration.ts';
+import { formatTime } from '../../time.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
 import type { Finding } from '../steps.ts';

@@ -1,11 +1,13 @@
 // Getting the certificate from the Secret into the running servers.
+import { covers } from '../../addresses.ts';
+import { unique } from '../../lists.ts';
 import { podName, type Pod, type Pods, type Workload } from '../../model/observed.ts';
 import type { TrustState } from '../../model/trust.ts';
 import { isSame, shortId, type Chain } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
-import { CLOCK_NOISE, formatTime, MINUTE, SECOND } from '../../settings/duration.ts';
-import { certificateNames, covers, dialledNames, unique } from '../../settings/names.ts';
+import { certificateNames, dialledNames } from '../../settings/names.ts';
 import type { WorkloadRef } from '../../settings/settings.ts';
+import { CLOCK_NOISE, formatTime, MINUTE, SECOND } from '../../time.ts';
 import { endOf } from '../serving/acceptance.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import type { Finding, Outcome, Step } from '../steps.ts';

@@ -1,8 +1,10 @@
 // Whether the serving Secret is ours to overwrite. A mistyped name must not cost anyone a private key.
+import { isIP } from 'node:net';
+import { covers } from '../../addresses.ts';
 import { TAKE_OVER_ANNOTATION, type Observed } from '../../model/observed.ts';
 import { isSame, type Certificate, type Chain } from '../../pki/certificate.ts';
 import { isUnder, whyRefused } from '../../pki/chain.ts';
-import { certificateNames, covers, isIP, servicesOf } from '../../settings/names.ts';
+import { certificateNames, servicesOf } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
@@ -19,7 +21,7 @@ function namesAWebhook({ names, subject, isCa }: Certificate, settings: Settings
   };
   if (all.some((name) => [...ours, ...urlHosts].includes(name) || ours.includes(serviceOf(name) ?? ''))) return true;
   // A leftover for another Service of the namespace. One that also has an outside name serves something else.
-  const isLocal = (name: string): boolean => isIP(name) || [namespace, undefined].includes(name.split('.')[1]);
+  const isLocal = (name: string): boolean => isIP(name) !== 0 || [namespace, undefined].includes(name.split('.')[1]);
   return all.some(serviceOf) && names.every(isLocal);
 }
 

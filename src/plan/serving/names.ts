@@ -1,6 +1,8 @@
 // The names that the serving certificate must have.
+import { covers } from '../../addresses.ts';
+import { unique } from '../../lists.ts';
 import { permitsName } from '../../pki/constraints.ts';
-import { certificateNames, covers, dialledNames, namesFit, serviceHost, unique } from '../../settings/names.ts';
+import { certificateNames, dialledNames, namesFit, serviceHost } from '../../settings/names.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 import { rememberedUrlHosts } from '../targets/ownership.ts';

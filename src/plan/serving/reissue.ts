@@ -4,7 +4,7 @@ import { trustedCas, type TrustState } from '../../model/trust.ts';
 import { shortId, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { earliestExpiry, isUnder, topOf, trustedUntil } from '../../pki/chain.ts';
 import { lacks } from '../../pki/fields.ts';
-import { formatTime } from '../../settings/duration.ts';
+import { formatTime } from '../../time.ts';
 import { isNewToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';

@@ -1,8 +1,9 @@
 // Which entries of which targets are ours.
+import { covers } from '../../addresses.ts';
 import type { Entry, Observed, PresentTarget, Target } from '../../model/observed.ts';
 import { trustedCas, type TrustState } from '../../model/trust.ts';
 import { isSame, type Certificate } from '../../pki/certificate.ts';
-import { certificateNames, covers } from '../../settings/names.ts';
+import { certificateNames } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { phaseOf } from '../phases.ts';
 

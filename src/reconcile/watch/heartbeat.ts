@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration, SECOND } from '../../settings/duration.ts';
+import { formatDuration, SECOND } from '../../time.ts';
 import type { Release } from '../release.ts';
 
 const INTERVAL = 10 * SECOND;

@@ -3,7 +3,7 @@ import { InputError, messageOf } from '../../errors.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import type { Log } from '../../log.ts';
 import { isFailure, type Finding } from '../../plan/steps.ts';
-import { MINUTE, SECOND } from '../../settings/duration.ts';
+import { MINUTE, SECOND } from '../../time.ts';
 import { ChangeWatcher } from '../change-watcher.ts';
 import { converge } from '../converge.ts';
 import { reasonOf, recordFailure, witnessOf } from '../failure.ts';

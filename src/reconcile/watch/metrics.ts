@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { stalePods } from '../../plan/pods/reload.ts';
 import { isFailure, type Step } from '../../plan/steps.ts';
-import { SECOND } from '../../settings/duration.ts';
+import { SECOND } from '../../time.ts';
 import type { Planned } from '../converge.ts';
 
 export class Metrics {

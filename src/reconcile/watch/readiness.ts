@@ -1,13 +1,14 @@
 // When a watch that replaces the hooks is ready. Its first readiness ends `helm --wait`, so it must show what the hooks
 // would have waited for. From then on it shows only whether trust is whole.
+import { covers } from '../../addresses.ts';
 import { podName, type Observed } from '../../model/observed.ts';
 import { stalePods } from '../../plan/pods/reload.ts';
 import type { RunMemory } from '../../plan/situation.ts';
 import { isFailure, type Finding, type Plan, type Reason } from '../../plan/steps.ts';
 import { ownedTargets } from '../../plan/targets/ownership.ts';
-import { SECOND } from '../../settings/duration.ts';
-import { covers, serviceHost, servicesOf } from '../../settings/names.ts';
+import { serviceHost, servicesOf } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
+import { SECOND } from '../../time.ts';
 
 /** Pods that the chart does not render may be scaled to zero, or be out of our reach, so their wait has an end. */
 const ANSWER_PATIENCE = 30 * SECOND;

@@ -1,0 +1,3 @@
+export function unique<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)];
+}
