@@ -10,16 +10,18 @@ const LAYERS = {
   pki: ['settings'],
   model: ['pki', 'settings'],
   serve: [],
-  convert: ['settings'],
+  convert: ['settings', 'targets'],
   kube: ['settings'],
   secrets: ['kube', ...BASE],
   targets: ['secrets', 'kube', ...BASE],
   pods: ['kube', ...BASE],
+  route: ['targets', 'pods', 'kube', ...BASE],
+  audit: ['route', 'targets', 'pods', 'kube', ...BASE],
   issuers: ['secrets', ...BASE],
   plan: ['issuers', ...BASE],
   releases: ['plan', 'issuers', 'secrets', 'kube', ...BASE],
   overview: ['releases', 'targets', 'kube', ...BASE],
-  reconcile: ['plan', 'issuers', 'secrets', 'targets', 'pods', 'kube', ...BASE],
+  reconcile: ['route', 'plan', 'issuers', 'secrets', 'targets', 'pods', 'kube', ...BASE],
 };
 
 const importsPointOneWay = Object.entries(LAYERS).flatMap(([layer, allowed]) => {

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { format, resolveConfig } from 'prettier';
-import { COMMANDS, LOG_FLAGS } from '../src/cli/program.ts';
+import { COMMANDS } from '../src/cli/commands/index.ts';
+import { LOG_FLAGS } from '../src/cli/logger.ts';
 import { RELEASE_FLAGS, type Flag } from '../src/settings/flags.ts';
 
 const ROOT = join(import.meta.dirname, '..');

@@ -3,24 +3,11 @@ import { Clock } from '../kube/clock.ts';
 import { TimeoutError } from '../kube/deadline.ts';
 import { recordFailure, type Witness } from '../reconcile/failure.ts';
 import { EXIT, type Command } from './command.ts';
-import { check } from './commands/check.ts';
-import { cleanup } from './commands/cleanup.ts';
-import { convert } from './commands/convert.ts';
-import { list } from './commands/list.ts';
-import { reconcile } from './commands/reconcile.ts';
-import { rotate } from './commands/rotate.ts';
-import { serve } from './commands/serve.ts';
-import { status } from './commands/status.ts';
-import { unregister } from './commands/unregister.ts';
-import { watch } from './commands/watch.ts';
+import { COMMANDS } from './commands/index.ts';
 import { createLog } from './logger.ts';
 import { printerFor } from './output.ts';
 import { flagsOfAll, parse } from './parse.ts';
 import { witnessOfJob } from './witness.ts';
-
-export { LOG_FLAGS } from './logger.ts';
-
-export const COMMANDS: Command[] = [list, status, check, rotate, reconcile, convert, watch, serve, unregister, cleanup];
 
 export async function runProgram(args: string[], stop: AbortSignal): Promise<{ code: number; mayBeBusy?: boolean }> {
   const clock = new Clock();

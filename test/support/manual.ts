@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { HELM_ENV } from './charts.ts';
-import { MAIN, ROOT, run, temporaryFolder } from './process.ts';
+import { MAIN, ROOT, run, temporaryFolder, VERSION } from './process.ts';
 
 const blocksOf = (path) =>
   [...readFileSync(join(ROOT, path), 'utf8').matchAll(/^( *)```(\w*)\n(.*?)^\1```$/gms)].map(
@@ -35,9 +35,10 @@ export const runBlocks = (page, titles, helm, env) =>
 export const FOLLOWED_PAGES = ['README.md', 'docs/guide.md'];
 
 export const CANNOT_RUN = {
-  'docker build --tag example.com/webhook-certs:0.1.0 .':
+  [`docker build --tag example.com/webhook-certs:${VERSION} .`]:
     'There is no Docker engine. test/cluster/build-image builds the same Dockerfile with buildah.',
-  'docker push example.com/webhook-certs:0.1.0': 'There is no Docker engine. The image is imported into the node.',
+  [`docker push example.com/webhook-certs:${VERSION}`]:
+    'There is no Docker engine. The image is imported into the node.',
   'npm test': 'It would run itself.',
   'npm run test:quick': 'It is the first two parts of npm test.',
   'npm run demo': 'It starts a second cluster, which cannot run beside the first on a small machine.',

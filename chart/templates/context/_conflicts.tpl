@@ -1,12 +1,12 @@
 {{/* Fails on values that are each well formed, but cannot work together. */}}
-{{- define "webhook-certs.v2.checkConflicts" -}}
-{{- with include "webhook-certs.v2.conflict" . | trim -}}
+{{- define "webhook-certs.v0.2.0.checkConflicts" -}}
+{{- with include "webhook-certs.v0.2.0.conflict" . | trim -}}
   {{- fail (print "webhook-certs: " (regexReplaceAll "\\s+" . " ")) -}}
 {{- end -}}
 {{- end }}
 
 {{/* Prints the first conflict, if there is one. */}}
-{{- define "webhook-certs.v2.conflict" -}}
+{{- define "webhook-certs.v0.2.0.conflict" -}}
 {{- $values := .values -}}
 {{- $modes := .modes -}}
 {{- $issuer := $values.issuer -}}
@@ -67,10 +67,10 @@
   rbac.create is false. Name a ServiceAccount that holds the rights in serviceAccount.name.
 {{- else if and $registers $values.webhookConfiguration.name }}
   webhookConfiguration.registerAfterReady names the configurations itself. Remove webhookConfiguration.name.
-{{- else if and $modes.hasJobs (include "webhook-certs.v2.injectorAnnotation" .) }}
-  the annotation {{ include "webhook-certs.v2.injectorAnnotation" . }} lets another tool inject the caBundle of
+{{- else if and $modes.hasJobs (include "webhook-certs.v0.2.0.injectorAnnotation" .) }}
+  the annotation {{ include "webhook-certs.v0.2.0.injectorAnnotation" . }} lets another tool inject the caBundle of
   webhooks. Remove it from webhookConfiguration.annotations or commonAnnotations.
-{{- else if and (not $modes.hasHooks) (not $registers) (include "webhook-certs.v2.isStillOwned" .) }}
+{{- else if and (not $modes.hasHooks) (not $registers) (include "webhook-certs.v0.2.0.isStillOwned" .) }}
   the configurations would be deleted with the owner that they got from webhookConfiguration.registerAfterReady, which
   only a hook can take off. Switch that off in an upgrade of its own first.
 
@@ -97,7 +97,7 @@
 {{- end }}
 
 {{/* Fails on more names than a certificate holds. It counts as namesFit in src/settings/names.ts does. */}}
-{{- define "webhook-certs.v2.checkNamesFit" -}}
+{{- define "webhook-certs.v0.2.0.checkNamesFit" -}}
 {{- $names := list -}}
 {{- range prepend .names.additionalServices .names.service -}}
   {{- $host := printf "%s.%s.svc" . $.namespace -}}

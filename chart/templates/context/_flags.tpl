@@ -1,8 +1,8 @@
 {{/* The names of our targets in this cluster by kind, as JSON. Those that the Job registers are not among them. */}}
-{{- define "webhook-certs.v2.targets" -}}
+{{- define "webhook-certs.v0.2.0.targets" -}}
 {{- $targets := dict -}}
 {{- range list "validatingWebhooks" "mutatingWebhooks" "crds" "apiServices" -}}
-  {{- $names := include "webhook-certs.v2.list" (dict "context" $ "path" (print "targets." .)) | fromJsonArray -}}
+  {{- $names := include "webhook-certs.v0.2.0.list" (dict "context" $ "path" (print "targets." .)) | fromJsonArray -}}
   {{- $_ := set $targets . $names -}}
 {{- end -}}
 {{- if not .values.webhookConfiguration.registerAfterReady -}}
@@ -15,22 +15,22 @@
 {{- end }}
 
 {{/* Every URL by which the webhook is called, as JSON. */}}
-{{- define "webhook-certs.v2.urls" -}}
-{{- $urls := include "webhook-certs.v2.list" (dict "context" . "path" "targets.urls" "format" "url") | fromJsonArray -}}
+{{- define "webhook-certs.v0.2.0.urls" -}}
+{{- $urls := include "webhook-certs.v0.2.0.list" (dict "context" . "path" "targets.urls" "format" "url") | fromJsonArray -}}
 {{- range .values.webhooks -}}
   {{- if hasKey . "url" -}}
-    {{- $url := include "webhook-certs.v2.checked" (dict "where" "webhooks[].url" "value" .url "format" "url") -}}
+    {{- $url := include "webhook-certs.v0.2.0.checked" (dict "where" "webhooks[].url" "value" .url "format" "url") -}}
     {{- $urls = append $urls $url -}}
   {{- end -}}
 {{- end -}}
 {{- with .values.remote.url -}}
-  {{- $urls = append $urls (include "webhook-certs.v2.checked" (dict "where" "remote.url" "value" . "format" "url")) -}}
+  {{- $urls = append $urls (include "webhook-certs.v0.2.0.checked" (dict "where" "remote.url" "value" . "format" "url")) -}}
 {{- end -}}
 {{- $urls | uniq | toJson -}}
 {{- end }}
 
 {{/* The subject of the serving certificate, as a JSON list of KEY=VALUE. */}}
-{{- define "webhook-certs.v2.subject" -}}
+{{- define "webhook-certs.v0.2.0.subject" -}}
 {{- $subject := .values.certificate.subject -}}
 {{- $parts := list -}}
 {{- range $key, $texts := dict
@@ -50,13 +50,13 @@
 {{- end }}
 
 {{/* (context, key): secret.labels or secret.annotations, as a JSON list of KEY=VALUE. */}}
-{{- define "webhook-certs.v2.pairs" -}}
+{{- define "webhook-certs.v0.2.0.pairs" -}}
 {{- $where := print "secret." .key -}}
 {{- $pairs := list -}}
 {{- range $name, $value := get .context.values.secret .key -}}
-  {{- $_ := include "webhook-certs.v2.checked" (dict "where" $where "value" $name "format" "labelKey") -}}
+  {{- $_ := include "webhook-certs.v0.2.0.checked" (dict "where" $where "value" $name "format" "labelKey") -}}
   {{- if eq $.key "labels" -}}
-    {{- $_ = include "webhook-certs.v2.checked" (dict "where" $where "value" $value "format" "labelValue") -}}
+    {{- $_ = include "webhook-certs.v0.2.0.checked" (dict "where" $where "value" $value "format" "labelValue") -}}
   {{- end -}}
   {{- $pairs = append $pairs (print $name "=" $value) -}}
 {{- end -}}
@@ -64,20 +64,20 @@
 {{- end }}
 
 {{/* The flags that describe the release, as JSON. All runs get the same, so none can undo another. */}}
-{{- define "webhook-certs.v2.flags" -}}
+{{- define "webhook-certs.v0.2.0.flags" -}}
 {{- $values := .values -}}
 {{- $flags := dict
   "namespace" .namespace
   "service" .names.service
   "additional-service" .names.additionalServices
   "secret" .names.secret
-  "secret-label" (include "webhook-certs.v2.pairs" (dict "context" . "key" "labels") | fromJsonArray)
-  "secret-annotation" (include "webhook-certs.v2.pairs" (dict "context" . "key" "annotations") | fromJsonArray)
+  "secret-label" (include "webhook-certs.v0.2.0.pairs" (dict "context" . "key" "labels") | fromJsonArray)
+  "secret-annotation" (include "webhook-certs.v0.2.0.pairs" (dict "context" . "key" "annotations") | fromJsonArray)
   "peer-trust" $values.secret.peerTrust
   "ca-secret" (and $values.secret.caName .names.caSecret)
   "bundle-secret" .names.bundleSecret
-  "summary-account" (include "webhook-certs.v2.accountName" (dict "context" .))
-  "cluster-domain" (include "webhook-certs.v2.checked" (dict "where" "clusterDomain" "value" $values.clusterDomain))
+  "summary-account" (include "webhook-certs.v0.2.0.accountName" (dict "context" .))
+  "cluster-domain" (include "webhook-certs.v0.2.0.checked" (dict "where" "clusterDomain" "value" $values.clusterDomain))
   "validating-webhook" .targets.validatingWebhooks
   "mutating-webhook" .targets.mutatingWebhooks
   "crd" .targets.crds
@@ -85,15 +85,15 @@
   "url" .urls
   "key-algorithm" $values.certificate.algorithm
   "key-encoding" (without (list $values.certificate.keyEncoding) "pkcs8")
-  "subject" (include "webhook-certs.v2.subject" . | fromJsonArray)
+  "subject" (include "webhook-certs.v0.2.0.subject" . | fromJsonArray)
   "usage" (uniq $values.certificate.usages)
-  "cert-validity" (include "webhook-certs.v2.duration" (dict "context" . "path" "certificate.validity" "least" 3))
-  "cert-renew-before" (include "webhook-certs.v2.duration"
+  "cert-validity" (include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "certificate.validity" "least" 3))
+  "cert-renew-before" (include "webhook-certs.v0.2.0.duration"
     (dict "context" . "path" "certificate.renewBefore" "least" 1))
-  "ca-validity" (include "webhook-certs.v2.duration" (dict "context" . "path" "ca.validity" "least" 3))
-  "ca-renew-before" (include "webhook-certs.v2.duration" (dict "context" . "path" "ca.renewBefore" "least" 1))
-  "overlap" (include "webhook-certs.v2.duration" (dict "context" . "path" "ca.overlap"))
-  "settle" (include "webhook-certs.v2.duration" (dict "context" . "path" "ca.settle" "mostDays" 1))
+  "ca-validity" (include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "ca.validity" "least" 3))
+  "ca-renew-before" (include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "ca.renewBefore" "least" 1))
+  "overlap" (include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "ca.overlap"))
+  "settle" (include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "ca.settle" "mostDays" 1))
   "timeout" (printf "%ds" (int $values.jobs.timeoutSeconds))
   "provided" (eq $values.issuer.type "provided")
   "leaked" $values.rotation.leaked
@@ -104,11 +104,11 @@
   "register-from" (and $values.webhookConfiguration.registerAfterReady .names.registrations)
 -}}
 {{- with $values.issuer.secretName -}}
-  {{- $name := include "webhook-certs.v2.checked" (dict "where" "issuer.secretName" "value" .) -}}
+  {{- $name := include "webhook-certs.v0.2.0.checked" (dict "where" "issuer.secretName" "value" .) -}}
   {{- $_ := set $flags "issuer-secret" $name -}}
 {{- end -}}
 {{- if $values.reload.grace -}}
-  {{- $_ := set $flags "reload-grace" (include "webhook-certs.v2.duration" (dict "context" . "path" "reload.grace")) -}}
+  {{- $_ := set $flags "reload-grace" (include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "reload.grace")) -}}
 {{- end -}}
 {{- if not .modes.watches -}}
   {{- $_ := set $flags "renewal" ($values.cronJob.enabled | ternary $values.cronJob.schedule "never") -}}
@@ -129,11 +129,11 @@
   "remote-mutating-webhook" (dict "path" "remote.targets.mutatingWebhooks")
   "remote-crd" (dict "path" "remote.targets.crds")
 -}}
-  {{- $_ := set $flags $flag (include "webhook-certs.v2.list" (set $source "context" $) | fromJsonArray) -}}
+  {{- $_ := set $flags $flag (include "webhook-certs.v0.2.0.list" (set $source "context" $) | fromJsonArray) -}}
 {{- end -}}
 {{- $restart := list -}}
 {{- range $key := list "deployments" "statefulSets" "daemonSets" -}}
-  {{- range include "webhook-certs.v2.list" (dict "context" $ "path" (print "reload.restart." $key)) | fromJsonArray -}}
+  {{- range include "webhook-certs.v0.2.0.list" (dict "context" $ "path" (print "reload.restart." $key)) | fromJsonArray -}}
     {{- $restart = append $restart (printf "%s/%s" (lower $key | trimSuffix "s") .) -}}
   {{- end -}}
 {{- end -}}
@@ -141,7 +141,7 @@
 {{- end }}
 
 {{/* (context, command, flags): a command line as YAML. `flags` go over the release's; an empty one is left out. */}}
-{{- define "webhook-certs.v2.args" -}}
+{{- define "webhook-certs.v0.2.0.args" -}}
 {{- $flags := omit .context.flags -}}
 {{- range $flag, $value := .flags }}{{ $_ := set $flags $flag $value }}{{ end -}}
 {{- $args := list .command -}}

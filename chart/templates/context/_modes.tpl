@@ -1,5 +1,5 @@
 {{/* What the values ask for, as YAML. */}}
-{{- define "webhook-certs.v2.modes" -}}
+{{- define "webhook-certs.v0.2.0.modes" -}}
 {{- $values := .values -}}
 {{- $targets := $values.targets -}}
 {{- $namesTargets := or $targets.validatingWebhooks $targets.mutatingWebhooks $targets.crds $targets.apiServices -}}
@@ -39,10 +39,10 @@ waitsForWebhook: {{ not (empty $waitsForWebhook) }}
 Prints "true" if the chart renders nothing by itself. When `library` is unset, that holds for a dependency with no
 target, which is what --reuse-values leaves of a parent that has just added the include.
 */}}
-{{- define "webhook-certs.v2.isLibrary" -}}
+{{- define "webhook-certs.v0.2.0.isLibrary" -}}
 {{- if kindIs "bool" .values.library -}}
   {{- if .values.library }}true{{ end -}}
 {{- else if and .values.enabled (not .chart.IsRoot) (index .chart.Annotations "webhook-certs/templates") -}}
-  {{- if (include "webhook-certs.v2.modes" . | fromYaml).lacksTargets }}true{{ end -}}
+  {{- if (include "webhook-certs.v0.2.0.modes" . | fromYaml).lacksTargets }}true{{ end -}}
 {{- end -}}
 {{- end }}

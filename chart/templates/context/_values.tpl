@@ -2,7 +2,7 @@
 (values, defaults): puts the defaults in place of missing values. Helm removes a value that is null, and
 --reuse-values leaves out those that are new.
 */}}
-{{- define "webhook-certs.v2.fillDefaults" -}}
+{{- define "webhook-certs.v0.2.0.fillDefaults" -}}
 {{- /* For these, null is how a user takes our default away. */ -}}
 {{- $removable := list "podSecurityContext" "securityContext" "resources" "exemptNamespaces" -}}
 {{- range $key, $default := .defaults -}}
@@ -11,13 +11,13 @@
   {{- else if kindIs "invalid" $value -}}
     {{- $_ := set $.values $key (deepCopy $default) -}}
   {{- else if and $default (kindIs "map" $default) -}}
-    {{- include "webhook-certs.v2.fillDefaults" (dict "values" $value "defaults" $default) -}}
+    {{- include "webhook-certs.v0.2.0.fillDefaults" (dict "values" $value "defaults" $default) -}}
   {{- end -}}
 {{- end -}}
 {{- end }}
 
 {{/* (values, dependency): passes every value that takes tpl through it. */}}
-{{- define "webhook-certs.v2.expandAll" -}}
+{{- define "webhook-certs.v0.2.0.expandAll" -}}
 {{- $paths := list
   "namespaceOverride"
   "service.name" "service.additionalNames"
@@ -33,17 +33,17 @@
   "remote.kubeconfigSecrets" "remote.formerKubeconfigSecrets" "remote.url"
   "remote.targets.validatingWebhooks" "remote.targets.mutatingWebhooks" "remote.targets.crds"
   "serviceAccount.name" -}}
-{{- include "webhook-certs.v2.expand" (dict "values" .values "dependency" .dependency "paths" $paths) -}}
+{{- include "webhook-certs.v0.2.0.expand" (dict "values" .values "dependency" .dependency "paths" $paths) -}}
 {{- range $key, $value := .values.service.selector -}}
   {{- $_ := set $.values.service.selector $key (tpl $value $.dependency) -}}
 {{- end -}}
 {{- range .values.webhooks -}}
-  {{- include "webhook-certs.v2.expand" (dict "values" . "dependency" $.dependency "paths" (list "name" "url")) -}}
+  {{- include "webhook-certs.v0.2.0.expand" (dict "values" . "dependency" $.dependency "paths" (list "name" "url")) -}}
 {{- end -}}
 {{- end }}
 
 {{/* (values, dependency, paths): passes the text, or the list of texts, at each path through tpl. */}}
-{{- define "webhook-certs.v2.expand" -}}
+{{- define "webhook-certs.v0.2.0.expand" -}}
 {{- range .paths -}}
   {{- $keys := splitList "." . -}}
   {{- $group := $.values -}}

@@ -4,20 +4,20 @@ When `lookup` finds nothing, as under `helm template`, every hook runs. Each pri
 */}}
 
 {{/* Whether the pre hook has nothing to prepare. */}}
-{{- define "webhook-certs.v2.isUnchanged" -}}
+{{- define "webhook-certs.v0.2.0.isUnchanged" -}}
 {{- if and .values.hooks.skipWhenUnchanged .release.IsUpgrade -}}
   {{- $job := lookup "batch/v1" "Job" .namespace .names.releaseJob -}}
   {{- $digest := dig "metadata" "annotations" "webhook-certs/digest" "" $job -}}
-  {{- $isSame := eq $digest (include "webhook-certs.v2.releaseDigest" .) -}}
+  {{- $isSame := eq $digest (include "webhook-certs.v0.2.0.releaseDigest" .) -}}
   {{- $hasFailed := dig "status" "failed" 0 $job -}}
   {{- if and $isSame (not $hasFailed) (lookup "v1" "Secret" .namespace .names.secret) }}true{{ end -}}
 {{- end -}}
 {{- end }}
 
 {{/* Whether the release's live ServiceAccount can do the pre hook's work, which spares Helm five hook objects. */}}
-{{- define "webhook-certs.v2.rightsAreLive" -}}
+{{- define "webhook-certs.v0.2.0.rightsAreLive" -}}
 {{- $values := .values -}}
-{{- $account := include "webhook-certs.v2.accountName" (dict "context" .) -}}
+{{- $account := include "webhook-certs.v0.2.0.accountName" (dict "context" .) -}}
 
 {{- /* On an install the release has no objects yet. */ -}}
 {{- $isLive := .release.IsUpgrade -}}
@@ -31,9 +31,9 @@ When `lookup` finds nothing, as under `helm template`, every hook runs. Each pri
 {{- $isLive = and $isLive (or $values.serviceAccount.name (lookup "v1" "ServiceAccount" .namespace $account)) -}}
 
 {{- if $isLive -}}
-  {{- $name := include "webhook-certs.v2.uniqueName" (dict "context" .) -}}
+  {{- $name := include "webhook-certs.v0.2.0.uniqueName" (dict "context" .) -}}
   {{- $subjects := list (dict "kind" "ServiceAccount" "name" $account "namespace" .namespace) -}}
-  {{- range $namespace, $rules := include "webhook-certs.v2.rules" (dict "context" .) | fromYaml -}}
+  {{- range $namespace, $rules := include "webhook-certs.v0.2.0.rules" (dict "context" .) | fromYaml -}}
     {{- if and $isLive $rules -}}
       {{- $kind := empty $namespace | ternary "ClusterRole" "Role" -}}
       {{- $role := lookup "rbac.authorization.k8s.io/v1" $kind $namespace $name -}}

@@ -1,8 +1,8 @@
-{{- include "webhook-certs.v2.render" (dict "dependency" . "template" "cronJob") }}
+{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "cronJob") }}
 
-{{- define "webhook-certs.v2.cronJob" }}
+{{- define "webhook-certs.v0.2.0.cronJob" }}
 {{- if and .modes.hasJobs .values.cronJob.enabled }}
-{{- $selector := include "webhook-certs.v2.selector" (dict "context" . "component" "certificates") | fromYaml }}
+{{- $selector := include "webhook-certs.v0.2.0.selector" (dict "context" . "component" "certificates") | fromYaml }}
 {{- /*
 Argo CD calls a CronJob whose last run failed Degraded, and fails any sync that applies it, even the one with the cure.
 A CronJob that is made anew has no last run. The second annotation keeps it out of the Application's health, on which
@@ -16,10 +16,10 @@ an app of apps waits; a sync ignores that annotation.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  {{- include "webhook-certs.v2.metadata"
+  {{- include "webhook-certs.v0.2.0.metadata"
     (dict "context" . "name" .names.cronJob "annotations" $annotations) | nindent 2 }}
 spec:
-  schedule: {{ .values.cronJob.schedule | default (include "webhook-certs.v2.defaultSchedule" .) | quote }}
+  schedule: {{ .values.cronJob.schedule | default (include "webhook-certs.v0.2.0.defaultSchedule" .) | quote }}
   concurrencyPolicy: Forbid
   successfulJobsHistoryLimit: 1
   failedJobsHistoryLimit: 1
@@ -28,7 +28,7 @@ spec:
       labels:
         {{- merge $selector .values.commonLabels | toYaml | nindent 8 }}
     spec:
-      {{- include "webhook-certs.v2.jobSpec"
+      {{- include "webhook-certs.v0.2.0.jobSpec"
         (dict "context" . "command" "reconcile" "flags" (dict "phase" "routine")) | nindent 6 }}
 {{- end }}
 {{- end }}
@@ -37,8 +37,8 @@ spec:
 Six runs in the shortest renewal window, but at most one a minute and at least one a day. Each step divides the hour or
 the day, so the gaps are even. The offset spreads releases over the step.
 */}}
-{{- define "webhook-certs.v2.defaultSchedule" -}}
-{{- $minutes := div (include "webhook-certs.v2.shortestWindow" .) 360 -}}
+{{- define "webhook-certs.v0.2.0.defaultSchedule" -}}
+{{- $minutes := div (include "webhook-certs.v0.2.0.shortestWindow" .) 360 -}}
 {{- $step := 1 -}}
 {{- range list 2 5 10 15 20 30 60 120 180 240 360 480 720 1440 -}}
   {{- if le . $minutes }}{{ $step = . }}{{ end -}}

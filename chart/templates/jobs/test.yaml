@@ -1,34 +1,34 @@
-{{- include "webhook-certs.v2.render" (dict "dependency" . "template" "testPod") }}
+{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "testPod") }}
 
 {{- /*
 Helm 3 deletes a test pod before `--logs` reads it, so the pod stays until the next test or the uninstall. In another
 namespace than the release's, where `--logs` never looks, it goes at once. With no target it has nothing to check.
 */}}
-{{- define "webhook-certs.v2.testPod" }}
+{{- define "webhook-certs.v0.2.0.testPod" }}
 {{- if and .modes.hasHooks .modes.hasTargets }}
-{{- $pod := include "webhook-certs.v2.testPodTemplate" . | fromYaml }}
+{{- $pod := include "webhook-certs.v0.2.0.testPodTemplate" . | fromYaml }}
 {{- $stays := eq .namespace .release.Namespace }}
 {{- $hook := dict
   "helm.sh/hook" "test"
   "helm.sh/hook-delete-policy" (print "before-hook-creation" ($stays | ternary "" ",hook-succeeded,hook-failed"))
   "helm.sh/hook-output-log-policy" "hook-succeeded,hook-failed"
   "argocd.argoproj.io/hook" "Skip" }}
-{{- $name := include "webhook-certs.v2.uniqueName" (dict "context" . "suffix" "-test") }}
+{{- $name := include "webhook-certs.v0.2.0.uniqueName" (dict "context" . "suffix" "-test") }}
 {{- $annotations := merge $hook $pod.metadata.annotations }}
 ---
 apiVersion: v1
 kind: Pod
 metadata:
-  {{- include "webhook-certs.v2.metadata"
+  {{- include "webhook-certs.v0.2.0.metadata"
     (dict "context" . "name" $name "labels" $pod.metadata.labels "annotations" $annotations) | nindent 2 }}
 spec:
-  {{- set $pod.spec "activeDeadlineSeconds" (include "webhook-certs.v2.deadline" . | int) | toYaml | nindent 2 }}
+  {{- set $pod.spec "activeDeadlineSeconds" (include "webhook-certs.v0.2.0.deadline" . | int) | toYaml | nindent 2 }}
 {{- end }}
 {{- end }}
 
-{{- define "webhook-certs.v2.testPodTemplate" -}}
+{{- define "webhook-certs.v0.2.0.testPodTemplate" -}}
 {{- $flags := dict "phase" "routine" -}}
-{{- $pod := include "webhook-certs.v2.pod" (dict "context" . "command" "check" "flags" $flags) | fromYaml -}}
+{{- $pod := include "webhook-certs.v0.2.0.pod" (dict "context" . "command" "check" "flags" $flags) | fromYaml -}}
 {{- $_ := set $pod.metadata.labels "webhook-certs/test" .id -}}
 {{- toYaml $pod -}}
 {{- end }}

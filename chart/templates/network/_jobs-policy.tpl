@@ -1,16 +1,16 @@
 {{/* (context, suffix, hook): what the Jobs and watch must reach. */}}
-{{- define "webhook-certs.v2.jobsPolicy" -}}
+{{- define "webhook-certs.v0.2.0.jobsPolicy" -}}
 {{- $context := .context -}}
 {{- $values := $context.values -}}
 {{- if $values.networkPolicy.enabled }}
-{{- $name := include "webhook-certs.v2.uniqueName" . }}
-{{- $selector := include "webhook-certs.v2.selector" (dict "context" $context "component" "") | fromYaml }}
+{{- $name := include "webhook-certs.v0.2.0.uniqueName" . }}
+{{- $selector := include "webhook-certs.v0.2.0.selector" (dict "context" $context "component" "") | fromYaml }}
 {{- $port := $context.modes.rendersDeployment | ternary $values.webhook.port $values.service.targetPort }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  {{- include "webhook-certs.v2.metadata" (dict "context" $context "name" $name "hook" .hook) | nindent 2 }}
+  {{- include "webhook-certs.v0.2.0.metadata" (dict "context" $context "name" $name "hook" .hook) | nindent 2 }}
 spec:
   podSelector:
     matchLabels:

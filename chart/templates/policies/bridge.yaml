@@ -1,4 +1,4 @@
-{{- include "webhook-certs.v2.render" (dict "dependency" . "template" "fillBridge") }}
+{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "fillBridge") }}
 
 {{- /*
 A copy of the fill policy for the one upgrade that adds or changes it. Helm 3 writes the configurations just after the
@@ -9,10 +9,10 @@ Helm would delete a hook before it applies the release, so the first copy has no
 name replaces it afterwards, and is deleted. Helm 4 leaves the caBundle alone, and shows hooks to post-renderers, which
 may refuse two of one name.
 */}}
-{{- define "webhook-certs.v2.fillBridge" }}
+{{- define "webhook-certs.v0.2.0.fillBridge" }}
 {{- $isHelm3 := hasPrefix "v3." .capabilities.HelmVersion.Version }}
 {{- if and .policies.fill .modes.hasHooks .release.IsUpgrade $isHelm3 }}
-{{- if not (include "webhook-certs.v2.fillIsLive" .) }}
+{{- if not (include "webhook-certs.v0.2.0.fillIsLive" .) }}
 {{- range $events, $deletion := dict
   "pre-upgrade" "before-hook-creation"
   "post-upgrade,pre-delete" "before-hook-creation,hook-succeeded,hook-failed" }}
@@ -21,18 +21,18 @@ may refuse two of one name.
   "helm.sh/hook-weight" "-20"
   "helm.sh/hook-delete-policy" $deletion
   "argocd.argoproj.io/hook" "Skip" }}
-{{- include "webhook-certs.v2.fillObjects" (dict "context" $ "suffix" "-bridge" "annotations" $annotations) }}
+{{- include "webhook-certs.v0.2.0.fillObjects" (dict "context" $ "suffix" "-bridge" "annotations" $annotations) }}
 {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
 
 {{- /* Prints "true" if the live policy is this revision's, and no failed upgrade has left a copy to remove. */}}
-{{- define "webhook-certs.v2.fillIsLive" -}}
+{{- define "webhook-certs.v0.2.0.fillIsLive" -}}
 {{- $kind := "MutatingAdmissionPolicy" -}}
-{{- $name := include "webhook-certs.v2.uniqueName" (dict "context" . "suffix" "-fill") -}}
-{{- $copy := include "webhook-certs.v2.uniqueName" (dict "context" . "suffix" "-bridge") -}}
+{{- $name := include "webhook-certs.v0.2.0.uniqueName" (dict "context" . "suffix" "-fill") -}}
+{{- $copy := include "webhook-certs.v0.2.0.uniqueName" (dict "context" . "suffix" "-bridge") -}}
 {{- $digest := dig "metadata" "annotations" "webhook-certs/digest" "" (lookup .policies.fill $kind "" $name) -}}
-{{- $isSame := eq $digest (include "webhook-certs.v2.fillDigest" .) -}}
+{{- $isSame := eq $digest (include "webhook-certs.v0.2.0.fillDigest" .) -}}
 {{- if and $isSame (not (lookup .policies.fill $kind "" $copy)) }}true{{ end -}}
 {{- end }}

@@ -3,7 +3,7 @@ The cert-manager Certificate that the Jobs may read, to see that it is gone. An 
 holds, so one that no value names needs a sign that it matters: the live Secret names a Certificate of its own name.
 Where nothing can be looked up, as under Argo CD, the sign is that the cluster has cert-manager.
 */}}
-{{- define "webhook-certs.v2.formerCertificate" -}}
+{{- define "webhook-certs.v0.2.0.formerCertificate" -}}
 {{- $values := .values -}}
 {{- $name := .names.secret -}}
 {{- if or (eq $values.issuer.type "provided") (not $values.rbac.create) -}}

@@ -1,8 +1,8 @@
-{{- include "webhook-certs.v2.render" (dict "dependency" . "template" "releaseAccount") }}
+{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "releaseAccount") }}
 
-{{- define "webhook-certs.v2.releaseAccount" }}
+{{- define "webhook-certs.v0.2.0.releaseAccount" }}
 {{- if .modes.hasJobs }}
-{{- $rules := include "webhook-certs.v2.rules" (dict "context" .) | fromYaml }}
-{{- include "webhook-certs.v2.account" (dict "context" . "rules" $rules) }}
+{{- $rules := include "webhook-certs.v0.2.0.rules" (dict "context" .) | fromYaml }}
+{{- include "webhook-certs.v0.2.0.account" (dict "context" . "rules" $rules) }}
 {{- end }}
 {{- end }}

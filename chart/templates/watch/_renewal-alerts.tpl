@@ -2,16 +2,16 @@
 The rule group on what kube-state-metrics reports of the CronJob. No rule reads the schedule: each compares the times
 of the last run, the last success and the next run, so they hold for any schedule.
 */}}
-{{- define "webhook-certs.v2.renewalAlerts" }}
+{{- define "webhook-certs.v0.2.0.renewalAlerts" }}
 {{- $series := dict }}
 {{- range list "created" "spec_suspend" "next_schedule_time" "status_last_schedule_time"
   "status_last_successful_time" }}
-  {{- $_ := set $series . (include "webhook-certs.v2.cronJobSeries" (dict "context" $ "name" .)) }}
+  {{- $_ := set $series . (include "webhook-certs.v0.2.0.cronJobSeries" (dict "context" $ "name" .)) }}
 {{- end }}
 {{- /* A CronJob that has never succeeded has no series for it. */}}
 {{- $lastSuccess := printf "(%s or %s)" $series.status_last_successful_time $series.created }}
 {{- /* By then a run has ended, and Prometheus has seen it. Until then it also holds the next run back. */}}
-{{- $runSeconds := add (include "webhook-certs.v2.deadline" .) 300 }}
+{{- $runSeconds := add (include "webhook-certs.v0.2.0.deadline" .) 300 }}
 {{- $cronJob := printf "CronJob %s/%s" .namespace .names.cronJob }}
 {{- $labels := dict "severity" "warning" "namespace" .namespace "cronjob" .names.cronJob | toJson }}
 {{- $advice := printf "It renews Secret %s. For the expiry and the cause, run: webhook-certs status -n %s --secret %s"
@@ -63,7 +63,7 @@ of the last run, the last success and the next run, so they hold for any schedul
 (context, name): one series of our CronJob, however many replicas of kube-state-metrics report it. A scrape without
 honor_labels moves the CronJob's namespace to exported_namespace, and puts the exporter's own in its place.
 */}}
-{{- define "webhook-certs.v2.cronJobSeries" -}}
+{{- define "webhook-certs.v0.2.0.cronJobSeries" -}}
 {{- $start := printf "kube_cronjob_%s{cronjob=%q" .name .context.names.cronJob -}}
 {{- printf `max(%[1]s, namespace=%[2]q, exported_namespace=""} or %[1]s, exported_namespace=%[2]q})`
   $start .context.namespace -}}

@@ -1,6 +1,6 @@
-{{- include "webhook-certs.v2.render" (dict "dependency" . "template" "webhookConfigurations") }}
+{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "webhookConfigurations") }}
 
-{{- define "webhook-certs.v2.webhookConfigurations" }}
+{{- define "webhook-certs.v0.2.0.webhookConfigurations" }}
 {{- if not .values.webhookConfiguration.registerAfterReady }}
 {{- range .configurations }}
 ---

@@ -1,22 +1,22 @@
-{{- include "webhook-certs.v2.render" (dict "dependency" . "template" "server") }}
+{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "server") }}
 
-{{- define "webhook-certs.v2.server" }}
+{{- define "webhook-certs.v0.2.0.server" }}
 {{- if .modes.rendersDeployment }}
 {{- $webhook := .values.webhook }}
 {{- $ours := dict "context" . "name" .names.server "component" "webhook" }}
-{{- $server := .modes.runsExample | ternary "webhook-certs.v2.exampleServer" "webhook-certs.v2.userServer" }}
+{{- $server := .modes.runsExample | ternary "webhook-certs.v0.2.0.exampleServer" "webhook-certs.v0.2.0.userServer" }}
 {{- $container := include $server . | fromYaml }}
 {{- $readiness := merge (dict "periodSeconds" 2 "timeoutSeconds" 3) $container.ready }}
 {{- $liveness := merge (dict "periodSeconds" 10 "timeoutSeconds" 3 "failureThreshold" 6) $container.live }}
 {{- $storage := pick $webhook "volumes" "volumeMounts" }}
 {{- if $webhook.serviceAccountName }}
-  {{- $storage = include "webhook-certs.v2.withToken" (set $storage "isServer" true) | fromYaml }}
+  {{- $storage = include "webhook-certs.v0.2.0.withToken" (set $storage "isServer" true) | fromYaml }}
 {{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "webhook-certs.v2.metadata" $ours | nindent 2 }}
+  {{- include "webhook-certs.v0.2.0.metadata" $ours | nindent 2 }}
 spec:
   replicas: {{ int $webhook.replicas }}
   strategy:
@@ -31,14 +31,14 @@ spec:
       {{- end }}
   selector:
     matchLabels:
-      {{- include "webhook-certs.v2.selector" $ours | nindent 6 }}
+      {{- include "webhook-certs.v0.2.0.selector" $ours | nindent 6 }}
   template:
     metadata:
-      {{- include "webhook-certs.v2.podMetadata" $ours | nindent 6 }}
+      {{- include "webhook-certs.v0.2.0.podMetadata" $ours | nindent 6 }}
     spec:
-      {{- include "webhook-certs.v2.podSettings" . | nindent 6 }}
+      {{- include "webhook-certs.v0.2.0.podSettings" . | nindent 6 }}
       {{- with $webhook.serviceAccountName }}
-      {{- $account := include "webhook-certs.v2.checked" (dict "where" "webhook.serviceAccountName" "value" .) }}
+      {{- $account := include "webhook-certs.v0.2.0.checked" (dict "where" "webhook.serviceAccountName" "value" .) }}
       serviceAccountName: {{ quote $account }}
       {{- end }}
       automountServiceAccountToken: false
@@ -83,12 +83,12 @@ spec:
             {{- toYaml .values.securityContext | nindent 12 }}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
-            {{- include "webhook-certs.v2.volumeMount" . | nindent 12 }}
+            {{- include "webhook-certs.v0.2.0.volumeMount" . | nindent 12 }}
             {{- with $storage.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
       volumes:
-        {{- include "webhook-certs.v2.volume" . | nindent 8 }}
+        {{- include "webhook-certs.v0.2.0.volume" . | nindent 8 }}
         {{- with $storage.volumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -97,20 +97,20 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  {{- include "webhook-certs.v2.metadata" $ours | nindent 2 }}
+  {{- include "webhook-certs.v0.2.0.metadata" $ours | nindent 2 }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
-      {{- include "webhook-certs.v2.selector" $ours | nindent 6 }}
+      {{- include "webhook-certs.v0.2.0.selector" $ours | nindent 6 }}
 {{- end }}
 {{- end }}
 {{- end }}
 
 {{- /* What differs between the example server and the user's, as YAML. */}}
-{{- define "webhook-certs.v2.exampleServer" }}
-image: {{ include "webhook-certs.v2.ownImage" . | quote }}
+{{- define "webhook-certs.v0.2.0.exampleServer" }}
+image: {{ include "webhook-certs.v0.2.0.ownImage" . | quote }}
 args:
   - serve
   - --port={{ int .values.webhook.port }}
@@ -122,9 +122,9 @@ ready: {httpGet: {path: /readyz, port: 8080}}
 live: {httpGet: {path: /healthz, port: 8080}}
 {{- end }}
 
-{{- define "webhook-certs.v2.userServer" }}
+{{- define "webhook-certs.v0.2.0.userServer" }}
 {{- $image := .values.webhook.image }}
-image: {{ include "webhook-certs.v2.image" (dict "context" . "image" $image) | quote }}
+image: {{ include "webhook-certs.v0.2.0.image" (dict "context" . "image" $image) | quote }}
 {{- if kindIs "map" $image }}
 pullPolicy: {{ toJson $image.pullPolicy }}
 {{- end }}

@@ -1,18 +1,18 @@
-{{- include "webhook-certs.v2.render" (dict "dependency" . "template" "service") }}
+{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "service") }}
 
-{{- define "webhook-certs.v2.service" }}
+{{- define "webhook-certs.v0.2.0.service" }}
 {{- $service := .values.service }}
 {{- if or .modes.rendersDeployment $service.selector }}
 ---
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "webhook-certs.v2.metadata"
+  {{- include "webhook-certs.v0.2.0.metadata"
     (dict "context" . "name" .names.service "component" "webhook" "annotations" $service.annotations) | nindent 2 }}
 spec:
   selector:
     {{- if .modes.rendersDeployment }}
-    {{- include "webhook-certs.v2.selector" (dict "context" . "component" "webhook") | nindent 4 }}
+    {{- include "webhook-certs.v0.2.0.selector" (dict "context" . "component" "webhook") | nindent 4 }}
     {{- end }}
     {{- range $key, $value := $service.selector }}
     {{ quote $key }}: {{ quote $value }}

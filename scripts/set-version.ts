@@ -1,0 +1,37 @@
+// usage: npm run set-version -- VERSION
+// Sets the version everywhere, moves the templates' prefix with it, and refreshes chart/files.
+import { copyFileSync, globSync, readFileSync, writeFileSync } from 'node:fs';
+
+const [version = '', ...more] = process.argv.slice(2);
+if (!/^\d+\.\d+\.\d+(-[0-9A-Za-z]+(\.[0-9A-Za-z]+)*)?$/.test(version) || more.length > 0) {
+  console.error('Give one version, as in: npm run set-version -- 1.2.3');
+  process.exit(2);
+}
+
+function replaceIn(patterns: string[], old: RegExp, replacement: string): void {
+  for (const path of globSync(patterns)) writeFileSync(path, readFileSync(path, 'utf8').replace(old, replacement));
+}
+
+const current = RegExp.escape(JSON.parse(readFileSync('package.json', 'utf8')).version);
+const versionAfter = (start: RegExp): RegExp => new RegExp(`(?<=${start.source})${current}\\b`, 'gm');
+
+replaceIn(['package.json', 'package-lock.json'], versionAfter(/"name": "webhook-certs",\s+"version": "/), version);
+replaceIn(['chart/Chart.yaml', 'helm-plugin/plugin.yaml'], versionAfter(/^(?:version|appVersion): /), version);
+
+// The manual and the examples name it in images, archives, dependencies and Helm's flag.
+replaceIn(
+  ['README.md', 'CONTRIBUTING.md', 'chart/README.md', 'docs/*.md', 'examples/**/{*.yaml,*.md,Dockerfile}'],
+  versionAfter(/webhook-certs[\w-]*[:@-]|^ +(?:version|tag): |--version /),
+  version,
+);
+
+// Template names are global in Helm, so each version has its own, and an umbrella may hold several.
+const [, prefix = ''] = /webhook-certs\/templates: (\S+)/.exec(readFileSync('chart/Chart.yaml', 'utf8')) ?? [];
+replaceIn(
+  ['chart/Chart.yaml', 'chart/templates/**/*.{tpl,yaml,txt}'],
+  new RegExp(RegExp.escape(prefix), 'g'),
+  `webhook-certs.v${version}`,
+);
+
+// Templates cannot read these two where Helm keeps them.
+for (const name of ['values.yaml', 'values.schema.json']) copyFileSync(`chart/${name}`, `chart/files/${name}`);
