@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { CHART, CONFIG_MAP_RULES, HELMS, ofKind, parentChart, podOf, render, renderError } from '../support/charts.ts';
+import { VERSION } from '../support/process.ts';
 import { chartOf, identity, runsOf } from './support.ts';
 
 const NEEDED = { service: { name: 'hook' }, secret: { name: 'pair' }, targets: { validatingWebhooks: ['theirs'] } };
@@ -144,7 +145,7 @@ test('a registered configuration keeps its name when the Secret is renamed', asy
 test("the user's mirror wins over the image that a parent passes", async () => {
   const image = { registry: 'parent.example.com', repository: 'theirs', digest: `sha256:${'a'.repeat(64)}` };
   const passed = { ...NEEDED, image, imagePullSecrets: [{ name: 'parent' }] };
-  const pinned = `theirs:0.1.0@${image.digest}`;
+  const pinned = `theirs:${VERSION}@${image.digest}`;
   for (const [own, expected, secrets] of [
     [{}, `parent.example.com/${pinned}`, 'parent'],
     [{ global: { imageRegistry: 'all', imagePullSecrets: ['user'] } }, `all/${pinned}`, 'parent,user'],

@@ -13,7 +13,7 @@ import {
   render,
   renderError,
 } from '../support/charts.ts';
-import { attempt, MAIN, temporaryFolder } from '../support/process.ts';
+import { attempt, MAIN, temporaryFolder, VERSION } from '../support/process.ts';
 
 const hook = (more = {}) => ({ name: 'a.example.com', rules: CONFIG_MAP_RULES, ...more });
 const EVERYTHING = {
@@ -139,7 +139,7 @@ test("images come from a private registry, and the user's inherits no digest", a
   const images = new Set(podsOf(await render(values)).map(({ spec }) => spec.containers[0].image));
   assert.deepEqual(
     images,
-    new Set(['registry.example.com/mine:2', `registry.example.com/webhook-certs:0.1.0@${digest}`]),
+    new Set(['registry.example.com/mine:2', `registry.example.com/webhook-certs:${VERSION}@${digest}`]),
   );
 });
 

@@ -1,5 +1,5 @@
 // Text that tends to turn into syntax on its way through YAML, JSON, templates, CEL, commands and terminals.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 export const AWKWARD_PIECES = [
   // A badly decoded apostrophe, other control characters, and what YAML takes for line breaks.

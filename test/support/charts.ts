@@ -26,12 +26,19 @@ export const example = (name) => parse(readFileSync(join(ROOT, 'examples', 'valu
 const scratch = temporaryFolder();
 export const HELM_ENV = { HELM_CACHE_HOME: scratch, HELM_CONFIG_HOME: scratch, HELM_DATA_HOME: scratch };
 
+/** JSON, with an escape for each character that YAML would refuse or take for a line break. */
+export const asValuesFile = (values) =>
+  JSON.stringify(values).replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
 /** Flags for layers of values; a string is the path of a values file. */
 export function valuesFlags(...layers) {
   return layers.flatMap((layer) => {
     if (typeof layer === 'string') return ['--values', layer];
     const file = join(scratch, randomName('values'));
-    writeFileSync(file, JSON.stringify(layer ?? {}));
+    writeFileSync(file, asValuesFile(layer ?? {}));
     return ['--values', file];
   });
 }
@@ -56,10 +63,16 @@ export async function render(values = {}, { helm = 'helm4', ...options } = {}) {
   return Object.assign(objects.filter(Boolean), { text: stdout });
 }
 
-export async function renderError(values, { helm = 'helm4', ...options } = {}) {
-  const { code, stderr } = await attempt(helm, templateArguments(values, options), { env: HELM_ENV });
-  if (code === 0) throw new Error(`These values were accepted: ${JSON.stringify(values)}`);
-  return stderr;
+/** Gives `objects`, or the `error` that Helm printed. */
+export async function tryRender(values, { helm = 'helm4', ...options } = {}) {
+  const { code, stdout, stderr } = await attempt(helm, templateArguments(values, options), { env: HELM_ENV });
+  return code === 0 ? { objects: loadAll(stdout).filter(Boolean) } : { error: stderr };
+}
+
+export async function renderError(values, options = {}) {
+  const { error } = await tryRender(values, options);
+  if (error === undefined) throw new Error(`These values were accepted: ${JSON.stringify(values)}`);
+  return error;
 }
 
 export const podOf = ({ kind, spec, metadata }) =>

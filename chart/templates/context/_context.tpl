@@ -52,6 +52,8 @@ A parent's include lays its values over the context's after `expand`, and change
 {{- end }}
 
 {{- define "webhook-certs.v0.2.0.complete" -}}
+{{- /* Most of `global` is for other charts, and issuer.caBundle has checks of its own. */ -}}
+{{- include "webhook-certs.v0.2.0.checkIntact" (dict "value" (omit .values "global" "issuer") "path" "") -}}
 {{- if .exemptsByDefault -}}
   {{- $_ := set .values.webhookConfiguration "exemptNamespaces" (list .namespace "kube-system") -}}
 {{- end -}}

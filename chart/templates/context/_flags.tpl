@@ -152,5 +152,5 @@
     {{- $args = append $args (replace "$" "$$" $arg) -}}
   {{- end -}}
 {{- end -}}
-{{- toYaml $args -}}
+{{- include "webhook-certs.v0.2.0.yaml" $args -}}
 {{- end }}

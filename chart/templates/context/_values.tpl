@@ -35,28 +35,43 @@
   "serviceAccount.name" -}}
 {{- include "webhook-certs.v0.2.0.expand" (dict "values" .values "dependency" .dependency "paths" $paths) -}}
 {{- range $key, $value := .values.service.selector -}}
-  {{- $_ := set $.values.service.selector $key (tpl $value $.dependency) -}}
+  {{- $template := dict "text" $value "where" "service.selector" "dependency" $.dependency -}}
+  {{- $_ := set $.values.service.selector $key (include "webhook-certs.v0.2.0.expandText" $template) -}}
 {{- end -}}
-{{- range .values.webhooks -}}
-  {{- include "webhook-certs.v0.2.0.expand" (dict "values" . "dependency" $.dependency "paths" (list "name" "url")) -}}
+{{- range $webhook := .values.webhooks -}}
+  {{- range $key, $value := pick $webhook "name" "url" -}}
+    {{- $template := dict "text" $value "where" (print "webhooks[]." $key) "dependency" $.dependency -}}
+    {{- $_ := set $webhook $key (include "webhook-certs.v0.2.0.expandText" $template) -}}
+  {{- end -}}
 {{- end -}}
 {{- end }}
 
 {{/* (values, dependency, paths): passes the text, or the list of texts, at each path through tpl. */}}
 {{- define "webhook-certs.v0.2.0.expand" -}}
-{{- range .paths -}}
-  {{- $keys := splitList "." . -}}
+{{- range $path := .paths -}}
+  {{- $keys := splitList "." $path -}}
   {{- $group := $.values -}}
   {{- range initial $keys }}{{ $group = get $group . | default dict }}{{ end -}}
   {{- $value := get $group (last $keys) -}}
-  {{- /* tpl is slow, and most values have nothing for it. */ -}}
-  {{- if not (contains "{{" (toString $value)) -}}
-  {{- else if kindIs "slice" $value -}}
+  {{- $template := dict "where" $path "dependency" $.dependency -}}
+  {{- if kindIs "slice" $value -}}
     {{- $items := list -}}
-    {{- range $value }}{{ $items = append $items (tpl . $.dependency) }}{{ end -}}
+    {{- range $value -}}
+      {{- $items = append $items (include "webhook-certs.v0.2.0.expandText" (set $template "text" .)) -}}
+    {{- end -}}
     {{- $_ := set $group (last $keys) $items -}}
-  {{- else -}}
-    {{- $_ := set $group (last $keys) (tpl $value $.dependency) -}}
+  {{- else if $value -}}
+    {{- $_ := set $group (last $keys) (include "webhook-certs.v0.2.0.expandText" (set $template "text" $value)) -}}
   {{- end -}}
+{{- end -}}
+{{- end }}
+
+{{/* (text, where, dependency): tpl is slow, and most texts have nothing for it. */}}
+{{- define "webhook-certs.v0.2.0.expandText" -}}
+{{- if contains "{{" .text -}}
+  {{- /* Helm's error quotes the template, so with this comment it names the value. */ -}}
+  {{- tpl (printf "{{/* %s */}}%s" .where .text) .dependency -}}
+{{- else -}}
+  {{- .text -}}
 {{- end -}}
 {{- end }}

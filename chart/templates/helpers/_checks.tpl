@@ -7,6 +7,7 @@
 {{- $labelValue := "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?" -}}
 {{- $octet := "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])" -}}
 {{- $ipv6 := "[0-9A-Fa-f]{0,4}(:[0-9A-Fa-f.]{0,15}){2,7}" -}}
+{{- $urlPath := `/([^?#%\s[:cntrl:]]|%[0-9A-Fa-f]{2})*` -}}
 {{- $formats := dict
   "service" (dict "pattern" "[a-z]([-a-z0-9]*[a-z0-9])?" "length" 63
     "give" `at most 63 lower-case letters, digits and "-", starting with a letter`)
@@ -26,7 +27,7 @@
     "give" "an ASCII DNS name such as hook.example.com, with no scheme or port")
   "ip" (dict "pattern" (printf "%s(\\.%s){3}|%s" $octet $octet $ipv6) "length" 45
     "give" "an address such as 192.0.2.1 or 2001:db8::1")
-  "url" (dict "pattern" (printf "https://(%s|\\[%s\\])(:[0-9]{1,5})?(/[^?#\\s]*)?" $host $ipv6) "length" 2048
+  "url" (dict "pattern" (printf "https://(%s|\\[%s\\])(:[0-9]{1,5})?(%s)?" $host $ipv6 $urlPath) "length" 2048
     "give" (print "a URL such as https://hook.example.com:8443/validate; "
       "the API server rejects a user, a query and a fragment"))
   "path" (dict "pattern" (printf "/|(/%s)+/?" $domain) "length" 2048

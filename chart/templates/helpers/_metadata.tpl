@@ -17,6 +17,7 @@ app.kubernetes.io/component: {{ quote .component }}
   "helm.sh/chart" (printf "webhook-certs-%s" $context.chart.Version | replace "+" "_" | trunc 63 | trimAll "-._") -}}
 {{- $component := .component | default "certificates" -}}
 {{- $selector := include "webhook-certs.v0.2.0.selector" (dict "context" $context "component" $component) | fromYaml -}}
+{{- $labels := merge $selector $standard (.labels | default dict) $context.values.commonLabels -}}
 {{- $hook := dict -}}
 {{- with .hook }}{{ $hook = include "webhook-certs.v0.2.0.hookAnnotations" . | fromYaml }}{{ end -}}
 name: {{ quote .name }}
@@ -24,10 +25,10 @@ name: {{ quote .name }}
 namespace: {{ quote . }}
 {{- end }}
 labels:
-  {{- merge $selector $standard (.labels | default dict) $context.values.commonLabels | toYaml | nindent 2 }}
+  {{- include "webhook-certs.v0.2.0.yaml" $labels | nindent 2 }}
 {{- with merge $hook (.annotations | default dict) $context.values.commonAnnotations }}
 annotations:
-  {{- toYaml . | nindent 2 }}
+  {{- include "webhook-certs.v0.2.0.yaml" . | nindent 2 }}
 {{- end }}
 {{- end }}
 

@@ -28,7 +28,7 @@
   {{- $noMesh := dict "linkerd.io/inject" "disabled" "consul.hashicorp.com/connect-inject" "false" -}}
   {{- $annotations = merge $annotations $noMesh -}}
 {{- end -}}
-{{- dict "labels" $labels "annotations" $annotations | toYaml -}}
+{{- dict "labels" $labels "annotations" $annotations | include "webhook-certs.v0.2.0.yaml" -}}
 {{- end }}
 
 {{/* The fields of a pod's spec that values set once for all pods. */}}
@@ -50,7 +50,7 @@
 {{- $_ = set $settings "securityContext" $values.podSecurityContext -}}
 {{- $_ = set $settings "imagePullSecrets" $pullSecrets -}}
 {{- range $key, $value := $settings }}{{ if not $value }}{{ $_ = unset $settings $key }}{{ end }}{{ end -}}
-{{- set $settings "enableServiceLinks" false | toYaml -}}
+{{- set $settings "enableServiceLinks" false | include "webhook-certs.v0.2.0.yaml" -}}
 {{- end }}
 
 {{/*
@@ -77,24 +77,24 @@ spec:
   restartPolicy: {{ .restartPolicy | default "Never" }}
   containers:
     - name: webhook-certs
-      image: {{ include "webhook-certs.v0.2.0.ownImage" $context | quote }}
+      image: {{ include "webhook-certs.v0.2.0.ownImage" $context | include "webhook-certs.v0.2.0.quoted" }}
       imagePullPolicy: {{ $context.values.image.pullPolicy }}
       args:
         {{- include "webhook-certs.v0.2.0.args" . | nindent 8 }}
       {{- with $context.values.env }}
       env:
-        {{- toYaml . | nindent 8 }}
+        {{- include "webhook-certs.v0.2.0.yaml" . | nindent 8 }}
       {{- end }}
       resources:
-        {{- toYaml $context.values.jobs.resources | nindent 8 }}
+        {{- include "webhook-certs.v0.2.0.yaml" $context.values.jobs.resources | nindent 8 }}
       securityContext:
-        {{- toYaml $context.values.securityContext | nindent 8 }}
+        {{- include "webhook-certs.v0.2.0.yaml" $context.values.securityContext | nindent 8 }}
       terminationMessagePolicy: FallbackToLogsOnError
       volumeMounts:
-        {{- toYaml $storage.volumeMounts | nindent 8 }}
+        {{- include "webhook-certs.v0.2.0.yaml" $storage.volumeMounts | nindent 8 }}
       {{- with .container }}
-      {{- toYaml . | nindent 6 }}
+      {{- include "webhook-certs.v0.2.0.yaml" . | nindent 6 }}
       {{- end }}
   volumes:
-    {{- toYaml $storage.volumes | nindent 4 }}
+    {{- include "webhook-certs.v0.2.0.yaml" $storage.volumes | nindent 4 }}
 {{- end }}

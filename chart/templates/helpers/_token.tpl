@@ -14,7 +14,7 @@ path takes its place.
   {{- $mount := dict "name" $volume.name "mountPath" $path "readOnly" true -}}
   {{- $_ = set $storage "volumeMounts" (append .volumeMounts $mount) -}}
 {{- end -}}
-{{- toYaml $storage -}}
+{{- include "webhook-certs.v0.2.0.yaml" $storage -}}
 {{- end }}
 
 {{/* (isServer) */}}

@@ -5,13 +5,15 @@
 {{- /* As JSON, the values are a copy, and have the types that they would have in a values file. */ -}}
 {{- $passed := dict -}}
 {{- if kindIs "map" .values -}}
-  {{- $passed = .values | default dict | toJson | fromJson -}}
+  {{- if hasKey .values "Error" -}}
+    {{- fail (print "webhook-certs: the values of the include are not valid YAML: " .values.Error
+      ". Pass each text through quote, or build the values with dict.") -}}
+  {{- end -}}
+  {{- include "webhook-certs.v0.2.0.checkIntact" (dict "value" (omit .values "global" "issuer") "path" "") -}}
+  {{- $passed = .values | default dict | mustToJson | fromJson -}}
 {{- else if not (kindIs "invalid" .values) -}}
   {{- fail (printf "webhook-certs: the values of the include are a %s. Pass a map; fromYaml makes one from text."
     (kindOf .values)) -}}
-{{- end -}}
-{{- if hasKey $passed "Error" -}}
-  {{- fail (printf "webhook-certs: the values of the include are not valid YAML: %v" $passed.Error) -}}
 {{- end -}}
 {{- include "webhook-certs.v0.2.0.dropEmptyNames" $passed -}}
 

@@ -19,14 +19,15 @@ metadata:
   {{- include "webhook-certs.v0.2.0.metadata"
     (dict "context" . "name" .names.cronJob "annotations" $annotations) | nindent 2 }}
 spec:
-  schedule: {{ .values.cronJob.schedule | default (include "webhook-certs.v0.2.0.defaultSchedule" .) | quote }}
+  {{- $schedule := .values.cronJob.schedule | default (include "webhook-certs.v0.2.0.defaultSchedule" .) }}
+  schedule: {{ include "webhook-certs.v0.2.0.quoted" $schedule }}
   concurrencyPolicy: Forbid
   successfulJobsHistoryLimit: 1
   failedJobsHistoryLimit: 1
   jobTemplate:
     metadata:
       labels:
-        {{- merge $selector .values.commonLabels | toYaml | nindent 8 }}
+        {{- merge $selector .values.commonLabels | include "webhook-certs.v0.2.0.yaml" | nindent 8 }}
     spec:
       {{- include "webhook-certs.v0.2.0.jobSpec"
         (dict "context" . "command" "reconcile" "flags" (dict "phase" "routine")) | nindent 6 }}

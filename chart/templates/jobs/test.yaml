@@ -22,7 +22,8 @@ metadata:
   {{- include "webhook-certs.v0.2.0.metadata"
     (dict "context" . "name" $name "labels" $pod.metadata.labels "annotations" $annotations) | nindent 2 }}
 spec:
-  {{- set $pod.spec "activeDeadlineSeconds" (include "webhook-certs.v0.2.0.deadline" . | int) | toYaml | nindent 2 }}
+  activeDeadlineSeconds: {{ include "webhook-certs.v0.2.0.deadline" . }}
+  {{- include "webhook-certs.v0.2.0.yaml" $pod.spec | nindent 2 }}
 {{- end }}
 {{- end }}
 
@@ -30,5 +31,5 @@ spec:
 {{- $flags := dict "phase" "routine" -}}
 {{- $pod := include "webhook-certs.v0.2.0.pod" (dict "context" . "command" "check" "flags" $flags) | fromYaml -}}
 {{- $_ := set $pod.metadata.labels "webhook-certs/test" .id -}}
-{{- toYaml $pod -}}
+{{- include "webhook-certs.v0.2.0.yaml" $pod -}}
 {{- end }}

@@ -14,7 +14,7 @@ metadata:
 spec:
   podSelector:
     matchLabels:
-      {{- omit $selector "app.kubernetes.io/component" | toYaml | nindent 6 }}
+      {{- omit $selector "app.kubernetes.io/component" | include "webhook-certs.v0.2.0.yaml" | nindent 6 }}
     matchExpressions:
       - key: app.kubernetes.io/component
         operator: In
@@ -32,7 +32,7 @@ spec:
         {{- end }}
       {{- with $values.networkPolicy.apiServerPeers }}
       to:
-        {{- toYaml . | nindent 8 }}
+        {{- include "webhook-certs.v0.2.0.yaml" . | nindent 8 }}
       {{- end }}
     - ports:
         - port: 53
@@ -43,7 +43,7 @@ spec:
         - podSelector: {}
       {{- if not $context.names.additionalServices }}
       ports:
-        - port: {{ toJson $port }}
+        {{- include "webhook-certs.v0.2.0.yaml" (list (dict "port" $port)) | nindent 8 }}
       {{- end }}
 {{- end }}
 {{- end }}

@@ -27,7 +27,7 @@ kind: {{ $kind }}
 metadata:
   {{- nindent 2 $metadata }}
 rules:
-  {{- toYaml $rules | nindent 2 }}
+  {{- include "webhook-certs.v0.2.0.yaml" $rules | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

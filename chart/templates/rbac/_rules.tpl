@@ -62,7 +62,7 @@ neither watches nor registers. A rule with no names would cover every object, so
 - apiGroups: [cert-manager.io]
   resources: [certificates]
   verbs: [get]
-  resourceNames: [{{ quote . }}]
+  resourceNames: [{{ include "webhook-certs.v0.2.0.quoted" . }}]
 {{- end }}
 {{- if .context.modes.hasHooks }}
 - apiGroups: [batch]

@@ -24,6 +24,9 @@
   {{- fail (print "webhook-certs: webhook " $name " has a reinvocationPolicy. "
     "Remove it, or set its type to mutating.") -}}
 {{- end -}}
+{{- with $item.path -}}
+  {{- $_ := include "webhook-certs.v0.2.0.checked" (dict "where" "webhooks[].path" "value" . "format" "path") -}}
+{{- end -}}
 {{- $defaults := dict "failurePolicy" "Fail" "sideEffects" "None" "admissionReviewVersions" (list "v1") -}}
 {{- $hook := merge (omit $item "type" "path" "url" | deepCopy) $defaults -}}
 

@@ -11,7 +11,7 @@
       - configMap:
           name: {{ include "webhook-certs.v0.2.0.checked" (dict "where" "clientAuth.configMapName" "value" .) | quote }}
           items:
-            - key: {{ quote $.values.clientAuth.key }}
+            - key: {{ include "webhook-certs.v0.2.0.quoted" $.values.clientAuth.key }}
               path: client-ca.crt
   {{- else }}
   secret:
@@ -22,7 +22,7 @@
 {{/* It has no subPath, since the kubelet never updates such a mount. */}}
 {{- define "webhook-certs.v0.2.0.volumeMount" -}}
 - name: {{ include "webhook-certs.v0.2.0.volumeName" . | quote }}
-  mountPath: {{ quote .values.secret.mountPath }}
+  mountPath: {{ include "webhook-certs.v0.2.0.quoted" .values.secret.mountPath }}
   readOnly: true
 {{- end }}
 

@@ -4,7 +4,7 @@
 {{- if not .values.webhookConfiguration.registerAfterReady }}
 {{- range .configurations }}
 ---
-{{ toYaml . }}
+{{ include "webhook-certs.v0.2.0.yaml" . }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -49,27 +49,27 @@ spec:
       terminationGracePeriodSeconds: 40
       containers:
         - name: webhook
-          image: {{ quote $container.image }}
+          image: {{ include "webhook-certs.v0.2.0.quoted" $container.image }}
           imagePullPolicy: {{ $container.pullPolicy | default .values.image.pullPolicy }}
           {{- with $webhook.command }}
           command:
-            {{- toYaml . | nindent 12 }}
+            {{- include "webhook-certs.v0.2.0.yaml" . | nindent 12 }}
           {{- end }}
           {{- with concat $container.args $webhook.args }}
           args:
-            {{- toYaml . | nindent 12 }}
+            {{- include "webhook-certs.v0.2.0.yaml" . | nindent 12 }}
           {{- end }}
           {{- with concat .values.env $webhook.env }}
           env:
-            {{- toYaml . | nindent 12 }}
+            {{- include "webhook-certs.v0.2.0.yaml" . | nindent 12 }}
           {{- end }}
           ports:
             - name: https
               containerPort: {{ int $webhook.port }}
           readinessProbe:
-            {{- $webhook.readinessProbe | default $readiness | toYaml | nindent 12 }}
+            {{- $webhook.readinessProbe | default $readiness | include "webhook-certs.v0.2.0.yaml" | nindent 12 }}
           livenessProbe:
-            {{- $webhook.livenessProbe | default $liveness | toYaml | nindent 12 }}
+            {{- $webhook.livenessProbe | default $liveness | include "webhook-certs.v0.2.0.yaml" | nindent 12 }}
           {{- if and (not .modes.runsExample) (semverCompare ">=1.30.0-0" .capabilities.KubeVersion.Version) }}
           # The Service's routes still lead here for a moment after the pod is told to stop.
           lifecycle:
@@ -78,19 +78,19 @@ spec:
                 seconds: 5
           {{- end }}
           resources:
-            {{- toYaml $webhook.resources | nindent 12 }}
+            {{- include "webhook-certs.v0.2.0.yaml" $webhook.resources | nindent 12 }}
           securityContext:
-            {{- toYaml .values.securityContext | nindent 12 }}
+            {{- include "webhook-certs.v0.2.0.yaml" .values.securityContext | nindent 12 }}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             {{- include "webhook-certs.v0.2.0.volumeMount" . | nindent 12 }}
             {{- with $storage.volumeMounts }}
-            {{- toYaml . | nindent 12 }}
+            {{- include "webhook-certs.v0.2.0.yaml" . | nindent 12 }}
             {{- end }}
       volumes:
         {{- include "webhook-certs.v0.2.0.volume" . | nindent 8 }}
         {{- with $storage.volumes }}
-        {{- toYaml . | nindent 8 }}
+        {{- include "webhook-certs.v0.2.0.yaml" . | nindent 8 }}
         {{- end }}
 {{- if gt (int $webhook.replicas) 1 }}
 ---

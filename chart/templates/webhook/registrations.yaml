@@ -23,8 +23,8 @@ kind: ConfigMap
 metadata:
   {{- include "webhook-certs.v0.2.0.metadata" (dict "context" . "name" .names.registrations) | nindent 2 }}
 data:
-  local.json: {{ toJson $local | toJson }}
-  remote.json: {{ toJson $remote }}
+  local.json: {{ toJson $local | quote }}
+  remote.json: {{ quote $remote }}
   owner: {{ quote .names.owner }}
 ---
 # It has no webhooks. It owns those that the Job registers, so that they go with the release even if no hook runs.

@@ -13,14 +13,14 @@ spec:
   selector:
     {{- if .modes.rendersDeployment }}
     {{- include "webhook-certs.v0.2.0.selector" (dict "context" . "component" "webhook") | nindent 4 }}
-    {{- end }}
-    {{- range $key, $value := $service.selector }}
-    {{ quote $key }}: {{ quote $value }}
+    {{- else }}
+    {{- include "webhook-certs.v0.2.0.yaml" $service.selector | nindent 4 }}
     {{- end }}
   ports:
     - name: https
       protocol: TCP
       port: {{ int $service.port }}
-      targetPort: {{ .modes.rendersDeployment | ternary "https" $service.targetPort | toJson }}
+      {{- $target := .modes.rendersDeployment | ternary "https" $service.targetPort }}
+      {{- include "webhook-certs.v0.2.0.yaml" (dict "targetPort" $target) | nindent 6 }}
 {{- end }}
 {{- end }}

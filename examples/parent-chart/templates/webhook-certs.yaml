@@ -3,9 +3,9 @@
 {{- $name := include "my-webhook.fullname" . }}
 namespaceOverride: {{ include "my-webhook.namespace" . | quote }}
 image: { registry: example.com }
-service: { name: "{{ $name }}-webhook" }
-secret: { name: "{{ $name }}-webhook-tls" }
-targets: { validatingWebhooks: ["{{ $name }}"] }
+service: { name: {{ print $name "-webhook" | quote }} }
+secret: { name: {{ print $name "-webhook-tls" | quote }} }
+targets: { validatingWebhooks: [{{ quote $name }}] }
 imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
 tolerations: {{ toJson .Values.tolerations }}
 # Helm returns only once the webhook answers. That takes a hook, so it follows hooks.enabled.
