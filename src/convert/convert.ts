@@ -9,7 +9,7 @@ import { withoutFields } from './cert-manager/ignore.ts';
 import { Helm, type Overrides } from './helm/helm.ts';
 import { describe, readManifests, type Warn } from './manifests.ts';
 import { assemble, checkDistinct } from './output.ts';
-import { checkSharedCas, planConversion, type Release } from './plan.ts';
+import { checkSharedCas, planConversion, type Replacement } from './plan.ts';
 import { joinDocuments, splitDocuments, toUtf8 } from './yaml/stream.ts';
 
 export interface Options extends Overrides {
@@ -29,10 +29,10 @@ export interface Result {
 const HELMS_AT_ONCE = 4;
 
 /** An error names the Certificate that it is about. */
-async function forEach<T>(releases: Release[], action: (release: Release) => Promise<T>): Promise<T[]> {
+async function forEach<T>(replacements: Replacement[], action: (replacement: Replacement) => Promise<T>): Promise<T[]> {
   const results: T[] = [];
-  for (let start = 0; start < releases.length; start += HELMS_AT_ONCE) {
-    const batch = releases.slice(start, start + HELMS_AT_ONCE);
+  for (let start = 0; start < replacements.length; start += HELMS_AT_ONCE) {
+    const batch = replacements.slice(start, start + HELMS_AT_ONCE);
     for (const [index, outcome] of (await Promise.allSettled(batch.map(action))).entries()) {
       const certificate = batch[index]?.leaf.manifest;
       if (outcome.status === 'fulfilled') results.push(outcome.value);
@@ -43,30 +43,33 @@ async function forEach<T>(releases: Release[], action: (release: Release) => Pro
   return results;
 }
 
-function valuesAsYaml(releases: Release[]): Buffer {
-  const documents = releases.map(
+function valuesAsYaml(replacements: Replacement[]): Buffer {
+  const documents = replacements.map(
     ({ leaf, values }) => `# In place of ${describe(leaf.manifest)}\n${dump(values, { lineWidth: -1, noRefs: true })}`,
   );
   return Buffer.from(documents.join('---\n'));
 }
 
-export async function convert(bytes: Buffer, options: Options): Promise<Result> {
+export async function convertManifests(bytes: Buffer, options: Options): Promise<Result> {
   const { namespace, printValues, warn, stop, settings } = options;
   const files = options.files.map(({ path, content }) => ({ path, content: toUtf8(content, path) }));
   const utf8 = toUtf8(bytes, 'The input');
   const documents = splitDocuments(utf8);
   const manifests = withoutFields(readManifests(documents, warn), options.ignoredFields);
-  const plan = planConversion(manifests, namespace, warn);
-  const converted = plan.releases.map(({ leaf }) => describe(leaf.manifest));
+  const conversion = planConversion(manifests, namespace, warn);
+  const converted = conversion.replacements.map(({ leaf }) => describe(leaf.manifest));
   if (converted.length === 0) return { output: printValues ? Buffer.alloc(0) : utf8, converted };
 
   using helm = new Helm({ files, settings }, stop);
-  const releases = await forEach(plan.releases, async (each) => ({ ...each, values: await helm.merge(each) }));
-  checkSharedCas(releases);
+  const replacements = await forEach(conversion.replacements, async (each) => ({
+    ...each,
+    values: await helm.merge(each),
+  }));
+  checkSharedCas(replacements);
   // Also for --print-values, so that it prints none that the chart would refuse.
-  const ours = (await forEach(releases, (release) => helm.render(release))).flatMap(splitDocuments);
-  if (printValues) return { output: valuesAsYaml(releases), converted };
+  const ours = (await forEach(replacements, (replacement) => helm.render(replacement))).flatMap(splitDocuments);
+  if (printValues) return { output: valuesAsYaml(replacements), converted };
 
   checkDistinct(manifests, readManifests(ours, warn));
-  return { output: joinDocuments(assemble(documents, manifests, plan, ours)), converted };
+  return { output: joinDocuments(assemble(documents, manifests, conversion, ours)), converted };
 }

@@ -1,10 +1,12 @@
 // A webhook that fails closed on pods would keep out the very pod that makes it work. Charts exempt their own pods
 // by namespace, which covers ours, or by a label, which ours then need too.
+import { selects, type Labels, type LabelSelector } from '../selectors.ts';
+import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
 import type { Call } from './cert-manager/injections.ts';
 import type { Input } from './input.ts';
 import { describe, type Warn } from './manifests.ts';
-import { selects } from './workloads.ts';
-import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from './yaml/value.ts';
+import { asLabels, asScope, asSelector } from './selectors.ts';
+import { asList, asText, dig, isEmpty } from './yaml/value.ts';
 
 /** The chart sets these itself. */
 const FIXED_LABELS = {
@@ -13,58 +15,44 @@ const FIXED_LABELS = {
   'app.kubernetes.io/component': '',
 };
 
-function interceptsPods(webhook: Value | undefined): boolean {
-  const has = (rule: Value, key: string, ...wanted: string[]): boolean =>
-    asList(dig(rule, key)).some((each) => ['*', ...wanted].includes(asText(each)));
-  return asList(dig(webhook, 'rules')).some(
-    (rule) => has(rule, 'apiGroups', '') && has(rule, 'operations', 'CREATE') && has(rule, 'resources', 'pods', '*/*'),
-  );
-}
-
 /** Each label that would take an object out of the selector. */
-function waysOut(selector: Value | undefined): [string, string][] {
-  return asList(dig(selector, 'matchExpressions')).flatMap((requirement): [string, string][] => {
-    const key = asText(dig(requirement, 'key'));
-    const operator = dig(requirement, 'operator');
+function labelsOutside({ matchExpressions = [] }: LabelSelector = {}): [string, string][] {
+  return matchExpressions.flatMap(({ key, operator, values = [] }): [string, string][] => {
     if (Object.hasOwn(FIXED_LABELS, key)) return [];
     if (operator === 'DoesNotExist') return [[key, 'true']];
-    return operator === 'NotIn' ? asList(dig(requirement, 'values')).map((value) => [key, asText(value)]) : [];
+    return operator === 'NotIn' ? values.map((value) => [key, value]) : [];
   });
 }
 
 /** Whether a Service, a workload or a disruption budget of the input would take such a pod for its own. */
-function isClaimed(labels: ValueMap, { manifests }: Input): boolean {
+function isClaimed(labels: Labels, { manifests }: Input): boolean {
   return manifests.some(({ kind, content }) => {
     const selector = dig(content, 'spec', 'selector');
-    if (kind === 'Service') return !isEmpty(selector) && selects({ matchLabels: selector }, labels);
-    return !isEmpty(dig(selector, 'matchLabels')) && selects(selector, labels);
+    if (kind === 'Service') return !isEmpty(selector) && selects({ matchLabels: asLabels(selector) }, labels);
+    return !isEmpty(dig(selector, 'matchLabels')) && selects(asSelector(selector), labels);
   });
 }
 
-export function exemptingLabels(calls: Call[], namespace: string, input: Input, warn: Warn): ValueMap {
-  const namespaceLabels = {
-    ...asMap(dig(input.find('Namespace', '', namespace)?.content, 'metadata', 'labels')),
-    'kubernetes.io/metadata.name': namespace,
-  };
-  const labels: ValueMap = {};
+export function exemptingLabels(calls: Call[], namespace: string, input: Input, warn: Warn): Labels {
+  const rendered = asLabels(dig(input.find('Namespace', '', namespace)?.content, 'metadata', 'labels'));
+  const ofNamespace = namespaceLabels(namespace, rendered);
+  const added: Labels = {};
+  const ofPods = (): Labels => ({ ...added, ...FIXED_LABELS });
   for (const { target, path } of calls) {
     const webhook = asList(target.content.webhooks)[Number(path[1])];
-    const objectSelector = dig(webhook, 'objectSelector');
-    const blocks =
-      dig(webhook, 'failurePolicy') !== 'Ignore' &&
-      interceptsPods(webhook) &&
-      selects(dig(webhook, 'namespaceSelector'), namespaceLabels) &&
-      selects(objectSelector, { ...labels, ...FIXED_LABELS });
-    if (!blocks) continue;
-    const way = waysOut(objectSelector).find(
-      ([key, value]) => !(key in labels) && !isClaimed({ ...labels, ...FIXED_LABELS, [key]: value }, input),
-    );
-    if (way) labels[way[0]] = way[1];
-    else
-      warn(
-        `Webhook ${asText(dig(webhook, 'name'))} of ${describe(target)} fails closed on pods in ${namespace}, so it ` +
-          'could keep out the pod that sets its caBundle. Exempt that namespace in its namespaceSelector.',
+    const scope = asScope(webhook);
+    if (mayBlockPods(scope, ofPods(), ofNamespace)) {
+      const label = labelsOutside(scope.objectSelector).find(
+        ([key, value]) => !(key in added) && !isClaimed({ ...ofPods(), [key]: value }, input),
       );
+      if (label) added[label[0]] = label[1];
+    }
+    if (!mayBlockJobs(scope, namespace, { namespace: ofNamespace, jobs: FIXED_LABELS, pods: ofPods() })) continue;
+    const blocked = mayBlockPods(scope, ofPods(), ofNamespace) ? 'pods' : 'Jobs or Secrets';
+    warn(
+      `Webhook ${asText(dig(webhook, 'name'))} of ${describe(target)} fails closed on ${blocked} in ${namespace}, so ` +
+        'it could block the run that sets its caBundle. Exempt that namespace in its namespaceSelector.',
+    );
   }
-  return labels;
+  return added;
 }

@@ -46,13 +46,13 @@ export class Input {
   }
 
   #deriveNamespace(): string {
-    const homeless = this.certificates.filter(({ namespace }) => !namespace);
+    const withoutNamespace = this.certificates.filter(({ namespace }) => !namespace);
     const placed = [...this.certificates, ...this.issuers].map(({ namespace }) => namespace).filter(Boolean);
     const clues = [
-      homeless.flatMap((certificate) => expectedNamespaces(certificate, this.manifests)),
-      homeless.flatMap((certificate) => namespacesInNames(certificate, this.manifests)),
+      withoutNamespace.flatMap((certificate) => expectedNamespaces(certificate, this.manifests)),
+      withoutNamespace.flatMap((certificate) => namespacesInNames(certificate, this.manifests)),
       // An Issuer, a Service or a Deployment that names none is then beside the Certificates.
-      homeless.length === 0 ? placed : [],
+      withoutNamespace.length === 0 ? placed : [],
     ];
     const [first = '', second] = unique(clues.find((each) => each.length > 0) ?? []);
     return second === undefined ? first : '';

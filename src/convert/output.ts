@@ -1,7 +1,7 @@
 // Puts the result together: the input with the plan's removals, and our objects among it.
 import { InputError } from '../errors.ts';
 import { describe, type Manifest } from './manifests.ts';
-import type { Plan } from './plan.ts';
+import type { Conversion } from './plan.ts';
 import { removeFrom } from './yaml/edit.ts';
 import type { Document } from './yaml/stream.ts';
 import { parseTree } from './yaml/tree.ts';
@@ -32,8 +32,13 @@ function placeForOurs(documents: Document[], manifests: Manifest[]): number {
   );
 }
 
-export function assemble(documents: Document[], manifests: Manifest[], plan: Plan, ours: Document[]): Document[] {
-  const changes = Map.groupBy(plan.removals, ([{ document }]) => document);
+export function assemble(
+  documents: Document[],
+  manifests: Manifest[],
+  conversion: Conversion,
+  ours: Document[],
+): Document[] {
+  const changes = Map.groupBy(conversion.removals, ([{ document }]) => document);
   const edited = (document: Document): Document[] => {
     const removals = changes.get(document) ?? [];
     const paths = removals.flatMap(([manifest, fields]) => fields.map((field) => [...manifest.path, ...field]));

@@ -9,15 +9,16 @@ import { deriveValues } from './values.ts';
 import type { Path } from './yaml/edit.ts';
 import { asText, dig, type ValueMap } from './yaml/value.ts';
 
-export interface Release {
+/** The release of our chart that takes the place of one Certificate. */
+export interface Replacement {
   leaf: Leaf;
   name: string;
   values: ValueMap;
   usesHooks: boolean;
 }
 
-export interface Plan {
-  releases: Release[];
+export interface Conversion {
+  replacements: Replacement[];
   /** The fields to remove from each object that changes. The empty path is the object itself. */
   removals: Map<Manifest, Path[]>;
 }
@@ -36,7 +37,7 @@ function canUseHooks(leaf: Leaf, calls: Call[], input: Input, warn: Warn): boole
   return !late;
 }
 
-export function planConversion(manifests: Manifest[], namespace: string | undefined, warn: Warn): Plan {
+export function planConversion(manifests: Manifest[], namespace: string | undefined, warn: Warn): Conversion {
   const input = new Input(manifests, namespace);
   const leaves = findLeaves(input, warn);
   const injections = findInjections(input, leaves, warn);
@@ -45,7 +46,7 @@ export function planConversion(manifests: Manifest[], namespace: string | undefi
     injections.flatMap(({ calls }) => calls),
     ({ leaf }) => leaf,
   );
-  const releases = leaves.map((leaf) => {
+  const replacements = leaves.map((leaf) => {
     const calls = callsByLeaf.get(leaf) ?? [];
     const values = deriveValues(leaf, calls, input, warn);
     return { leaf, name: releaseName(leaf), values, usesHooks: canUseHooks(leaf, calls, input, warn) };
@@ -54,15 +55,15 @@ export function planConversion(manifests: Manifest[], namespace: string | undefi
     ...[...replaced].map((manifest): [Manifest, Path[]] => [manifest, [[]]]),
     ...injections.map((injection): [Manifest, Path[]] => [injection.target, removalsOf(injection)]),
   ]);
-  return { releases, removals };
+  return { replacements, removals };
 }
 
 /**
  * Each release has a CA of its own, so Certificates that shared one could no longer verify each other, unless a CA of
  * the user's signs them all. It takes the releases with the user's values laid over them.
  */
-export function checkSharedCas(releases: Release[]): void {
-  for (const group of Map.groupBy(releases, ({ leaf }) => authorityOf(leaf)).values()) {
+export function checkSharedCas(replacements: Replacement[]): void {
+  for (const group of Map.groupBy(replacements, ({ leaf }) => authorityOf(leaf)).values()) {
     const [first, second] = group;
     if (!first || !second || group.every(({ values }) => dig(values, 'issuer', 'type') === 'ca')) continue;
     throw refusal(

@@ -1,15 +1,25 @@
 // The values of our chart that do for a Certificate what cert-manager would.
 import { unique } from '../lists.ts';
+import type { Lifetime } from '../settings/settings.ts';
+import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
 import { DAY } from '../time.ts';
-import { TARGET_KINDS, type Call } from './cert-manager/injections.ts';
+import { targetKindOf, type Call } from './cert-manager/injections.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
-import { CENTURY, toChartDuration, type Lifetime } from './cert-manager/lifetime.ts';
+import { CENTURY, toChartDuration } from './cert-manager/lifetime.ts';
 import { exemptingLabels } from './exemption.ts';
 import type { Input } from './input.ts';
 import { describe, type Warn } from './manifests.ts';
 import { caSecretName, namesOf } from './names.ts';
 import { isBehind, mounts, placementOf, workloadsIn } from './workloads.ts';
 import { isEmpty, type ValueMap } from './yaml/value.ts';
+
+/** The lists under the chart's `targets`. */
+export const TARGET_LISTS: Record<TargetKind, string> = {
+  validating: 'validatingWebhooks',
+  mutating: 'mutatingWebhooks',
+  crd: 'crds',
+  apiService: 'apiServices',
+};
 
 const DEFAULT_CA_VALIDITY = 3650 * DAY;
 const EXTENDED_USAGES = [
@@ -41,10 +51,10 @@ function caValues({ cas, spec, userCaSecret }: Leaf): ValueMap {
 
 function targetValues(calls: Call[]): ValueMap {
   if (calls.length === 0) return { required: false };
-  const namesOfKind = (kind: string): string[] =>
-    unique(calls.flatMap(({ target }) => (target.kind === kind ? [target.name] : [])));
+  const namesOfKind = (kind: TargetKind): string[] =>
+    unique(calls.flatMap(({ target }) => (targetKindOf(target) === kind ? [target.name] : [])));
   return compact({
-    ...Object.fromEntries(TARGET_KINDS.map(({ kind, value }) => [value, namesOfKind(kind)])),
+    ...Object.fromEntries(TARGET_KINDS.map((kind) => [TARGET_LISTS[kind], namesOfKind(kind)])),
     urls: unique(calls.flatMap(({ url }) => url ?? [])),
   });
 }

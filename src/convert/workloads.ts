@@ -1,11 +1,13 @@
 // The pods that use a Certificate, and what ours can learn from them.
+import { selects, type Labels } from '../selectors.ts';
 import type { Input } from './input.ts';
 import { textsIn, type Manifest } from './manifests.ts';
-import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from './yaml/value.ts';
+import { asLabels } from './selectors.ts';
+import { asList, asMap, asText, dig, isEmpty, type ValueMap } from './yaml/value.ts';
 
 export interface Workload {
   manifest: Manifest;
-  labels: ValueMap;
+  labels: Labels;
   spec: ValueMap;
 }
 
@@ -15,7 +17,7 @@ export function workloadsIn(input: Input, namespace: string): Workload[] {
     const pod = manifest.kind === 'Pod' ? manifest.content : dig(manifest.content, 'spec', 'template');
     const isPassing = manifest.kind === 'Job' || 'helm.sh/hook' in manifest.annotations;
     if (isPassing || !dig(pod, 'spec', 'containers') || !input.mayBeIn(manifest, namespace)) return [];
-    return [{ manifest, labels: asMap(dig(pod, 'metadata', 'labels')), spec: asMap(dig(pod, 'spec')) }];
+    return [{ manifest, labels: asLabels(dig(pod, 'metadata', 'labels')), spec: asMap(dig(pod, 'spec')) }];
   });
 }
 
@@ -23,23 +25,8 @@ export function mounts({ spec }: Workload, secret: string): boolean {
   return textsIn(spec.volumes).some(([field, text]) => text === secret && /\.secret\.(secretName|name)$/.test(field));
 }
 
-function meets(requirement: Value, labels: ValueMap): boolean {
-  const value = dig(labels, asText(dig(requirement, 'key')));
-  const isListed = value !== undefined && asList(dig(requirement, 'values')).includes(value);
-  const verdicts = { In: isListed, NotIn: !isListed, Exists: value !== undefined, DoesNotExist: value === undefined };
-  return dig(verdicts, asText(dig(requirement, 'operator'))) === true;
-}
-
-/** Takes a LabelSelector; an absent one selects everything. */
-export function selects(selector: Value | undefined, labels: ValueMap): boolean {
-  return (
-    Object.entries(asMap(dig(selector, 'matchLabels'))).every(([key, value]) => dig(labels, key) === value) &&
-    asList(dig(selector, 'matchExpressions')).every((requirement) => meets(requirement, labels))
-  );
-}
-
 export function isBehind({ labels }: Workload, service: Manifest | undefined): boolean {
-  const matchLabels = dig(service?.content, 'spec', 'selector');
+  const matchLabels = asLabels(dig(service?.content, 'spec', 'selector'));
   return !isEmpty(matchLabels) && selects({ matchLabels }, labels);
 }
 

@@ -3,7 +3,8 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, mark } from '../kube/objects.ts';
 import type { Registration } from '../model/observed.ts';
-import type { AdmissionScope, Selector, TargetObject } from './kinds.ts';
+import type { AdmissionScope, TargetObject } from './kinds.ts';
+import type { LabelSelector } from '../selectors.ts';
 import { isPerson } from './selector-claims.ts';
 
 /** Tells what others have added from what an earlier specification had. */
@@ -36,7 +37,7 @@ function essence(value: unknown): unknown {
   );
 }
 
-type Expression = NonNullable<Selector['matchExpressions']>[number];
+type Expression = NonNullable<LabelSelector['matchExpressions']>[number];
 
 /** Every namespace has the name label, so demanding its absence would switch the webhook off. */
 const isExemption = ({ key, operator }: Expression): boolean =>
@@ -49,7 +50,10 @@ const covers = (live: Expression, wanted: Expression): boolean =>
     (wanted.values ?? []).every((value) => live.values?.includes(value)));
 
 /** The wanted selector, if the live one differs from it only by more exemptions. */
-function withoutExemptions(live: Selector | undefined, wanted: Selector | undefined): Selector | undefined {
+function withoutExemptions(
+  live: LabelSelector | undefined,
+  wanted: LabelSelector | undefined,
+): LabelSelector | undefined {
   const [present, specified] = [live?.matchExpressions ?? [], wanted?.matchExpressions ?? []];
   const onlyAdds =
     specified.every((each) => present.some((other) => covers(other, each))) &&

@@ -1,16 +1,12 @@
 // The kinds of object that hold a caBundle. A new kind is one more row here: flags, paths and the record follow.
 import type { KubeObject } from '../kube/objects.ts';
-
-export interface Selector {
-  matchLabels?: Record<string, string>;
-  matchExpressions?: { key: string; operator: string; values?: string[] }[];
-}
+import type { LabelSelector } from '../selectors.ts';
 
 export interface AdmissionScope {
   failurePolicy?: string;
-  rules?: { operations?: string[]; apiGroups?: string[]; resources?: string[] }[];
-  namespaceSelector?: Selector;
-  objectSelector?: Selector;
+  rules?: { operations?: string[]; apiGroups?: string[]; resources?: string[]; scope?: string }[];
+  namespaceSelector?: LabelSelector;
+  objectSelector?: LabelSelector;
   matchConditions?: unknown[];
 }
 

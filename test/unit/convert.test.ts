@@ -21,12 +21,12 @@ function plan(objects, { namespace = undefined, ignore = [] } = {}) {
   const warnings = [];
   const warn = (message) => warnings.push(message);
   const manifests = withoutFields(readManifests(splitDocuments(Buffer.from(toYaml(...objects))), warn), ignore);
-  const { releases, removals } = planConversion(manifests, namespace, warn);
-  checkSharedCas(releases);
+  const { replacements, removals } = planConversion(manifests, namespace, warn);
+  checkSharedCas(replacements);
   const removed = [...removals].flatMap(([{ kind, name }, paths]) =>
     paths.map((path) => [kind, name, ...path].join(' ')),
   );
-  return { releases, values: releases[0]?.values, removed, warnings: warnings.join('\n') };
+  return { replacements, values: replacements[0]?.values, removed, warnings: warnings.join('\n') };
 }
 
 const simple = (spec = {}, ...more) => [issuer(), certificate(spec), configuration(), ...more];
@@ -170,8 +170,8 @@ describe('issuers', () => {
     'its CA is Certificate hooks/root, and its Issuer self is not in the input': chain().slice(1),
   })) {
     test(`a Certificate passes through when ${why}`, () => {
-      const { releases, removed, warnings } = plan([...objects, configuration()]);
-      assert.deepEqual([releases, removed], [[], []]);
+      const { replacements, removed, warnings } = plan([...objects, configuration()]);
+      assert.deepEqual([replacements, removed], [[], []]);
       assert.ok(warnings.includes(`Certificate hooks/serving passes through and still needs cert-manager: ${why}.`));
     });
   }
@@ -197,8 +197,8 @@ describe('issuers', () => {
   ]) {
     test(`a CA Certificate gives our CA its lifetime, and ${JSON.stringify(annotations)} finds the target`, () => {
       const objects = chain(configuration(annotations)).with(1, root({ duration: '43800h', renewBefore: '720h' }));
-      const { releases, values, removed } = plan(objects, { ignore: ['spec.isCA'] });
-      assert.equal(releases.length, 1);
+      const { replacements, values, removed } = plan(objects, { ignore: ['spec.isCA'] });
+      assert.equal(replacements.length, 1);
       assert.deepEqual(values.ca, { validity: '1825d', renewBefore: '30d' });
       assert.deepEqual(values.targets, { validatingWebhooks: ['checks'] });
       assert.deepEqual(removed.slice(0, 4), ['Certificate root', 'Certificate serving', 'Issuer self', 'Issuer ca']);
@@ -229,9 +229,9 @@ describe('issuers', () => {
       calling(),
       calling('other'),
     ]);
-    const { releases } = plan([caIssuer('mine'), certificate(UNDER_CA), second, target]);
+    const { replacements } = plan([caIssuer('mine'), certificate(UNDER_CA), second, target]);
     assert.deepEqual(
-      releases.map(({ values }) => [values.service.name, values.issuer, values.targets]),
+      replacements.map(({ values }) => [values.service.name, values.issuer, values.targets]),
       ['hook', 'other'].map((name) => [name, { type: 'ca', secretName: 'mine' }, { validatingWebhooks: ['checks'] }]),
     );
     const clusterIssuer = { ...caIssuer('mine'), kind: 'ClusterIssuer', metadata: { name: 'ca' } };
@@ -254,7 +254,7 @@ describe('issuers', () => {
       refuses(chain(deployment('hook', spec)), new RegExp(message));
     }
     assert.equal(
-      plan(chain(deployment('root-tls', { containers: [{ args: ['--not-root-tls'] }] }))).releases.length,
+      plan(chain(deployment('root-tls', { containers: [{ args: ['--not-root-tls'] }] }))).replacements.length,
       1,
     );
   });
@@ -345,8 +345,8 @@ describe('the namespace', () => {
 
   test('and the Secret decide the name of the release, and nothing else does', () => {
     const nameOf = (secretName, namespace = 'hooks', name = 'serving') =>
-      plan([issuer(undefined, undefined, { namespace }), certificate({ secretName }, name, { namespace })]).releases[0]
-        .name;
+      plan([issuer(undefined, undefined, { namespace }), certificate({ secretName }, name, { namespace })])
+        .replacements[0].name;
     // A change would rename the objects of every converted release. The digits begin the SHA-256 of "hooks/tls".
     assert.equal(nameOf('tls'), 'tls-5bfe5494');
     assert.equal(nameOf('tls', 'hooks', 'renamed'), nameOf('tls'));
@@ -411,8 +411,8 @@ describe('pods', () => {
 test('hooks are used under Helm 4, unless they would need what Helm creates after them', () => {
   const annotations = { 'postrenderer.helm.sh/postrender-filename': 'a.yaml' };
   const usesHooks = (...more) =>
-    plan([issuer(), certificate({}, 'serving', { annotations }), ...more]).releases[0].usesHooks;
-  assert.equal(plan(simple()).releases[0].usesHooks, false);
+    plan([issuer(), certificate({}, 'serving', { annotations }), ...more]).replacements[0].usesHooks;
+  assert.equal(plan(simple()).replacements[0].usesHooks, false);
   assert.equal(usesHooks(configuration()), true);
   assert.equal(usesHooks({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'serving-tls' } }), false);
   assert.equal(usesHooks({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'hooks' } }), false);

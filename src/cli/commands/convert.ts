@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal, type Readable } from 'node:stream';
+import { convertManifests } from '../../convert/convert.ts';
 import { codeOf, InputError, messageOf } from '../../errors.ts';
 import { dnsLabel } from '../../settings/reader.ts';
 import { EXIT, type Command } from '../command.ts';
@@ -62,9 +63,7 @@ export const convert: Command = {
       throw new InputError('convert reads manifests on stdin, as in: webhook-certs convert < install.yaml');
     const input = await readAll(addAbortSignal(stop, process.stdin), 'The input');
 
-    // Loaded only now, since every Job would pay for it at start-up.
-    const converter = await import('../../convert/convert.ts');
-    const { output, converted } = await converter.convert(input, {
+    const { output, converted } = await convertManifests(input, {
       namespace,
       files,
       settings,

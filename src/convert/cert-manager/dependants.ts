@@ -2,7 +2,7 @@
 import { unique } from '../../lists.ts';
 import type { Input } from '../input.ts';
 import { describe, refusal, textsIn, WAY_OUT, type Manifest, type Warn } from '../manifests.ts';
-import type { Certificate, Leaf } from './issuers.ts';
+import type { CertificateObject, Leaf } from './issuers.ts';
 
 interface Use {
   user: Manifest;
@@ -27,7 +27,7 @@ function findUse(users: Manifest[], name: string, isUse: (field: string, text: s
 }
 
 function checkCaSecret(
-  { manifest, namespace, spec: { secretName } }: Certificate,
+  { manifest, namespace, spec: { secretName } }: CertificateObject,
   staying: Manifest[],
   input: Input,
 ): void {

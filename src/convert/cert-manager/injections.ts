@@ -2,11 +2,12 @@
 import { canonicalHost, covers } from '../../addresses.ts';
 import { serviceHost } from '../../settings/names.ts';
 import { dnsLabel, objectName } from '../../settings/reader.ts';
+import { KINDS, TARGET_KINDS, type TargetKind, type TargetObject } from '../../targets/kinds.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, refusal, WAY_OUT, type Manifest, type Warn } from '../manifests.ts';
 import type { Path } from '../yaml/edit.ts';
-import { asList, asMap, asText, dig, isEmpty, type ValueMap } from '../yaml/value.ts';
-import { authorityOf, type Certificate, type Leaf } from './issuers.ts';
+import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '../yaml/value.ts';
+import { authorityOf, type CertificateObject, type Leaf } from './issuers.ts';
 
 /** One place of a target that calls a webhook. */
 export interface Call {
@@ -26,24 +27,23 @@ export interface Injection {
   calls: (Call & { leaf: Leaf })[];
 }
 
-type Place = Pick<Call, 'path' | 'config'>;
+type ClientConfigAt = Pick<Call, 'path' | 'config'>;
 
-const admission = (content: ValueMap): Place[] =>
-  asList(content.webhooks).map((webhook, index) => ({
-    path: ['webhooks', index, 'clientConfig'],
-    config: asMap(dig(webhook, 'clientConfig')),
+export function targetKindOf({ group, kind }: Manifest): TargetKind | undefined {
+  return TARGET_KINDS.find((each) => KINDS[each].kind === kind && KINDS[each].apiVersion.startsWith(`${group}/`));
+}
+
+function placesIn({ content }: Manifest, kind: TargetKind): ClientConfigAt[] {
+  // The table trusts an object's shape, and no API server has checked this one.
+  const object = { spec: content.spec, webhooks: asList(content.webhooks).map(asMap) } as unknown as TargetObject;
+  return KINDS[kind].places(object).map(({ pointer, config }) => ({
+    path: pointer
+      .split('/')
+      .slice(1)
+      .map((step) => (/^\d+$/.test(step) ? Number(step) : step)),
+    config: asMap(config as Value),
   }));
-const at =
-  (...path: string[]) =>
-  (content: ValueMap): Place[] => [{ path, config: asMap(dig(content, ...path)) }];
-
-/** `value` is the list under the chart's `targets`. */
-export const TARGET_KINDS = [
-  { kind: 'ValidatingWebhookConfiguration', value: 'validatingWebhooks', places: admission },
-  { kind: 'MutatingWebhookConfiguration', value: 'mutatingWebhooks', places: admission },
-  { kind: 'CustomResourceDefinition', value: 'crds', places: at('spec', 'conversion', 'webhook', 'clientConfig') },
-  { kind: 'APIService', value: 'apiServices', places: at('spec') },
-];
+}
 
 const INJECT_KEYS = CERT_MANAGER_GROUPS.flatMap((group) => [
   `${group}/inject-ca-from-secret`,
@@ -54,7 +54,7 @@ const API_SERVER_KEY = 'cert-manager.io/inject-apiserver-ca';
 export const fieldOf = (path: Path): string =>
   path.map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${step}`)).join('');
 
-function toCall(target: Manifest, { path, config }: Place): Call[] {
+function toCall(target: Manifest, { path, config }: ClientConfigAt): Call[] {
   if (!isEmpty(config.service)) {
     const [namespace, name] = [asText(dig(config.service, 'namespace')), asText(dig(config.service, 'name'))];
     return [{ target, path, config, host: serviceHost({ service: name, namespace }), service: { namespace, name } }];
@@ -74,7 +74,7 @@ function isFor({ spec }: Leaf, { host, service }: Call): boolean {
 /** The leaves that the CA which an annotation names can verify, the named one first. */
 function leavesUnder(key: string, source: string, leaves: Leaf[]): Leaf[] {
   const isSecret = key.endsWith('-secret');
-  const isNamed = ({ namespace, manifest, spec }: Certificate): boolean =>
+  const isNamed = ({ namespace, manifest, spec }: CertificateObject): boolean =>
     source === `${namespace}/${isSecret ? spec.secretName : manifest.name}`;
   const named =
     leaves.find(isNamed) ?? leaves.find((leaf) => leaf.cas.some(isNamed) || (isSecret && authorityOf(leaf) === source));
@@ -87,7 +87,7 @@ function sourceOf({ annotations }: Manifest): { key: string; source: string } | 
   return key ? { key, source: asText(annotations[key]) } : undefined;
 }
 
-function injectionOf(target: Manifest, places: Place[], leaves: Leaf[], warn: Warn): Injection[] {
+function injectionOf(target: Manifest, places: ClientConfigAt[], leaves: Leaf[], warn: Warn): Injection[] {
   if (target.annotations[API_SERVER_KEY] === 'true') {
     const why = `cannot be honoured: we publish only the CA of a certificate that we issue. ${WAY_OUT}`;
     throw refusal(target, `annotation ${API_SERVER_KEY}`, why);
@@ -120,8 +120,8 @@ function injectionOf(target: Manifest, places: Place[], leaves: Leaf[], warn: Wa
 
 export function findInjections({ manifests }: Input, leaves: Leaf[], warn: Warn): Injection[] {
   return manifests.flatMap((target) => {
-    const row = TARGET_KINDS.find(({ kind }) => kind === target.kind && target.group.endsWith('.k8s.io'));
-    return row ? injectionOf(target, row.places(target.content), leaves, warn) : [];
+    const kind = targetKindOf(target);
+    return kind ? injectionOf(target, placesIn(target, kind), leaves, warn) : [];
   });
 }
 

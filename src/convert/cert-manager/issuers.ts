@@ -6,18 +6,18 @@ import { describe, refusal, unsupported, WAY_OUT, type Manifest, type Warn } fro
 import { asText, dig, isMap } from '../yaml/value.ts';
 import { readSpec, type CertificateSpec } from './spec.ts';
 
-export interface Certificate {
+export interface CertificateObject {
   manifest: Manifest;
   namespace: string;
   spec: CertificateSpec;
 }
 
 /** A Certificate that pods use, as opposed to that of a CA. It becomes one release of our chart. */
-export interface Leaf extends Certificate {
+export interface Leaf extends CertificateObject {
   /** From its own issuer up to the root. */
   issuers: Manifest[];
   /** The CA Certificates above it, in the same order. None when it is self-signed, or under the user's CA. */
-  cas: Certificate[];
+  cas: CertificateObject[];
   /** The Secret of a CA that no Certificate of the input fills. */
   userCaSecret?: string;
 }
@@ -91,7 +91,7 @@ function withoutRepeats(certificates: Manifest[], input: Input): Manifest[] {
   return [...new Map(certificates.map((each) => [`${input.namespaceOf(each)}/${each.name}`, each])).values()];
 }
 
-function checkSecrets(certificates: Certificate[], input: Input): void {
+function checkSecrets(certificates: CertificateObject[], input: Input): void {
   const all = withoutRepeats(input.certificates, input);
   for (const { manifest, namespace, spec } of certificates) {
     const other = all.find(
@@ -109,7 +109,7 @@ export function findLeaves(input: Input, warn: Warn): Leaf[] {
     else warn(`${describe(certificate)} passes through and still needs cert-manager: ${chain}.`);
   }
   const signers = new Set([...chains].flatMap(([certificate, { cas }]) => (isCa(certificate) ? [] : cas)));
-  const read = (manifest: Manifest): Certificate => ({
+  const read = (manifest: Manifest): CertificateObject => ({
     manifest,
     namespace: input.homeOf(manifest),
     spec: readSpec(manifest),

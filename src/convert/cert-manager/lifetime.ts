@@ -1,40 +1,23 @@
 // How long a Certificate lasts and when it is renewed, by cert-manager's rules.
+import { parseGoDuration } from '../../go-duration.ts';
 import type { Format } from '../../settings/reader.ts';
+import type { Lifetime } from '../../settings/settings.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../time.ts';
 import type { Fields } from '../fields.ts';
-
-/** In milliseconds. */
-export interface Lifetime {
-  validity: number;
-  renewBefore: number;
-}
 
 /** The longest validity that the chart takes. */
 export const CENTURY = 36_500 * DAY;
 
-const GO_UNITS: Record<string, number> = {
-  ns: 1e-6,
-  us: 1e-3,
-  µs: 1e-3,
-  μs: 1e-3,
-  ms: 1,
-  s: SECOND,
-  m: MINUTE,
-  h: HOUR,
-};
-const GO_TERM = `(\\d+(?:\\.\\d*)?|\\.\\d+)(${Object.keys(GO_UNITS).join('|')})`;
-
 const goDuration: Format = {
-  test: (text) => new RegExp(`^\\+?(?:${GO_TERM})+$`).test(text),
+  test: (text) => parseGoDuration(text) !== undefined,
   expected: 'a duration in h, m or s, such as 2160h; cert-manager knows no days',
 };
 
 const wholeSeconds = (milliseconds: number): number => Math.round(milliseconds / SECOND) * SECOND;
 
 function readDuration(spec: Fields, key: string): number | undefined {
-  const terms = [...spec.text(key, goDuration).matchAll(new RegExp(GO_TERM, 'g'))];
-  if (terms.length === 0) return undefined;
-  return wholeSeconds(terms.reduce((sum, [, count, unit = '']) => sum + Number(count) * (GO_UNITS[unit] ?? 0), 0));
+  const duration = parseGoDuration(spec.text(key, goDuration));
+  return duration === undefined ? undefined : wholeSeconds(duration);
 }
 
 export function readLifetime(spec: Fields): Lifetime {

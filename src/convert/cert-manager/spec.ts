@@ -4,9 +4,10 @@ import { canonicalHost } from '../../addresses.ts';
 import { unique } from '../../lists.ts';
 import { USAGES } from '../../settings/certificate-fields.ts';
 import { objectName, type Format } from '../../settings/reader.ts';
+import type { Lifetime } from '../../settings/settings.ts';
 import { Fields } from '../fields.ts';
 import type { Manifest } from '../manifests.ts';
-import { readLifetime, type Lifetime } from './lifetime.ts';
+import { readLifetime } from './lifetime.ts';
 
 export interface CertificateSpec extends Lifetime {
   secretName: string;
@@ -108,11 +109,11 @@ function readSubject(spec: Fields, version: string): CertificateSpec['subject'] 
 }
 
 function readUsages(spec: Fields, isCa: boolean): string[] {
-  const known: string[] = [...USAGES, ...(isCa ? ['cert sign', 'crl sign'] : [])];
+  const allowed: string[] = [...USAGES, ...(isCa ? ['cert sign', 'crl sign'] : [])];
   const usages = unique(spec.texts('usages').map((usage) => (usage === 's/mime' ? 'email protection' : usage)));
-  const other = usages.find((usage) => !known.includes(usage));
+  const other = usages.find((usage) => !allowed.includes(usage));
   if (other === undefined) return usages;
-  throw spec.refusal('usages', `${JSON.stringify(other)} cannot be honoured: give any of ${known.join(', ')}.`);
+  throw spec.refusal('usages', `${JSON.stringify(other)} cannot be honoured: give any of ${allowed.join(', ')}.`);
 }
 
 function refuseOtherFeatures(spec: Fields): void {

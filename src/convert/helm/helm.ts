@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { codeOf, InputError, messageOf } from '../../errors.ts';
-import type { Release } from '../plan.ts';
+import type { Replacement } from '../plan.ts';
 import { jsonAsYaml } from '../yaml/json.ts';
 import { parseTree } from '../yaml/tree.ts';
 import { asMap, dig, toValue, type ValueMap } from '../yaml/value.ts';
@@ -44,25 +44,25 @@ export class Helm implements Disposable {
   }
 
   /** The derived values with the user's laid over them. */
-  async merge(release: Release): Promise<ValueMap> {
+  async merge(replacement: Replacement): Promise<ValueMap> {
     const { files, settings } = this.#overrides;
-    if (files.length + settings.length === 0) return release.values;
-    const printed = await this.#template('echo', release, release.values, []);
+    if (files.length + settings.length === 0) return replacement.values;
+    const printed = await this.#template('echo', replacement, replacement.values, []);
     return asMap(dig(toValue(parseTree(printed.toString())), 'values'));
   }
 
   /** Takes a release whose values are merged, since the user may have decided about the hooks. */
-  render(release: Release): Promise<Buffer> {
-    const hooks = { enabled: release.usesHooks, ...asMap(release.values.hooks) };
+  render(replacement: Replacement): Promise<Buffer> {
+    const hooks = { enabled: replacement.usesHooks, ...asMap(replacement.values.hooks) };
     // Where neither Helm nor Argo CD applies the result, only this tells the command line the release's name.
-    const origin = dig(release.leaf.manifest.content, 'metadata', 'labels', 'app.kubernetes.io/instance');
+    const origin = dig(replacement.leaf.manifest.content, 'metadata', 'labels', 'app.kubernetes.io/instance');
     const commonAnnotations = {
       ...(typeof origin === 'string' && /^[\w.-]+$/.test(origin) && { 'webhook-certs/converted-from': origin }),
-      ...asMap(release.values.commonAnnotations),
+      ...asMap(replacement.values.commonAnnotations),
     };
-    const values = { fullnameOverride: release.name, ...release.values, hooks, commonAnnotations };
+    const values = { fullnameOverride: replacement.name, ...replacement.values, hooks, commonAnnotations };
     // Where no hook runs, that of `helm test` would become an ordinary pod.
-    return this.#template('webhook-certs', release, values, hooks.enabled ? [] : ['--no-hooks']);
+    return this.#template('webhook-certs', replacement, values, hooks.enabled ? [] : ['--no-hooks']);
   }
 
   #write(path: string, content: string | Buffer): string {
@@ -72,7 +72,7 @@ export class Helm implements Disposable {
     return file;
   }
 
-  #template(chart: string, { name, leaf }: Release, values: ValueMap, flags: string[]): Promise<Buffer> {
+  #template(chart: string, { name, leaf }: Replacement, values: ValueMap, flags: string[]): Promise<Buffer> {
     const { files, settings } = this.#overrides;
     return this.#run([
       'template',

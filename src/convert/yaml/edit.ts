@@ -1,7 +1,7 @@
 // Cuts keys and items out of a document's text. The rest keeps its spelling, and so its meaning.
 import { COLLECTION_STYLE, eventsToAst, FAILSAFE_SCHEMA, parseEvents, present, SCALAR_STYLE } from 'js-yaml';
 import type { Node as AstNode } from 'js-yaml';
-import { parseTree, PARSER_OPTIONS, type Collection, type Entry, type Node, type Tree } from './tree.ts';
+import { parseTree, PARSER_OPTIONS, type Collection, type Member, type Node, type Tree } from './tree.ts';
 import { keyOf, mergedBy } from './value.ts';
 
 export type Path = readonly (string | number)[];
@@ -35,15 +35,15 @@ function withoutAliases({ text }: Tree): string {
 }
 
 /** Also those that a repeated key or a merge hides, since they would come to light. */
-function entriesAt(node: Node, [step, ...rest]: Path): [Collection, Entry][] {
+function membersAt(node: Node, [step, ...rest]: Path): [Collection, Member][] {
   if (node.kind === 'scalar') return [];
-  const found = (entry: Entry): [Collection, Entry][] =>
-    rest.length === 0 ? [[node, entry]] : entriesAt(entry.value, rest);
-  if (typeof step === 'number') return node.entries.slice(step, step + 1).flatMap(found);
-  return node.entries.flatMap(
-    (entry) =>
-      mergedBy(entry.key, entry.value)?.flatMap((merged) => entriesAt(merged, [step ?? '', ...rest])) ??
-      (keyOf(entry.key) === step ? found(entry) : []),
+  const found = (member: Member): [Collection, Member][] =>
+    rest.length === 0 ? [[node, member]] : membersAt(member.value, rest);
+  if (typeof step === 'number') return node.members.slice(step, step + 1).flatMap(found);
+  return node.members.flatMap(
+    (member) =>
+      mergedBy(member.key, member.value)?.flatMap((merged) => membersAt(merged, [step ?? '', ...rest])) ??
+      (keyOf(member.key) === step ? found(member) : []),
   );
 }
 
@@ -51,35 +51,35 @@ const lineStart = (text: string, position: number): number => text.lastIndexOf('
 /** After the line break. A block scalar ends there already. */
 const lineEnd = (text: string, position: number): number => text.indexOf('\n', position - 1) + 1 || text.length;
 
-/** Where an entry begins: at the `?` of an explicit key, if it has one. */
-function startOf(text: string, { start }: Entry): number {
+/** Where a member begins: at the `?` of an explicit key, if it has one. */
+function startOf(text: string, { start }: Member): number {
   let before = start - 1;
   while (text[before] === ' ') before--;
   return text[before] === '?' ? before : start;
 }
 
-function blockCut(text: string, entry: Entry, next: Entry | undefined): Cut {
-  const start = startOf(text, entry);
+function blockCut(text: string, member: Member, next: Member | undefined): Cut {
+  const start = startOf(text, member);
   const line = lineStart(text, start);
-  // After "- ", the next entry moves up into this one's place.
+  // After "- ", the next member moves up into this one's place.
   if (next && text.slice(line, start).trim() !== '') return { start, end: startOf(text, next), replacement: '' };
-  return { start: line, end: lineEnd(text, entry.end), replacement: '' };
+  return { start: line, end: lineEnd(text, member.end), replacement: '' };
 }
 
-function cutsIn(text: string, collection: Collection, doomed: Set<Entry>): Cut[] {
-  const { entries, isFlow, kind, end } = collection;
-  const lastKept = entries.findLast((entry) => !doomed.has(entry));
+function cutsIn(text: string, collection: Collection, removed: Set<Member>): Cut[] {
+  const { members, isFlow, kind, end } = collection;
+  const lastKept = members.findLast((member) => !removed.has(member));
   const empty = kind === 'mapping' ? '{}' : '[]';
   if (!lastKept && isFlow) return [{ start: collection.start, end, replacement: empty }];
   // The space is for a sequence that was not indented under its key.
   if (!lastKept) return [{ start: collection.start, end: lineEnd(text, end), replacement: ` ${empty}\n` }];
 
   const cuts: Cut[] = [];
-  let next: Entry | undefined;
-  for (const entry of entries.toReversed()) {
-    if (!doomed.has(entry)) next = entry;
-    else if (!isFlow) cuts.push(blockCut(text, entry, next));
-    else if (next) cuts.push({ start: startOf(text, entry), end: startOf(text, next), replacement: '' });
+  let next: Member | undefined;
+  for (const member of members.toReversed()) {
+    if (!removed.has(member)) next = member;
+    else if (!isFlow) cuts.push(blockCut(text, member, next));
+    else if (next) cuts.push({ start: startOf(text, member), end: startOf(text, next), replacement: '' });
     // Go would read `key:}` as the key "key:".
     else cuts.push({ start: lastKept.end, end: end - 1, replacement: text[lastKept.end - 1] === ':' ? ' ' : '' });
   }
@@ -97,10 +97,10 @@ function withFollowingComments(text: string, cut: Cut): Cut {
 
 export function removeFrom(parsed: Tree, paths: Path[]): string {
   const { text, root } = parsed.hasAliases ? parseTree(withoutAliases(parsed)) : parsed;
-  const doomed = new Map<Collection, Set<Entry>>();
-  for (const [collection, entry] of paths.flatMap((path) => (root ? entriesAt(root, path) : [])))
-    doomed.set(collection, (doomed.get(collection) ?? new Set<Entry>()).add(entry));
-  const cuts = [...doomed].flatMap(([collection, entries]) => cutsIn(text, collection, entries));
+  const removed = new Map<Collection, Set<Member>>();
+  for (const [collection, member] of paths.flatMap((path) => (root ? membersAt(root, path) : [])))
+    removed.set(collection, (removed.get(collection) ?? new Set<Member>()).add(member));
+  const cuts = [...removed].flatMap(([collection, members]) => cutsIn(text, collection, members));
 
   let [result, position] = ['', 0];
   for (const cut of cuts.sort((a, b) => a.start - b.start)) {

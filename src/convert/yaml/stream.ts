@@ -1,4 +1,5 @@
 // A stream of manifests as documents. They stay bytes, so that one which is not edited goes out as it came in.
+import { decodeText } from '../../decode-text.ts';
 import { InputError } from '../../errors.ts';
 import { jsonAsYaml, splitJson } from './json.ts';
 import { splitList } from './list.ts';
@@ -21,14 +22,11 @@ const NOTHING = Buffer.alloc(0);
 const NEWLINE = Buffer.from('\n');
 const SEPARATOR = Buffer.from('---\n');
 
-/** UTF-16, which PowerShell writes, is known by its byte order mark, as in kubectl. */
 export function toUtf8(bytes: Buffer, source: string): Buffer {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  const utf8 = encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
-  if (utf8.includes(0)) throw new InputError(`${source} is not text: give UTF-8, or UTF-16 with a byte order mark.`);
-  const unmarked = utf8.toString('hex', 0, 3) === 'efbbbf' ? utf8.subarray(3) : utf8;
+  const text = decodeText(bytes);
+  if (text.includes('\0')) throw new InputError(`${source} is not text: give UTF-8, or UTF-16 with a byte order mark.`);
   // Lines that end in a carriage return alone would hide the separators.
-  return unmarked.includes('\n') ? unmarked : Buffer.from(unmarked.toString('latin1').replaceAll('\r', '\n'), 'latin1');
+  return Buffer.from(text.includes('\n') ? text : text.replaceAll('\r', '\n'));
 }
 
 export function countLines(text: string): number {

@@ -18,11 +18,11 @@ export interface Scalar extends Range {
 export interface Collection extends Range {
   kind: 'mapping' | 'sequence';
   isFlow: boolean;
-  entries: Entry[];
+  members: Member[];
 }
 
 /** An item, or a key with its value. */
-export interface Entry extends Range {
+export interface Member extends Range {
   key?: Node;
   value: Node;
 }
@@ -39,8 +39,6 @@ export interface Tree {
 
 export const PARSER_OPTIONS = { maxDepth: 1000 };
 
-/** The mappings under these keys are the bulk of most inputs, and nothing in them matters here. They read as empty. */
-const UNREAD_KEYS = ['openAPIV3Schema', 'data'];
 const MOST_CHARACTERS_TO_RETRY = 100_000_000;
 
 /**
@@ -95,7 +93,7 @@ class TreeBuilder {
   }
 
   build(): Tree {
-    const root = this.#isAtEnd() ? undefined : this.#node(false);
+    const root = this.#isAtEnd() ? undefined : this.#node();
     // Past the end of the first document. Kubernetes would ignore a second one without a word.
     const rest = this.#events.slice(this.#index);
     if (rest.some(({ type }) => type === EVENT_ID.MAPPING || type === EVENT_ID.SEQUENCE))
@@ -112,7 +110,7 @@ class TreeBuilder {
     if (pattern.test(this.#text)) this.#position = pattern.lastIndex;
   }
 
-  #node(isUnread: boolean): Node {
+  #node(): Node {
     const event = this.#events[this.#index++] as ScalarEvent | MappingEvent | SequenceEvent | AliasEvent;
     const anchor = event.anchorStart < 0 ? undefined : this.#text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === EVENT_ID.ALIAS) {
@@ -122,14 +120,14 @@ class TreeBuilder {
       return { ...node, start: event.anchorStart - 1, end: event.anchorEnd };
     }
     this.#position = Math.max(this.#position, event.anchorEnd, event.tagEnd);
-    const node = event.type === EVENT_ID.SCALAR ? this.#scalar(event, isUnread) : this.#collection(event, isUnread);
+    const node = event.type === EVENT_ID.SCALAR ? this.#scalar(event) : this.#collection(event);
     if (event.anchorStart > 0) node.start = Math.min(node.start, event.anchorStart - 1);
     if (event.tagStart >= 0) node.start = Math.min(node.start, event.tagStart);
     if (anchor !== undefined) this.#anchors.set(anchor, node);
     return node;
   }
 
-  #scalar(event: ScalarEvent, isUnread: boolean): Scalar {
+  #scalar(event: ScalarEvent): Scalar {
     const { style, valueStart, valueEnd, tagStart, tagEnd } = event;
     const quotes = style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED ? 1 : 0;
     const start = valueStart < 0 ? this.#position : valueStart - quotes;
@@ -138,41 +136,38 @@ class TreeBuilder {
       kind: 'scalar',
       start,
       end: this.#position,
-      text: isUnread ? '' : getScalarValue(this.#text, event),
+      text: getScalarValue(this.#text, event),
       isPlain: style === SCALAR_STYLE.PLAIN,
       tag: tagStart < 0 ? '' : this.#text.slice(tagStart, tagEnd),
     };
   }
 
-  #collection({ type, style, start }: MappingEvent | SequenceEvent, isUnread: boolean): Collection {
+  #collection({ type, style, start }: MappingEvent | SequenceEvent): Collection {
     const kind = type === EVENT_ID.MAPPING ? 'mapping' : 'sequence';
     const isFlow = style === COLLECTION_STYLE.FLOW;
     // The pair in `[key: value]` is a mapping without brackets.
     const hasBrackets = isFlow && this.#text[start] === (kind === 'mapping' ? '{' : '[');
     this.#position = hasBrackets ? start + 1 : start;
-    const entries: Entry[] = [];
+    const members: Member[] = [];
     while (!this.#isAtEnd()) {
-      const entry = kind === 'mapping' ? this.#pair(isUnread) : this.#item(isFlow, isUnread);
-      if (!isUnread) entries.push(entry);
+      members.push(kind === 'mapping' ? this.#pair() : this.#item(isFlow));
     }
     this.#index++;
     if (hasBrackets) this.#skip(UP_TO_BRACKET);
-    return { kind, start, end: this.#position, isFlow, entries };
+    return { kind, start, end: this.#position, isFlow, members };
   }
 
-  #pair(isUnread: boolean): Entry {
-    const key = this.#node(isUnread);
+  #pair(): Member {
+    const key = this.#node();
     this.#skip(UP_TO_COLON);
-    const isBulk =
-      key.kind === 'scalar' && UNREAD_KEYS.includes(key.text) && this.#events[this.#index]?.type === EVENT_ID.MAPPING;
-    const value = this.#node(isUnread || (isBulk && !this.#hasAliases));
+    const value = this.#node();
     return { start: key.start, end: value.end, key, value };
   }
 
-  #item(isFlow: boolean, isUnread: boolean): Entry {
+  #item(isFlow: boolean): Member {
     if (!isFlow) this.#skip(UP_TO_DASH);
     const dash = this.#position - 1;
-    const value = this.#node(isUnread);
+    const value = this.#node();
     return { start: isFlow ? value.start : dash, end: value.end, value };
   }
 }

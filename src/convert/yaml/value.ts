@@ -1,5 +1,5 @@
 // What a tree means to Kubernetes, whose reader (sigs.k8s.io/yaml) follows YAML 1.1 in its own way.
-import type { Entry, Node, Scalar, Tree } from './tree.ts';
+import type { Member, Node, Scalar, Tree } from './tree.ts';
 
 export type Value = null | boolean | number | string | Value[] | ValueMap;
 export interface ValueMap {
@@ -51,16 +51,16 @@ export function keyOf(key: Node | undefined): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
-/** The mappings that this entry merges into its own, weakest first; undefined for an ordinary entry. */
+/** The mappings that this member merges into its own, weakest first; undefined for an ordinary member. */
 export function mergedBy(key: Node | undefined, value: Node): Node[] | undefined {
   if (key?.kind !== 'scalar' || key.text !== '<<' || !(key.isPlain || key.tag === '!!merge')) return undefined;
-  return value.kind === 'sequence' ? value.entries.map((entry) => entry.value).reverse() : [value];
+  return value.kind === 'sequence' ? value.members.map((member) => member.value).reverse() : [value];
 }
 
 /** Whatever comes later wins, be it a repeated key or a merge. */
-function mappingValue(entries: Entry[], valueOf: (node: Node) => Value): ValueMap {
+function mappingValue(members: Member[], valueOf: (node: Node) => Value): ValueMap {
   const pairs: [string, Value | undefined][] = [];
-  for (const { key, value } of entries) {
+  for (const { key, value } of members) {
     const merged = mergedBy(key, value);
     if (!merged) pairs.push([keyOf(key), valueOf(value)]);
     for (const other of merged ?? []) for (const pair of Object.entries(asMap(valueOf(other)))) pairs.push(pair);
@@ -70,23 +70,23 @@ function mappingValue(entries: Entry[], valueOf: (node: Node) => Value): ValueMa
 
 /** Aliases share their anchor's value, so none is built twice. */
 export function toValue({ root, hasAliases }: Tree): Value {
-  const known = hasAliases ? new Map<Entry[], Value>() : undefined;
+  const cache = hasAliases ? new Map<Member[], Value>() : undefined;
   const valueOf = (node: Node): Value => {
     if (node.kind === 'scalar') return scalarValue(node);
-    const { kind, entries } = node;
+    const { kind, members } = node;
     const value =
-      known?.get(entries) ??
-      (kind === 'sequence' ? entries.map((entry) => valueOf(entry.value)) : mappingValue(entries, valueOf));
-    known?.set(entries, value);
+      cache?.get(members) ??
+      (kind === 'sequence' ? members.map((member) => valueOf(member.value)) : mappingValue(members, valueOf));
+    cache?.set(members, value);
     return value;
   };
   return root ? valueOf(root) : null;
 }
 
 /** How many values there are once every alias is written out. */
-export function sizeOf(value: Value | undefined, known = new Map<object, number>()): number {
+export function sizeOf(value: Value | undefined, cache = new Map<object, number>()): number {
   if (typeof value !== 'object' || value === null) return 1;
-  const size = known.get(value) ?? Object.values(value).reduce((sum: number, each) => sum + sizeOf(each, known), 1);
-  known.set(value, size);
+  const size = cache.get(value) ?? Object.values(value).reduce((sum: number, each) => sum + sizeOf(each, cache), 1);
+  cache.set(value, size);
   return size;
 }
