@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { load as parse } from 'js-yaml';
 import { CHART, HELMS, render } from '../support/charts.ts';
-import { temporaryFolder } from '../support/process.ts';
-import { chartOf, releasedChart } from './support.ts';
+import { chartOf } from './support.ts';
 
 const read = (path) => readFileSync(join(CHART, path), 'utf8');
 const DEFAULTS = parse(read('values.yaml'));
@@ -61,11 +60,4 @@ describe('null gives the default, at every depth', { concurrency: 2 }, () => {
       assert.match(text, /allowPrivilegeEscalation/);
     });
   }
-});
-
-test("the first release's values.yaml in place of ours, as --reuse-values puts it, changes nothing", async () => {
-  const chart = temporaryFolder();
-  cpSync(CHART, chart, { recursive: true });
-  writeFileSync(join(chart, 'values.yaml'), readFileSync(join(await releasedChart(), 'values.yaml')));
-  for (const helm of HELMS) assert.deepEqual([...(await render({}, { helm, chart }))], [...(await render())]);
 });

@@ -13,13 +13,18 @@ const readYaml = (...path) => load(readFileSync(join(...path), 'utf8'));
 const nameOf = ({ kind, metadata }) => `${kind} ${metadata.namespace ?? ''}/${metadata.name}`;
 const caBundle = (await makeCa()).cert;
 
-function casesOf({ folder }) {
+/** The release's own examples, and our cases for it and for the releases before it. */
+function casesOf(released) {
+  const { folder } = released;
+  const ours = RELEASED.slice(0, RELEASED.indexOf(released) + 1).flatMap(({ name }) =>
+    Object.entries(readYaml(ROOT, 'test', 'released', 'values', `${name}.yaml`)),
+  );
   const examples = globSync(join(folder, 'examples', 'values', '*.yaml')).map((file) => {
     const values = readYaml(file);
     if (values.issuer?.type === 'static') values.issuer.caBundle = caBundle;
     return [`the example ${basename(file)}`, values];
   });
-  const cases = [...Object.entries(readYaml(ROOT, 'test', 'released', 'values.yaml')), ...examples];
+  const cases = [...ours, ...examples];
   // This example is for a dependency, whose parent names the Service.
   return cases.map(([name, values]) => [
     name,
@@ -117,8 +122,11 @@ function withDefaultsOf({ chart }) {
 
 /** A parent that prints each public template. */
 function printingParent({ chart }) {
-  const source = readFileSync(join(chart, 'templates', 'helpers', '_public.tpl'), 'utf8');
-  const names = [...source.matchAll(/define "([^"]+)"/g)].map(([, name]) => name);
+  const source = readFileSync(globSync(join(chart, 'templates', '**', '_public.tpl'))[0], 'utf8');
+  // The example of a parent chart calls `resources`, which takes another argument.
+  const names = [...source.matchAll(/define "([^"]+)"/g)]
+    .map(([, name]) => name)
+    .filter((name) => name !== 'webhook-certs.resources');
   assert.ok(names.length >= 5);
   const lines = [
     ...names.map((name) => `${name}: {{ include "${name}" .Subcharts.certs | toJson }}`),
@@ -156,6 +164,12 @@ for (const released of RELEASED) {
         cases.flatMap(([, values]) => [...pathsIn(values)]),
         'cases',
       );
+    });
+
+    test('its values.yaml in place of ours, as --reuse-values puts it, changes only the defaults that it had', async () => {
+      const { jobs, webhook } = readYaml(released.chart, 'values.yaml');
+      const expected = await render({ jobs: { resources: jobs.resources }, webhook: { resources: webhook.resources } });
+      for (const helm of HELMS) assert.deepEqual([...(await render({}, { helm, chart: reused }))], [...expected]);
     });
 
     cases.forEach(([name, values], index) => {

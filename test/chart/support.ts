@@ -3,7 +3,7 @@ import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load as parse, dump as stringify } from 'js-yaml';
 import { podOf } from '../support/charts.ts';
-import { ROOT, run, temporaryFolder } from '../support/process.ts';
+import { temporaryFolder } from '../support/process.ts';
 
 /** `dependencies` maps each alias to a chart's folder. Each has the condition `<alias>.enabled`. */
 export function chartOf({ name = 'parent', dependencies = {}, values = {}, template = '' }) {
@@ -21,14 +21,6 @@ export function chartOf({ name = 'parent', dependencies = {}, values = {}, templ
   writeFileSync(join(chart, 'values.yaml'), stringify(values));
   writeFileSync(join(chart, 'templates', 'all.yaml'), template);
   return chart;
-}
-
-/** A chart of the first release, from git history. */
-export async function releasedChart(path = 'chart') {
-  const folder = temporaryFolder();
-  await run('git', ['archive', '--output', join(folder, 'chart.tar'), '7488fa0', path], { cwd: ROOT });
-  await run('tar', ['-xf', 'chart.tar'], { cwd: folder });
-  return join(folder, path);
 }
 
 export const identity = ({ kind, metadata }) => `${kind} ${metadata.namespace} ${metadata.name}`;

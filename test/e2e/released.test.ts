@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { run, until } from '../support/process.ts';
+import { IMAGE } from '../support/charts.ts';
+import { run, until, VERSION } from '../support/process.ts';
 import { Release } from '../support/release.ts';
 import { assertKeeps, fieldsOf, parentWith, RELEASED, WORKING_TREE } from '../support/released.ts';
 
@@ -96,3 +97,26 @@ for (const released of RELEASED) {
     });
   }
 }
+
+test("a node that holds the first release's image under its version can upgrade with the default tag", async (t) => {
+  const [first] = RELEASED;
+  const named = (tag) => `${IMAGE.registry}/${IMAGE.repository}:${tag}`;
+  // In this order, the old image would win if the two had one version.
+  for (const [{ image }, version] of [
+    [WORKING_TREE, VERSION],
+    [first, '0.1.0'],
+  ])
+    await run('ctr', ['--namespace=k8s.io', 'images', 'tag', '--force', named(image.tag), named(version)]);
+  const values = { ...VALUES, image: { tag: '' }, webhook: { ...SLOW_TO_END, replicas: 1 } };
+  const release = await Release.alone(t, 'helm4', values);
+  const image = async () =>
+    (await release.objects.list('CronJob'))[0].spec.jobTemplate.spec.template.spec.containers[0].image;
+
+  release.chart = first.chart;
+  await release.install({}, ['--wait']);
+  await release.untilOutcome('admitted');
+  assert.equal(await image(), named('0.1.0'));
+  release.chart = WORKING_TREE.chart;
+  await release.withoutRefusals(t, () => release.upgrade({}, ['--wait']));
+  assert.equal(await image(), named(VERSION));
+});
