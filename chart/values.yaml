@@ -45,11 +45,11 @@ secret:
   # Where the `volumeMount` template and this chart's Deployment mount the serving Secret.
   mountPath: /tmp/k8s-webhook-server/serving-certs
   extraKeys:
-    # More keys that hold a copy of tls.crt.
+    # More keys that hold a copy of tls.crt (tpl).
     certificate: []
-    # More keys that hold a copy of tls.key.
+    # More keys that hold a copy of tls.key (tpl).
     privateKey: []
-    # More keys that hold a copy of ca.crt.
+    # More keys that hold a copy of ca.crt (tpl).
     ca: []
   # Labels that the Job keeps on the serving Secret.
   labels: {}
@@ -88,7 +88,7 @@ certificate:
   renewBefore: 30d
   # More DNS names (tpl).
   dnsNames: []
-  # More IP addresses.
+  # More IP addresses (tpl).
   ipAddresses: []
   subject:
     # The common name (CN) of the serving certificate.
@@ -258,7 +258,7 @@ jobs:
   linger: 10s
   # The release Job's sync wave under Argo CD. Set it to the last target's wave, or leave it at 0 with `watch`.
   argoSyncWave: 0
-  # Run the Jobs, the test and `watch` on the node's network. `watch` then takes the node's port 8080.
+  # Run the Jobs, the test and `watch` on the node's network. `watch` then takes `watch.port` on the node.
   hostNetwork: false
   # More volumes for them.
   volumes: []
@@ -273,12 +273,14 @@ cronJob:
   # Run the CronJob that renews between upgrades. Switch it off only if `watch` is on.
   enabled: true
   # When empty, it runs daily, or often enough for six runs within the shortest `renewBefore`. Each release gets its own
-  # time.
+  # time, in UTC. A schedule of yours follows the time zone of kube-controller-manager.
   schedule: ''
 
 watch:
   # Run a pod that repairs bundles at once and serves metrics. It always runs when `hooks.enabled` is false.
   enabled: false
+  # The port of its metrics and health checks.
+  port: 8080
   podMonitor:
     # Render a PodMonitor for it.
     enabled: false

@@ -49,6 +49,11 @@ test('without watch, a renewal that has stopped fires, and one that works never 
     'has no kube-state-metrics': { series: [], fired: { 20: [renewal('Missing')] } },
     mended: { series: cronJob(95, { ...failing, mendedAt: HOUR }), fired: { 89: [renewal('Failing')], 92: [] } },
 
+    'works, without _created series': quiet(120, { ...HOURLY, hasCreated: false }),
+    'a slow first run, without them': quiet(60, { first: 20 * MINUTE, every: DAY, takes: 285, hasCreated: false }),
+    'has never succeeded, without them': fires('Failing', { ...failing, hasCreated: false }, 35, 45),
+    'deleted, without them': fires('Missing', { ...HOURLY, deletedAt: HOUR, hasCreated: false }, 70, 80),
+
     'works, without honor_labels': quiet(120, HOURLY, exported),
     'fails, without honor_labels': { series: cronJob(45, failing, exported), fired: { 45: [renewal('Failing')] } },
     'fails, with two exporters': {
@@ -137,7 +142,7 @@ test('with watch, each of its alerts fires on its own cause, and kube-state-metr
     }));
   const alert = (name, severity = 'warning') => ({ alertname: `WebhookCerts${name}`, severity, job });
   const broken = { served: 0, ca: 0, succeedsUntil: 0, staleUntil: DAY };
-  const exporter = scraped(60, { job: 'kube-state-metrics' }, () => ({ kube_deployment_created: 0 }));
+  const exporter = scraped(60, { job: 'kube-state-metrics' }, () => ({ kube_deployment_spec_replicas: 1 }));
   await testRules(rulesOf(objects), {
     healthy: { series: [...watch(60, {}), ...watch(60, broken, { job: 'other/watch' })], never: 60 },
     'just inside the renewal windows': { series: watch(60, { served: 29 * DAY, ca: 89 * DAY }), never: 60 },

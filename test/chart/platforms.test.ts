@@ -4,6 +4,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { CHART, CONFIG_MAP_RULES, helmHookOf, ofKind, podOf, render, renderError } from '../support/charts.ts';
+import { makeCa } from '../support/pki.ts';
 import { ROOT, run, temporaryFolder } from '../support/process.ts';
 import { chartOf } from './support.ts';
 
@@ -92,6 +93,37 @@ test('configurations take labels and annotations of their own, but not those of 
   ]) {
     assert.match(await renderError(values), /lets another tool inject the caBundle/);
   }
+});
+
+test('a static bundle is not rendered beside any injector', async () => {
+  const theirs = { issuer: { type: 'static', caBundle: (await makeCa()).cert }, secret: { name: 'theirs' } };
+  for (const [index, [key, value]] of Object.entries({
+    'cert-manager.io/inject-ca-from': 'hooks/serving',
+    'cert-manager.io/inject-ca-from-secret': 'hooks/ca',
+    'cert-manager.io/inject-apiserver-ca': 'true',
+    'service.beta.openshift.io/inject-cabundle': 'true',
+    'service.alpha.openshift.io/inject-cabundle': 'True',
+  }).entries()) {
+    const annotations = { [key]: value };
+    const values = index % 2 ? { commonAnnotations: annotations } : { webhookConfiguration: { annotations } };
+    assert.match(await renderError([theirs, values]), new RegExp(`annotation ${key} lets .* issuer.type static`));
+  }
+});
+
+test('watch.port moves the port that watch listens on, and all that leads to it', async () => {
+  const watch = { enabled: true, port: 18080, podMonitor: { enabled: true } };
+  const objects = await render({ watch, jobs: { hostNetwork: true }, networkPolicy: { enabled: true } });
+  const ofWatch = objects.filter(({ metadata }) => /-(watch|jobs)/.test(metadata.name));
+  const [{ args, ports, readinessProbe }] = specsOf(ofWatch)[0].containers;
+  assert.ok(args.includes('--metrics-port=18080'));
+  assert.deepEqual([ports, readinessProbe.httpGet.port], [[{ name: 'metrics', containerPort: 18080 }], 'metrics']);
+  assert.doesNotMatch(JSON.stringify(ofWatch), /\b8080/);
+});
+
+test('with default values, an uninstall runs no hook', async () => {
+  const events = (await render()).flatMap((object) => helmHookOf(object) ?? []);
+  assert.ok(events.length > 0);
+  assert.doesNotMatch(events.join(), /delete/i);
 });
 
 test('a Certificate may be read if a value names it, or if an offline render is for a cluster with cert-manager', async () => {

@@ -100,7 +100,11 @@ const flagsOf = (object) =>
   podOf(object)?.spec.containers[0].args?.filter((arg) => !arg.startsWith('--namespace')) ?? [];
 const usersTextIn = (object) => JSON.stringify(object).match(/\bmy[-_.][\w.-]+/g) ?? [];
 
-function assertSameRelease(before, after) {
+/** Release a8c7e6e ran a Job on uninstall to remove the test pod, which failed if the namespace went too. */
+const isSweeper = (object) => helmHookOf(object) === 'Post-Delete';
+
+function assertSameRelease(released, after) {
+  const before = released.filter((object) => !isSweeper(object));
   assertKeeps(before.map(nameOf), after.map(nameOf), 'objects');
   for (const old of before) {
     const now = after.find((each) => nameOf(each) === nameOf(old));

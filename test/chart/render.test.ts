@@ -106,7 +106,7 @@ test('every pod is confined and bounded, and takes the shared settings', async (
     commonAnnotations: { all: 'd' },
   };
   const objects = await render({ ...EVERYTHING, ...shared, ...metadata, env });
-  assert.equal(podsOf(objects).length, 10);
+  assert.equal(podsOf(objects).length, 9);
   for (const pod of podsOf(objects)) {
     const confined = { securityContext: { readOnlyRootFilesystem: true }, env };
     assert.partialDeepStrictEqual(pod.spec, {
@@ -242,7 +242,6 @@ test("every hook also carries Argo CD's annotations, and its rights come first",
     'pre-delete': 'PreDelete',
     'post-delete': 'PostDelete',
     test: 'Skip',
-    'Post-Delete': 'Skip',
   };
   const objects = await render(
     { ...EVERYTHING, jobs: { argoSyncWave: 3 }, hooks: { skipWhenUnchanged: true } },

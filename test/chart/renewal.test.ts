@@ -61,3 +61,9 @@ test('names that one certificate cannot hold fail the render', async () => {
     /254 names take 50056 bytes, and at most 50000 fit.*certificate.dnsNames/,
   );
 });
+
+test("the default schedule is in UTC, and a user's keeps the zone that it had", async () => {
+  const zoneOf = async (values) => ofKind(await render(values), 'CronJob')[0].spec.timeZone;
+  assert.equal(await zoneOf({}), 'Etc/UTC');
+  assert.equal(await zoneOf({ cronJob: { schedule: '0 3 * * *' } }), undefined);
+});

@@ -20,9 +20,10 @@ export function scraped(minutes, labels, valuesAt) {
 
 /**
  * What kube-state-metrics reports of a CronJob that was made at time 0, and is due at `first` and then `every` so
- * often. A run `takes` so long. The other options are the times from which each fault holds.
+ * often. A run `takes` so long, and `hasCreated` is false where those series are dropped. The other options are the
+ * times from which each fault holds.
  */
-export function cronJobAt(now, { first, every, takes = 10, ...faults }) {
+export function cronJobAt(now, { first, every, takes = 10, hasCreated = true, ...faults }) {
   const { failsFrom = Infinity, mendedAt = Infinity, stallsAt = Infinity } = faults;
   const { suspendedAt = Infinity, deletedAt = Infinity, seenFrom = 0 } = faults;
   if (now >= deletedAt || now < seenFrom) return {};
@@ -31,7 +32,7 @@ export function cronJobAt(now, { first, every, takes = 10, ...faults }) {
   const success = starts.findLast((at) => at + takes <= now && (at < failsFrom || at >= mendedAt));
   const isSuspended = now >= suspendedAt;
   return {
-    kube_cronjob_created: 0,
+    ...(hasCreated && { kube_cronjob_created: 0 }),
     kube_cronjob_spec_suspend: Number(isSuspended),
     ...(starts.length > 0 && { kube_cronjob_status_last_schedule_time: starts.at(-1) }),
     ...(success !== undefined && { kube_cronjob_status_last_successful_time: success + takes }),

@@ -105,10 +105,13 @@ export function testLifecycle(helm) {
       await release.assertAdmits();
     });
 
-    await t.test('an uninstall leaves only the labelled Secrets, and a reinstall reuses them', async () => {
+    await t.test('an uninstall leaves only the test pod and the Secrets, which a reinstall reuses', async () => {
       const secrets = await release.secrets();
+      const [{ metadata: testPod }] = await release.objects.list('Pod', 'webhook-certs/test');
       await release.helm(['uninstall', release.name]);
-      await untilLeftovers(release, [`Secret/${release.secretName}`, `Secret/${release.secretName}-ca`]);
+      const kept = [`Pod/${testPod.name}`, `Secret/${release.secretName}`, `Secret/${release.secretName}-ca`];
+      await untilLeftovers(release, kept);
+      await release.objects.delete('Pod', testPod.name);
       assert.equal((await release.objects.list('Secret', 'app.kubernetes.io/managed-by=webhook-certs')).length, 2);
       await release.install({ secret: { deleteOnUninstall: true }, webhook: { replicas: 1 } });
       await release.assertAdmits();

@@ -26,6 +26,7 @@
   (and $values.hooks.waitForWebhook "hooks.waitForWebhook")
   (and $values.hooks.skipWhenUnchanged "hooks.skipWhenUnchanged")) -}}
 {{- $secrets := list .names.secret .names.caSecret $issuer.secretName | compact -}}
+{{- $injector := include "webhook-certs.v0.2.0.injectorAnnotation" . -}}
 
 {{- if $modes.lacksTargets }}
   nothing would get the caBundle. Name your configurations in targets.validatingWebhooks or its siblings, or describe
@@ -67,9 +68,10 @@
   rbac.create is false. Name a ServiceAccount that holds the rights in serviceAccount.name.
 {{- else if and $registers $values.webhookConfiguration.name }}
   webhookConfiguration.registerAfterReady names the configurations itself. Remove webhookConfiguration.name.
-{{- else if and $modes.hasJobs (include "webhook-certs.v0.2.0.injectorAnnotation" .) }}
-  the annotation {{ include "webhook-certs.v0.2.0.injectorAnnotation" . }} lets another tool inject the caBundle of
-  webhooks. Remove it from webhookConfiguration.annotations or commonAnnotations.
+{{- else if $injector }}
+  the annotation {{ $injector }} lets another tool inject the caBundle of webhooks, which
+  {{ $isStatic | ternary "issuer.type static renders" "the Jobs write" }}.
+  Remove it from webhookConfiguration.annotations or commonAnnotations.
 {{- else if and (not $modes.hasHooks) (not $registers) (include "webhook-certs.v0.2.0.isStillOwned" .) }}
   the configurations would be deleted with the owner that they got from webhookConfiguration.registerAfterReady, which
   only a hook can take off. Switch that off in an upgrade of its own first.

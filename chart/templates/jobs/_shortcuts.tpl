@@ -5,13 +5,27 @@ When `lookup` finds nothing, as under `helm template`, every hook runs. Each pri
 
 {{/* Whether the pre hook has nothing to prepare. */}}
 {{- define "webhook-certs.v0.2.0.isUnchanged" -}}
-{{- if and .values.hooks.skipWhenUnchanged .release.IsUpgrade -}}
+{{- if and .values.hooks.skipWhenUnchanged .release.IsUpgrade (not (include "webhook-certs.v0.2.0.isRetry" .)) -}}
   {{- $job := lookup "batch/v1" "Job" .namespace .names.releaseJob -}}
   {{- $digest := dig "metadata" "annotations" "webhook-certs/digest" "" $job -}}
   {{- $isSame := eq $digest (include "webhook-certs.v0.2.0.releaseDigest" .) -}}
   {{- $hasFailed := dig "status" "failed" 0 $job -}}
   {{- if and $isSame (not $hasFailed) (lookup "v1" "Secret" .namespace .names.secret) }}true{{ end -}}
 {{- end -}}
+{{- end }}
+
+{{/*
+Whether the last revision failed, or the one before it, which --atomic has then rolled back. A post-renderer may have
+changed the release Job's pod, which no template can see. Helm cannot apply that until the pre hook has deleted the Job.
+*/}}
+{{- define "webhook-certs.v0.2.0.isRetry" -}}
+{{- $states := list -}}
+{{- range list 1 2 -}}
+  {{- $name := printf "sh.helm.release.v1.%s.v%d" $.release.Name (sub $.release.Revision .) -}}
+  {{- $record := lookup "v1" "Secret" $.release.Namespace $name -}}
+  {{- $states = append $states (dig "metadata" "labels" "status" "" $record) -}}
+{{- end -}}
+{{- if has "failed" $states }}true{{ end -}}
 {{- end }}
 
 {{/* Whether the release's live ServiceAccount can do the pre hook's work, which spares Helm five hook objects. */}}

@@ -19,8 +19,13 @@ metadata:
   {{- include "webhook-certs.v0.2.0.metadata"
     (dict "context" . "name" .names.cronJob "annotations" $annotations) | nindent 2 }}
 spec:
-  {{- $schedule := .values.cronJob.schedule | default (include "webhook-certs.v0.2.0.defaultSchedule" .) }}
-  schedule: {{ include "webhook-certs.v0.2.0.quoted" $schedule }}
+  {{- with .values.cronJob.schedule }}
+  schedule: {{ include "webhook-certs.v0.2.0.quoted" . }}
+  {{- else }}
+  schedule: {{ include "webhook-certs.v0.2.0.defaultSchedule" . | quote }}
+  # Otherwise kube-controller-manager and kube-state-metrics each go by their own zone.
+  timeZone: Etc/UTC
+  {{- end }}
   concurrencyPolicy: Forbid
   successfulJobsHistoryLimit: 1
   failedJobsHistoryLimit: 1

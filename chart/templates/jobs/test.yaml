@@ -1,12 +1,14 @@
 {{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "testPod") }}
 
 {{- /*
-Helm 3 deletes a test pod before `--logs` reads it, so the pod stays until the next test or the uninstall. In another
-namespace than the release's, where `--logs` never looks, it goes at once. With no target it has nothing to check.
+Helm 3 deletes a test pod before `--logs` reads it, so the pod stays until the next test. In another namespace than the
+release's, where `--logs` never looks, it goes at once. With no target it has nothing to check.
 */}}
 {{- define "webhook-certs.v0.2.0.testPod" }}
 {{- if and .modes.hasHooks .modes.hasTargets }}
-{{- $pod := include "webhook-certs.v0.2.0.testPodTemplate" . | fromYaml }}
+{{- $flags := dict "phase" "routine" }}
+{{- $pod := include "webhook-certs.v0.2.0.pod" (dict "context" . "command" "check" "flags" $flags) | fromYaml }}
+{{- $labels := merge (dict "webhook-certs/test" .id) $pod.metadata.labels }}
 {{- $stays := eq .namespace .release.Namespace }}
 {{- $hook := dict
   "helm.sh/hook" "test"
@@ -20,16 +22,9 @@ apiVersion: v1
 kind: Pod
 metadata:
   {{- include "webhook-certs.v0.2.0.metadata"
-    (dict "context" . "name" $name "labels" $pod.metadata.labels "annotations" $annotations) | nindent 2 }}
+    (dict "context" . "name" $name "labels" $labels "annotations" $annotations) | nindent 2 }}
 spec:
   activeDeadlineSeconds: {{ include "webhook-certs.v0.2.0.deadline" . }}
   {{- include "webhook-certs.v0.2.0.yaml" $pod.spec | nindent 2 }}
 {{- end }}
-{{- end }}
-
-{{- define "webhook-certs.v0.2.0.testPodTemplate" -}}
-{{- $flags := dict "phase" "routine" -}}
-{{- $pod := include "webhook-certs.v0.2.0.pod" (dict "context" . "command" "check" "flags" $flags) | fromYaml -}}
-{{- $_ := set $pod.metadata.labels "webhook-certs/test" .id -}}
-{{- include "webhook-certs.v0.2.0.yaml" $pod -}}
 {{- end }}

@@ -1,15 +1,15 @@
 {{/*
 The rule group on what kube-state-metrics reports of the CronJob. No rule reads the schedule: each compares the times
-of the last run, the last success and the next run, so they hold for any schedule.
+of the last run, the last success and the next run, so they hold for any schedule. None reads a `_created` series,
+since OpenShift drops those.
 */}}
 {{- define "webhook-certs.v0.2.0.renewalAlerts" }}
 {{- $series := dict }}
-{{- range list "created" "spec_suspend" "next_schedule_time" "status_last_schedule_time"
-  "status_last_successful_time" }}
+{{- range list "spec_suspend" "next_schedule_time" "status_last_schedule_time" "status_last_successful_time" }}
   {{- $_ := set $series . (include "webhook-certs.v0.2.0.cronJobSeries" (dict "context" $ "name" .)) }}
 {{- end }}
 {{- /* A CronJob that has never succeeded has no series for it. */}}
-{{- $lastSuccess := printf "(%s or %s)" $series.status_last_successful_time $series.created }}
+{{- $lastSuccess := printf "(%s or vector(0))" $series.status_last_successful_time }}
 {{- /* By then a run has ended, and Prometheus has seen it. Until then it also holds the next run back. */}}
 {{- $runSeconds := add (include "webhook-certs.v0.2.0.deadline" .) 300 }}
 {{- $cronJob := printf "CronJob %s/%s" .namespace .names.cronJob }}
@@ -47,10 +47,10 @@ of the last run, the last success and the next run, so they hold for any schedul
         description: {{ quote $advice }}
     - alert: WebhookCertsRenewalMissing
       expr: |-
-        absent({{ $series.created }})
+        absent({{ $series.spec_suspend }})
         {{- /* Watch has alerts of its own, so a cluster that runs it need not have kube-state-metrics. */}}
         {{- if .modes.watches }}
-        and on () count(kube_deployment_created)
+        and on () count(kube_deployment_spec_replicas)
         {{- end }}
       for: 15m
       labels: {{ $labels }}

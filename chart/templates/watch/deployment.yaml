@@ -6,7 +6,7 @@
 {{- /* It has a name of its own, since a server-side apply cannot change a live Deployment's strategy to Recreate. */}}
 {{- $soloName := include "webhook-certs.v0.2.0.name" (dict "context" . "suffix" "-solo-watch") }}
 {{- $name := $isSolo | ternary $soloName .names.watch }}
-{{- $flags := dict "phase" "routine" }}
+{{- $flags := dict "phase" "routine" "metrics-port" (int .values.watch.port) }}
 {{- if $isSolo }}
 {{- $targetWait := include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "hooks.targetWait" "mostDays" 1) }}
 {{- $flags = merge $flags
@@ -48,7 +48,7 @@ spec:
 {{- define "webhook-certs.v0.2.0.watchContainer" }}
 ports:
   - name: metrics
-    containerPort: 8080
+    containerPort: {{ int .values.watch.port }}
 readinessProbe:
   httpGet: {path: /readyz, port: metrics}
   periodSeconds: {{ .modes.hasHooks | ternary 2 1 }}
