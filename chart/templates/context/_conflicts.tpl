@@ -26,6 +26,11 @@
   (and $values.hooks.waitForWebhook "hooks.waitForWebhook")
   (and $values.hooks.skipWhenUnchanged "hooks.skipWhenUnchanged")) -}}
 {{- $secrets := list .names.secret .names.caSecret $issuer.secretName | compact -}}
+{{- $extraKeys := $values.secret.extraKeys -}}
+{{- $keys := concat
+  (append $extraKeys.certificate "tls.crt" | uniq)
+  (append $extraKeys.privateKey "tls.key" | uniq)
+  (append $extraKeys.ca "ca.crt" | uniq) -}}
 {{- $injector := include "webhook-certs.v0.2.0.injectorAnnotation" . -}}
 
 {{- if $modes.lacksTargets }}
@@ -56,6 +61,8 @@
   issuer.secretName.
 {{- else if ne (len $secrets) (len (uniq $secrets)) }}
   secret.name, secret.caName and issuer.secretName must all differ, but are {{ join ", " $secrets }}.
+{{- else if and $modes.hasJobs (ne (len $keys) (len (uniq $keys))) }}
+  one key of the Secret would hold two things, among {{ join ", " $keys }}. Rename it in secret.extraKeys.
 
 {{- else if and $values.rotation.ca (ne $issuer.type "own") }}
   rotation.ca cannot replace a CA of yours. Put the new CA into your Secret instead.

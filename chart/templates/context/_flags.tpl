@@ -77,7 +77,8 @@
   "ca-secret" (and $values.secret.caName .names.caSecret)
   "bundle-secret" .names.bundleSecret
   "summary-account" (include "webhook-certs.v0.2.0.accountName" (dict "context" .))
-  "cluster-domain" (include "webhook-certs.v0.2.0.checked" (dict "where" "clusterDomain" "value" $values.clusterDomain))
+  "cluster-domain" (include "webhook-certs.v0.2.0.checked"
+    (dict "where" "clusterDomain" "value" $values.clusterDomain "format" "domain"))
   "validating-webhook" .targets.validatingWebhooks
   "mutating-webhook" .targets.mutatingWebhooks
   "crd" .targets.crds

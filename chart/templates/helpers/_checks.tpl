@@ -6,28 +6,32 @@
 {{- $host := printf "%s(\\.%s)*" $hostLabel $hostLabel -}}
 {{- $labelValue := "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?" -}}
 {{- $octet := "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])" -}}
-{{- $ipv6 := "[0-9A-Fa-f]{0,4}(:[0-9A-Fa-f.]{0,15}){2,7}" -}}
+{{- $ipv4 := printf "%s(\\.%s){3}" $octet $octet -}}
+{{- $ipv6 := "(G:){7}G|(G:){6}V4|(G(:G){0,6})?::((G:){0,6}(G|V4))?" | replace "G" "[0-9A-Fa-f]{1,4}"
+  | replace "V4" $ipv4 -}}
 {{- $urlPath := `/([^?#%\s[:cntrl:]]|%[0-9A-Fa-f]{2})*` -}}
 {{- $formats := dict
   "service" (dict "pattern" "[a-z]([-a-z0-9]*[a-z0-9])?" "length" 63
     "give" `at most 63 lower-case letters, digits and "-", starting with a letter`)
   "namespace" (dict "pattern" $label "length" 63
     "give" `at most 63 lower-case letters, digits and "-"`)
-  "labelKey" (dict "pattern" (printf "(%s/)?%s" $domain $labelValue) "length" 317
-    "give" "a key such as team or example.com/team")
+  "labelKey" (dict "pattern" (printf "(%s/)?%s" $domain $labelValue) "except" "webhook-certs/.*" "length" 317
+    "give" "a key such as team or example.com/team, outside webhook-certs/")
   "labelValue" (dict "pattern" (printf "(%s)?" $labelValue) "length" 63
     "give" `at most 63 letters, digits, "-", "_" and ".", with a letter or digit at both ends`)
   "object" (dict "pattern" $domain "length" 253
     "give" `at most 253 lower-case letters, digits, "-" and "."`)
   "secretPath" (dict "pattern" (printf "(%s/)?%s" $label $domain) "length" 317
     "give" "NAME or NAMESPACE/NAME of a Secret")
-  "key" (dict "pattern" "[-._a-zA-Z0-9]+" "length" 253
-    "give" `a Secret key of letters, digits, "-", "_" and "."`)
-  "dnsName" (dict "pattern" (printf "(\\*\\.)?%s\\.?" $host) "length" 253
-    "give" "an ASCII DNS name such as hook.example.com, with no scheme or port")
-  "ip" (dict "pattern" (printf "%s(\\.%s){3}|%s" $octet $octet $ipv6) "length" 45
+  "key" (dict "pattern" "[-._a-zA-Z0-9]+" "except" `\.|\.\..*` "length" 253
+    "give" `a Secret key of letters, digits, "-", "_" and ".", such as cert.pem`)
+  "domain" (dict "pattern" $domain "except" (print $ipv4 "|.*[^.]{64}.*") "length" 253
+    "give" "a DNS name in lower case, such as cluster.local")
+  "dnsName" (dict "pattern" (printf "(\\*\\.)?%s\\.?" $host) "except" $ipv4 "length" 253
+    "give" "an ASCII DNS name such as hook.example.com, with no scheme or port, and not an address")
+  "ip" (dict "pattern" (print $ipv4 "|" $ipv6) "length" 45
     "give" "an address such as 192.0.2.1 or 2001:db8::1")
-  "url" (dict "pattern" (printf "https://(%s|\\[%s\\])(:[0-9]{1,5})?(%s)?" $host $ipv6 $urlPath) "length" 2048
+  "url" (dict "pattern" (printf "https://(%s|\\[(%s)\\])(:[0-9]{1,5})?(%s)?" $host $ipv6 $urlPath) "length" 2048
     "give" (print "a URL such as https://hook.example.com:8443/validate; "
       "the API server rejects a user, a query and a fragment"))
   "path" (dict "pattern" (printf "/|(/%s)+/?" $domain) "length" 2048
@@ -39,7 +43,9 @@
     "give" "a duration in s, m, h or d, such as 90s or 365d")
 -}}
 {{- $format := get $formats (.format | default "object") -}}
-{{- if or (not (regexMatch (printf "^(%s)$" $format.pattern) .value)) (gt (len .value) $format.length) -}}
+{{- $matches := regexMatch (printf "^(%s)$" $format.pattern) .value -}}
+{{- $isExcepted := and $format.except (regexMatch (printf "^(%s)$" $format.except) .value) -}}
+{{- if or (not $matches) $isExcepted (gt (len .value) $format.length) -}}
   {{- fail (printf "webhook-certs: %s %q is not valid: give %s." .where .value $format.give) -}}
 {{- end -}}
 {{- .value -}}
