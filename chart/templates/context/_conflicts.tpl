@@ -96,7 +96,7 @@
 
 {{- else if and $values.watch.podMonitor.enabled (not $modes.watches) }}
   the metrics come from watch. Set watch.enabled.
-{{- else if and $values.watch.alerts.enabled (not $modes.watches) (not (and $modes.hasJobs $values.cronJob.enabled)) }}
+{{- else if and $values.watch.alerts.enabled (not (or $modes.watches $modes.hasCronJob)) }}
   watch.alerts has no renewal to alert on.
   {{ $isStatic | ternary "issuer.type static runs none. Remove it." "Set cronJob.enabled or watch.enabled." }}
 

@@ -26,6 +26,7 @@
 hasJobs: {{ $hasJobs }}
 hasHooks: {{ and $hasJobs $values.hooks.enabled }}
 watches: {{ and $hasJobs (or $values.watch.enabled (not $values.hooks.enabled)) }}
+hasCronJob: {{ and $hasJobs $values.cronJob.enabled }}
 hasTargets: {{ not (empty $hasTargets) }}
 lacksTargets: {{ and $hasJobs $targets.required (not $hasTargets) }}
 hasRemote: {{ not (empty (or $values.remote.kubeconfigSecrets $values.remote.selector)) }}

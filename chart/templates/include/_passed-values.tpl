@@ -26,8 +26,7 @@
 
 {{- $own := pick $values "image" "imagePullSecrets" "global" | deepCopy -}}
 {{- include "webhook-certs.v0.2.0.overlay" (dict "base" $values "over" $passed "schema" $schema) -}}
-{{- include "webhook-certs.v0.2.0.keepMirror"
-  (dict "values" $values "own" $own "defaults" $dependency.webhookCertsDefaults) -}}
+{{- include "webhook-certs.v0.2.0.keepMirror" (dict "values" $values "own" $own "defaults" .context.defaults) -}}
 {{- if kindIs "slice" ($passed.webhookConfiguration).exemptNamespaces -}}
   {{- $_ := set .context "exemptsByDefault" false -}}
 {{- end -}}

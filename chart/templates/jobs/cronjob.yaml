@@ -1,7 +1,7 @@
 {{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "cronJob") }}
 
 {{- define "webhook-certs.v0.2.0.cronJob" }}
-{{- if and .modes.hasJobs .values.cronJob.enabled }}
+{{- if .modes.hasCronJob }}
 {{- $selector := include "webhook-certs.v0.2.0.selector" (dict "context" . "component" "certificates") | fromYaml }}
 {{- /*
 Argo CD calls a CronJob whose last run failed Degraded, and fails any sync that applies it, even the one with the cure.

@@ -2,7 +2,7 @@
 
 {{- /* Runs before the pods go, so that no request meets a closed webhook with nothing behind it. */}}
 {{- define "webhook-certs.v0.2.0.unregisterHook" }}
-{{- if and .modes.hasHooks .values.webhookConfiguration.registerAfterReady }}
+{{- if .values.webhookConfiguration.registerAfterReady }}
 {{- /* It brings its own rights, since an install that failed in the pre hook has made none. */}}
 {{- $setUp := dict "helm" "pre-delete" "argo" "PreDelete" "weight" "-20" }}
 {{- $rules := include "webhook-certs.v0.2.0.rules" (dict "context" .) | fromYaml }}

@@ -1,7 +1,7 @@
 {{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "alerts") }}
 
 {{- define "webhook-certs.v0.2.0.alerts" }}
-{{- if and .modes.hasJobs .values.watch.alerts.enabled }}
+{{- if .values.watch.alerts.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule

@@ -1,7 +1,7 @@
 {{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "podMonitor") }}
 
 {{- define "webhook-certs.v0.2.0.podMonitor" }}
-{{- if and .modes.hasJobs .values.watch.podMonitor.enabled }}
+{{- if .values.watch.podMonitor.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor

@@ -2,7 +2,7 @@
 
 {{- /* The configurations that the Job creates once the pods serve. */}}
 {{- define "webhook-certs.v0.2.0.registrations" }}
-{{- if and .modes.hasJobs .values.webhookConfiguration.registerAfterReady }}
+{{- if .values.webhookConfiguration.registerAfterReady }}
 {{- $local := deepCopy .configurations }}
 {{- range $local }}
   {{- /* Helm's own marks let it take the configuration over when registerAfterReady is switched off. */}}
