@@ -64,6 +64,7 @@ A parent's include lays its values over the context's after `expand`, and change
 {{- $_ = set . "configurations" (include "webhook-certs.v0.2.0.configurations" (dict "context" .) | fromJsonArray) -}}
 {{- $_ = set . "targets" (include "webhook-certs.v0.2.0.targets" . | fromJson) -}}
 {{- include "webhook-certs.v0.2.0.checkConflicts" . -}}
+{{- /* This fails on a damaged bundle even where no clientConfig is rendered. */ -}}
 {{- $_ = include "webhook-certs.v0.2.0.staticBundle" . -}}
 {{- if .modes.hasJobs -}}
   {{- $_ = set .names "certificate" (include "webhook-certs.v0.2.0.formerCertificate" .) -}}

@@ -63,7 +63,7 @@ Among several at one depth, it takes the first that is set to be a library, or e
 Other versions of the chart call this, so its arguments never change.
 */}}
 {{- define "webhook-certs.v0.2.0.answer" -}}
-{{- $call := set (omit .) "context" dict -}}
+{{- $call := set (pick . "template" "dependency" "path" "parent" "values") "context" dict -}}
 {{- if not .parent -}}
   {{- include "webhook-certs.v0.2.0.prepareSubchart" $call -}}
 {{- else if eq .template "resources" -}}

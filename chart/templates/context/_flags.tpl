@@ -85,7 +85,6 @@
   "api-service" .targets.apiServices
   "url" .urls
   "key-algorithm" $values.certificate.algorithm
-  "key-encoding" (without (list $values.certificate.keyEncoding) "pkcs8")
   "subject" (include "webhook-certs.v0.2.0.subject" . | fromJsonArray)
   "usage" (uniq $values.certificate.usages)
   "cert-validity" (include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "certificate.validity" "least" 3))
@@ -104,6 +103,9 @@
   "remote-namespace-selector" $values.remote.namespaceSelector
   "register-from" (and $values.webhookConfiguration.registerAfterReady .names.registrations)
 -}}
+{{- if ne $values.certificate.keyEncoding "pkcs8" -}}
+  {{- $_ := set $flags "key-encoding" $values.certificate.keyEncoding -}}
+{{- end -}}
 {{- with $values.issuer.secretName -}}
   {{- $name := include "webhook-certs.v0.2.0.checked" (dict "where" "issuer.secretName" "value" .) -}}
   {{- $_ := set $flags "issuer-secret" $name -}}
@@ -143,7 +145,7 @@
 
 {{/* (context, command, flags): a command line as YAML. `flags` go over the release's; an empty one is left out. */}}
 {{- define "webhook-certs.v0.2.0.args" -}}
-{{- $flags := omit .context.flags -}}
+{{- $flags := deepCopy .context.flags -}}
 {{- range $flag, $value := .flags }}{{ $_ := set $flags $flag $value }}{{ end -}}
 {{- $args := list .command -}}
 {{- range $flag, $value := $flags -}}

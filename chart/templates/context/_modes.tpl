@@ -38,7 +38,8 @@ waitsForWebhook: {{ not (empty $waitsForWebhook) }}
 
 {{/*
 Prints "true" if the chart renders nothing by itself. When `library` is unset, that holds for a dependency with no
-target, which is what --reuse-values leaves of a parent that has just added the include.
+target, which is what --reuse-values leaves of a parent that has just added the include. The first release, which
+names no prefix in Chart.yaml, is never a library.
 */}}
 {{- define "webhook-certs.v0.2.0.isLibrary" -}}
 {{- if kindIs "bool" .values.library -}}

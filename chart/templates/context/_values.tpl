@@ -7,8 +7,8 @@
 {{- $removable := list "podSecurityContext" "securityContext" "resources" "exemptNamespaces" -}}
 {{- range $key, $default := .defaults -}}
   {{- $value := index $.values $key -}}
-  {{- if or (has $key $removable) (kindIs "invalid" $default) -}}
-  {{- else if kindIs "invalid" $value -}}
+  {{- if or (has $key $removable) (kindIs "invalid" $default) }}{{ continue }}{{ end -}}
+  {{- if kindIs "invalid" $value -}}
     {{- $_ := set $.values $key (deepCopy $default) -}}
   {{- else if and $default (kindIs "map" $default) -}}
     {{- include "webhook-certs.v0.2.0.fillDefaults" (dict "values" $value "defaults" $default) -}}

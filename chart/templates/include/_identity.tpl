@@ -30,10 +30,11 @@ chart, that leaves the names which the dependency itself gives them, and a relea
   {{- $key := print "webhookCertsFirstServer " $parent -}}
   {{- if not (hasKey .dependency $key) -}}
     {{- include "webhook-certs.v0.2.0.buildOwnContext" .dependency -}}
-    {{- $isTaken := and .parent.Chart.IsRoot .dependency.webhookCertsContext.modes -}}
-    {{- $_ = set .dependency $key (empty $isTaken | ternary $secret "the dependency's") -}}
+    {{- $_ = set .dependency $key $secret -}}
   {{- end -}}
-  {{- if ne (get .dependency $key) $secret -}}
+  {{- $isFirst := eq (get .dependency $key) $secret -}}
+  {{- $dependencyHasTheNames := and .parent.Chart.IsRoot .dependency.webhookCertsContext.modes -}}
+  {{- if or (not $isFirst) $dependencyHasTheNames -}}
     {{- $_ = set $context "server" (pick $context "id" "tag" "app") -}}
   {{- end -}}
 {{- end -}}

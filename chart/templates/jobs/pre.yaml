@@ -6,7 +6,8 @@
 {{- $skips := include "webhook-certs.v0.2.0.isUnchanged" . }}
 {{- $borrows := and (not $skips) (include "webhook-certs.v0.2.0.rightsAreLive" .) }}
 {{- /* A rollback runs the hooks that were stored, against whatever is live by then, so it takes no shortcut. */}}
-{{- $events := or $skips $borrows | empty | ternary "pre-install,pre-upgrade,pre-rollback" "pre-rollback" }}
+{{- $events := "pre-install,pre-upgrade,pre-rollback" }}
+{{- if or $skips $borrows }}{{ $events = "pre-rollback" }}{{ end }}
 {{- $setUp := dict "helm" $events "argo" "PreSync" "weight" "-20" }}
 {{- $rules := include "webhook-certs.v0.2.0.rules" (dict "context" . "isHook" true) | fromYaml }}
 {{- include "webhook-certs.v0.2.0.account" (dict "context" . "suffix" "-pre" "hook" $setUp "rules" $rules) }}

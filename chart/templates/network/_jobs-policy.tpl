@@ -4,7 +4,6 @@
 {{- $values := $context.values -}}
 {{- if $values.networkPolicy.enabled }}
 {{- $name := include "webhook-certs.v0.2.0.uniqueName" . }}
-{{- $selector := include "webhook-certs.v0.2.0.selector" (dict "context" $context "component" "") | fromYaml }}
 {{- $port := $context.modes.rendersDeployment | ternary $values.webhook.port $values.service.targetPort }}
 ---
 apiVersion: networking.k8s.io/v1
@@ -14,7 +13,8 @@ metadata:
 spec:
   podSelector:
     matchLabels:
-      {{- omit $selector "app.kubernetes.io/component" | include "webhook-certs.v0.2.0.yaml" | nindent 6 }}
+      app.kubernetes.io/name: {{ quote $context.app }}
+      app.kubernetes.io/instance: {{ quote $context.release.Name }}
     matchExpressions:
       - key: app.kubernetes.io/component
         operator: In

@@ -6,10 +6,10 @@ Where nothing can be looked up, as under Argo CD, the sign is that the cluster h
 {{- define "webhook-certs.v0.2.0.formerCertificate" -}}
 {{- $values := .values -}}
 {{- $name := .names.secret -}}
-{{- if or (eq $values.issuer.type "provided") (not $values.rbac.create) -}}
-{{- else if $values.secret.certManagerCertificate -}}
+{{- $grantsIt := and $values.rbac.create (ne $values.issuer.type "provided") -}}
+{{- if and $grantsIt $values.secret.certManagerCertificate -}}
   {{- $values.secret.certManagerCertificate -}}
-{{- else if .capabilities.APIVersions.Has "cert-manager.io/v1" -}}
+{{- else if and $grantsIt (.capabilities.APIVersions.Has "cert-manager.io/v1") -}}
   {{- $secret := lookup "v1" "Secret" .namespace $name -}}
   {{- $account := $values.serviceAccount.name | default "default" -}}
   {{- if $secret -}}

@@ -38,9 +38,11 @@ metadata:
 {{- /* Prints "true" if a configuration that Helm is about to take over still has that owner. */}}
 {{- define "webhook-certs.v0.2.0.isStillOwned" -}}
 {{- $owners := list -}}
-{{- range .release.IsUpgrade | ternary .configurations list -}}
-  {{- range dig "metadata" "ownerReferences" list (lookup .apiVersion .kind "" .metadata.name) -}}
-    {{- $owners = append $owners .name -}}
+{{- if .release.IsUpgrade -}}
+  {{- range .configurations -}}
+    {{- range dig "metadata" "ownerReferences" list (lookup .apiVersion .kind "" .metadata.name) -}}
+      {{- $owners = append $owners .name -}}
+    {{- end -}}
   {{- end -}}
 {{- end -}}
 {{- if has .names.owner $owners }}true{{ end -}}
