@@ -57,7 +57,8 @@ secret:
   annotations: {}
   # Put every trusted CA into ca.crt, for pods that verify each other. A new CA then waits `reload.grace` to sign.
   peerTrust: false
-  # The cert-manager Certificate that used to fill the Secret (tpl). The Job checks that it is gone.
+  # The cert-manager Certificate that used to fill the Secret, or a list with its CA's too (tpl). The Job checks that
+  # they are gone.
   certManagerCertificate: ''
   # On uninstall, delete the Secrets that the Jobs created. Otherwise a reinstall reuses them.
   deleteOnUninstall: false

@@ -133,6 +133,8 @@ test('a Certificate may be read if a value names it, or if an offline render is 
       .flatMap(({ resourceNames }) => resourceNames);
   assert.deepEqual(await readable({ name: 'tls' }), []);
   assert.deepEqual(await readable({ certManagerCertificate: 'old' }), ['old']);
+  assert.deepEqual(await readable({ certManagerCertificate: ['old', '{{ .Release.Name }}-ca'] }), ['old', 'demo-ca']);
+  assert.deepEqual(await readable({ certManagerCertificate: ['{{ .Values.nothing }}'] }), []);
   assert.deepEqual(await readable({ name: 'tls' }, ['--api-versions', 'cert-manager.io/v1']), ['tls']);
 });
 

@@ -67,7 +67,7 @@ A parent's include lays its values over the context's after `expand`, and change
 {{- /* This fails on a damaged bundle even where no clientConfig is rendered. */ -}}
 {{- $_ = include "webhook-certs.v0.2.0.staticBundle" . -}}
 {{- if .modes.hasJobs -}}
-  {{- $_ = set .names "certificate" (include "webhook-certs.v0.2.0.formerCertificate" .) -}}
+  {{- $_ = set .names "certificates" (include "webhook-certs.v0.2.0.formerCertificates" . | fromJsonArray) -}}
   {{- $_ = set . "flags" (include "webhook-certs.v0.2.0.flags" . | fromJson) -}}
   {{- include "webhook-certs.v0.2.0.checkNamesFit" . -}}
 {{- end -}}

@@ -58,11 +58,12 @@ neither watches nor registers. A rule with no names would cover every object, so
   verbs: [get, patch]
   resourceNames: [{{ include "webhook-certs.v0.2.0.accountName" (dict "context" .context) | quote }}]
 {{- end }}
-{{- with $names.certificate }}
+{{- with $names.certificates }}
 - apiGroups: [cert-manager.io]
   resources: [certificates]
   verbs: [get]
-  resourceNames: [{{ include "webhook-certs.v0.2.0.quoted" . }}]
+  resourceNames:
+    {{- include "webhook-certs.v0.2.0.yaml" . | nindent 4 }}
 {{- end }}
 {{- if .context.modes.hasHooks }}
 - apiGroups: [batch]
