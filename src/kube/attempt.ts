@@ -18,12 +18,16 @@ export interface Call {
 
 export type Attempt = { text: string } | { error: ApiError; retryAfter?: number };
 
+function suspectOf(code: string): string {
+  if (/CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/.test(code)) return "this machine's clock";
+  if (/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(code)) return 'the CA that is trusted for it, and any proxy';
+  if (code.startsWith('ERR_OSSL')) return "the kubeconfig's client certificate and its key";
+  return 'its address, the network and any proxy';
+}
+
 function unanswered(server: URL, error: unknown): Attempt {
   const code = codeOf(error) ?? '';
-  const suspects = /CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/.test(code)
-    ? "this machine's clock"
-    : 'its address, the network and any proxy';
-  const message = `Cannot reach the API server at ${server.origin}: ${messageOf(error)}. Check ${suspects}.`;
+  const message = `Cannot reach the API server at ${server.origin}: ${messageOf(error)}. Check ${suspectOf(code)}.`;
   const isLasting = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_OSSL/.test(code);
   return { error: new ApiError(0, message), retryAfter: isLasting ? undefined : 0 };
 }

@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
 import type https from 'node:https';
-import { canonicalHost } from '../addresses.ts';
+import { unescape } from 'node:querystring';
 import { messageOf } from '../errors.ts';
-import { checkServerIdentity } from './identity.ts';
-import type { Access } from './kubeconfig.ts';
+import { serverOf, type Access } from './access.ts';
 import { Login, LoginError, type Identity } from './login/login.ts';
 import { providerOf } from './login/providers.ts';
 
@@ -11,8 +10,11 @@ type Headers = Record<string, string | string[]>;
 export type RequestOptions = Omit<https.RequestOptions, 'headers'> & { headers: Headers };
 
 export interface RequestCredentials {
-  /** `agent` is set only for a kubeconfig's own proxy-url. */
-  options: RequestOptions;
+  /** The cluster's CA, if the kubeconfig has one. */
+  ca?: Buffer;
+  cert?: Buffer | string;
+  key?: Buffer | string;
+  headers: Headers;
   /** What a login gave for them. */
   identity?: Identity;
 }
@@ -40,6 +42,9 @@ function writtenToken({ token, tokenFile }: Access['user']): string | undefined 
   }
 }
 
+const escapeHeaderName = (name: string): string =>
+  encodeURIComponent(name).replaceAll('(', '%28').replaceAll(')', '%29');
+
 function impersonation(user: Access['user']): Headers {
   if (!user.impersonateUser) return {};
   const values = {
@@ -47,7 +52,7 @@ function impersonation(user: Access['user']): Headers {
     Uid: user.impersonateUid,
     Group: user.impersonateGroups,
     ...Object.fromEntries(
-      Object.entries(user.impersonateExtra ?? {}).map(([key, list]) => [`Extra-${encodeURIComponent(key)}`, list]),
+      Object.entries(user.impersonateExtra ?? {}).map(([key, list]) => [`Extra-${escapeHeaderName(key)}`, list]),
     ),
   };
   // Node sends a header as Latin-1, and the API server reads it as UTF-8.
@@ -59,49 +64,47 @@ function impersonation(user: Access['user']): Headers {
   );
 }
 
-/** Files are read for each request, since the kubelet replaces a pod's token while it runs. */
-function optionsOf({ cluster, user }: Access, identity: Identity = {}): RequestOptions {
+const basic = (name: string, password = ''): string => `Basic ${Buffer.from(`${name}:${password}`).toString('base64')}`;
+
+function authorization({ cluster, user }: Access, identity: Identity = {}): Headers {
+  const { username, password } = serverOf(cluster) ?? {};
+  if (username) return { Authorization: basic(unescape(username), unescape(password ?? '')) };
+  if (user.username) return { Authorization: basic(user.username, user.password) };
   const token = (identity.token ?? writtenToken(user))?.trim();
+  if (token && /[^\t -~]/.test(token))
+    throw new LoginError('The token for the API server has a line break or a stray character in it. Copy it again.');
+  return token ? { Authorization: `Bearer ${token}` } : {};
+}
+
+/** Files are read for each request, since the kubelet replaces a pod's token while it runs. */
+function credentialsOf(access: Access, identity: Identity | undefined): RequestCredentials {
+  const { cluster, user } = access;
+  const cert = identity?.cert ?? fileOrData(user.certFile, user.certData);
   return {
     ca: fileOrData(cluster.caFile, cluster.caData),
-    cert: identity.cert ?? fileOrData(user.certFile, user.certData),
-    key: identity.key ?? fileOrData(user.keyFile, user.keyData),
-    ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
-    ...(cluster.tlsServerName && { servername: cluster.tlsServerName }),
-    ...(user.username && { auth: `${user.username}:${user.password ?? ''}` }),
-    headers: { ...(token && { Authorization: `Bearer ${token}` }), ...impersonation(user) },
+    cert,
+    key: cert && (identity?.key ?? fileOrData(user.keyFile, user.keyData)),
+    headers: { ...authorization(access, identity), ...impersonation(user) },
+    identity,
   };
 }
 
-/** The library is loaded only for this: loading it takes longer than a whole idle run. */
-async function proxyAgent({ cluster }: Access, options: RequestOptions): Promise<RequestOptions['agent']> {
-  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(cluster, { name: 'none' });
-  const applied = { ...options };
-  await config.applyToHTTPSOptions(applied);
-  return applied.agent;
+/** As in kubectl, a server without TLS is told whom to impersonate, and gets none of the user's credentials. */
+function withoutCredentials(access: Access): Access {
+  const { name, impersonateUser, impersonateUid, impersonateGroups, impersonateExtra } = access.user;
+  return { ...access, user: { name, impersonateUser, impersonateUid, impersonateGroups, impersonateExtra } };
 }
 
 /** What each request needs in order to be let in. */
 export class Credentials {
   readonly #access: Access;
   readonly #login: Login | undefined;
-  /** An agent holds on to the client certificate that it was made with. */
-  #proxy: { cert: string; agent: Promise<RequestOptions['agent']> } | undefined;
-
-  /** Behind a SOCKS proxy Node does not learn the server's address, and would look for "localhost". */
-  readonly #checkIdentity: typeof checkServerIdentity = (_, certificate) => {
-    const { server, tlsServerName } = this.#access.cluster;
-    return checkServerIdentity(
-      canonicalHost(tlsServerName?.length ? tlsServerName : new URL(server).hostname),
-      certificate,
-    );
-  };
+  readonly #isPlain: boolean;
 
   constructor(access: Access) {
-    const provider = providerOf(access, () => fileOrData(access.cluster.caFile, access.cluster.caData));
-    this.#access = access;
+    this.#isPlain = serverOf(access.cluster)?.protocol === 'http:';
+    this.#access = this.#isPlain ? withoutCredentials(access) : access;
+    const provider = providerOf(this.#access, () => fileOrData(access.cluster.caFile, access.cluster.caData));
     this.#login = provider && new Login(provider);
   }
 
@@ -112,19 +115,13 @@ export class Credentials {
 
   /** What to do about a 401, beyond logging in again. */
   get advice(): string | undefined {
+    if (this.#isPlain)
+      return "A server without TLS is sent no credentials: start the kubeconfig's server with https://.";
     return this.#login?.provider.advice;
   }
 
   async get(): Promise<RequestCredentials> {
-    const identity = await this.#login?.get();
-    const options = optionsOf(this.#access, identity);
-    if (!this.#access.cluster.proxyUrl) return { options, identity };
-    const cert = String(options.cert);
-    if (this.#proxy?.cert !== cert) this.#proxy = { cert, agent: proxyAgent(this.#access, options) };
-    return {
-      options: { ...options, agent: await this.#proxy.agent, checkServerIdentity: this.#checkIdentity },
-      identity,
-    };
+    return credentialsOf(this.#access, await this.#login?.get());
   }
 
   accepted({ identity }: RequestCredentials): void {

@@ -4,7 +4,7 @@
 // WebSocket needs 1.31. Each message starts with its channel's number, and each channel's first message holds the port.
 import type { IncomingMessage } from 'node:http';
 import { Duplex } from 'node:stream';
-import type { ClientOptions, WebSocket } from 'ws';
+import { WebSocket, type ClientOptions } from 'ws';
 import { formatDuration } from '../time.ts';
 import type { Client } from './client.ts';
 import type { RequestCredentials } from './credentials.ts';
@@ -64,7 +64,6 @@ export class Tunnel extends Duplex {
 }
 
 async function upgrade(client: Client, credentials: RequestCredentials, path: string): Promise<Tunnel> {
-  const { WebSocket } = await import('ws');
   const {
     transport,
     options: { requestTimeout },

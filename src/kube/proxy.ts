@@ -1,3 +1,4 @@
+// Which proxy leads to a server.
 import { BlockList, isIP, isIPv6 } from 'node:net';
 import { canonicalHost } from '../addresses.ts';
 import { InputError } from '../errors.ts';
@@ -18,20 +19,25 @@ function exempts(rule: string, host: string, port: string): boolean {
   const [, ruleHost = rule, rulePort] = isIPv6(rule) ? [] : (/^(.*):(\d+)$/.exec(rule) ?? []);
   if (rulePort && rulePort !== port) return false;
   const name = canonicalHost(ruleHost).replace(/^\*\./, '.');
-  return name.startsWith('.') ? host.endsWith(name) : host === name || (!isIP(host) && host.endsWith(`.${name}`));
+  return host === name || (!isIP(host) && host.endsWith(name.startsWith('.') ? name : `.${name}`));
+}
+
+export function parseProxy(text: string): URL | undefined {
+  const url = URL.parse(text);
+  return url?.host && /^(https?|socks|socks4a?|socks5h?):$/.test(url.protocol) ? url : undefined;
 }
 
 /** Follows Go's rules, as kubectl does. Node's own NO_PROXY knows no CIDR ranges, and clusters rely on them. */
 export function proxyFor(server: URL, env: NodeJS.ProcessEnv): string | undefined {
   const firstOf = (name: string): string | undefined => [env[name], env[name.toLowerCase()]].find((value) => value);
-  const proxy = firstOf('HTTPS_PROXY');
+  const [variable, usualPort] = server.protocol === 'https:' ? ['HTTPS_PROXY', '443'] : ['HTTP_PROXY', '80'];
+  const proxy = firstOf(variable);
   const host = canonicalHost(server.hostname);
-  if (!proxy || server.protocol !== 'https:') return undefined;
-  const rules = ['localhost', '127.0.0.0/8', '::1', ...(firstOf('NO_PROXY') ?? '').split(/[\s,]+/)];
-  if (rules.some((rule) => rule && exempts(rule, host, server.port || '443'))) return undefined;
-  const url = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
+  if (!proxy || host === 'localhost') return undefined;
+  const rules = ['127.0.0.0/8', '::1', ...(firstOf('NO_PROXY') ?? '').split(',')].map((rule) => rule.trim());
+  if (rules.some((rule) => rule && exempts(rule, host, server.port || usualPort))) return undefined;
+  const url = parseProxy(proxy.includes('://') ? proxy : `http://${proxy}`);
   // The value may hold a password, so it is not shown.
-  if (!url || !/^https?:$/.test(url.protocol))
-    throw new InputError('HTTPS_PROXY is not valid: give a URL such as http://proxy.example.com:3128.');
+  if (!url) throw new InputError(`${variable} is not valid: give a URL such as http://proxy.example.com:3128.`);
   return url.href;
 }

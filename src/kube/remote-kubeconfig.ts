@@ -1,11 +1,24 @@
-import { load } from 'js-yaml';
-import { InputError } from '../errors.ts';
-import { accessOf, firstLineOf, readKubeconfig, type Access } from './kubeconfig.ts';
+import { decodeText } from '../decode-text.ts';
+import { InputError, messageOf } from '../errors.ts';
+import { accessOf, serverOf, type Access } from './access.ts';
+import { readKubeconfig } from './kubeconfig-schema.ts';
+import { meaningOf } from './kubeconfig-text.ts';
 import { isRecord } from './objects.ts';
 
 // Whoever can write such a Secret must not get to run programs in our pod, or send our own token away.
 const ALLOWED = {
-  user: ['token', 'client-certificate-data', 'client-key-data', 'username', 'password', 'as', 'extensions'],
+  user: [
+    'token',
+    'client-certificate-data',
+    'client-key-data',
+    'username',
+    'password',
+    'as',
+    'as-uid',
+    'as-groups',
+    'as-user-extra',
+    'extensions',
+  ],
   cluster: [
     'server',
     'certificate-authority-data',
@@ -17,20 +30,16 @@ const ALLOWED = {
   ],
 };
 
-function refusedFields(document: Record<string, unknown>, part: keyof typeof ALLOWED): string[] {
-  const items: unknown = document[`${part}s`];
+function refusedFields(document: unknown, part: keyof typeof ALLOWED): string[] {
+  const items: unknown = isRecord(document) && document[`${part}s`];
   return (Array.isArray(items) ? items : [])
     .map((item: unknown) => (isRecord(item) ? item[part] : undefined))
     .filter(isRecord)
-    .flatMap((fields) =>
-      Object.keys(fields).filter((field) => fields[field] !== null && !ALLOWED[part].includes(field)),
-    );
+    .flatMap((fields) => Object.keys(fields).filter((field) => fields[field] && !ALLOWED[part].includes(field)));
 }
 
-function parse(text: string): Access {
-  const document = load(text);
-  if (!isRecord(document)) throw new Error('it is not a kubeconfig');
-  // Checked on the plain document, since the library opens a token file as it reads one.
+function parse(bytes: Buffer): Access {
+  const document = meaningOf(decodeText(bytes));
   const refused = [...refusedFields(document, 'user'), ...refusedFields(document, 'cluster')];
   if (refused.length > 0) {
     throw new Error(
@@ -39,17 +48,17 @@ function parse(text: string): Access {
   }
   const config = readKubeconfig(document);
   const onlyContext = config.contexts.length === 1 ? config.contexts[0]?.name : undefined;
-  const access = accessOf(config, config.currentContext || (onlyContext ?? ''));
-  if (!access || URL.parse(access.cluster.server)?.protocol !== 'https:') {
+  const access = accessOf([config], config['current-context'] || (onlyContext ?? ''));
+  if (!access || serverOf(access.cluster)?.protocol !== 'https:') {
     throw new Error('its current-context must lead to a cluster with an https server');
   }
   return access;
 }
 
-export function parseRemoteKubeConfig(text: string, place: string): Access {
+export function parseRemoteKubeConfig(content: Buffer | string, place: string): Access {
   try {
-    return parse(text);
+    return parse(Buffer.from(content));
   } catch (error) {
-    throw new InputError(`${place} is refused: ${firstLineOf(error)}.`);
+    throw new InputError(`${place} is refused: ${messageOf(error).replace(/\.$/, '')}.`);
   }
 }

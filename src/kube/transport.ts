@@ -1,11 +1,11 @@
-import http from 'node:http';
-import https from 'node:https';
+import type http from 'node:http';
 import { canonicalHost } from '../addresses.ts';
 import { VERSION } from '../version.ts';
+import { serverOf, type Access } from './access.ts';
+import { agentFor, sendRequest } from './agent.ts';
 import { Credentials, type RequestCredentials, type RequestOptions } from './credentials.ts';
-import { checkServerIdentity } from './identity.ts';
-import type { Access } from './kubeconfig.ts';
 import { proxyFor } from './proxy.ts';
+import { ServerCheck } from './server-check.ts';
 
 export interface Exchange {
   method: string;
@@ -22,57 +22,42 @@ export class Transport {
   readonly server: URL;
   readonly credentials: Credentials;
   readonly isInCluster: boolean;
-  readonly #agent: http.Agent;
+  readonly #proxy: string | undefined;
+  readonly #check: ServerCheck;
+  #agent: http.Agent | undefined;
 
   constructor(access: Access) {
-    this.server = new URL(access.cluster.server);
+    const { cluster } = access;
+    this.server = new URL(serverOf(cluster) ?? cluster.server);
     this.credentials = new Credentials(access);
     this.isInCluster = access.isInCluster === true;
-    const proxy = proxyFor(this.server, process.env);
-    const options = { keepAlive: true, keepAliveMsecs: 15_000, proxyEnv: proxy ? { HTTPS_PROXY: proxy } : undefined };
-    this.#agent = this.#isPlain ? new http.Agent(options) : new https.Agent({ ...options, checkServerIdentity });
+    this.#proxy = cluster.proxyUrl?.length ? cluster.proxyUrl : proxyFor(this.server, process.env);
+    this.#check = new ServerCheck(this.server, cluster);
   }
 
-  get #isPlain(): boolean {
-    return this.server.protocol === 'http:';
-  }
-
-  /** Ends with `signal`, which a request that waits for a proxy's tunnel does not heed by itself. */
-  send(exchange: Exchange): Promise<http.IncomingMessage> {
-    const { signal } = exchange;
-    return new Promise((resolve, reject) => {
-      const abort = (): void => reject(new Error('aborted'));
-      signal.addEventListener('abort', abort, { once: true });
-      void this.#request(exchange)
-        .then(resolve, reject)
-        .finally(() => signal.removeEventListener('abort', abort));
-    });
+  async send({ method, path, headers, body, signal, credentials }: Exchange): Promise<http.IncomingMessage> {
+    return sendRequest({ ...this.optionsFor(path, credentials, headers), method, signal }, body);
   }
 
   /** All that Node needs to send a request for `path`. */
-  optionsFor(path: string, { options }: RequestCredentials, headers: Record<string, string> = {}): RequestOptions {
+  optionsFor(path: string, credentials: RequestCredentials, headers: Record<string, string> = {}): RequestOptions {
+    const { ca, cert, key } = credentials;
+    const { protocol, hostname, port, pathname } = this.server;
+    const tls = { ...this.#check.optionsFor(ca), cert, key };
+    this.#agent ??= agentFor(this.server, this.#proxy, tls);
     return {
-      ...options,
-      host: canonicalHost(this.server.hostname),
-      port: this.server.port || undefined,
-      path: this.server.pathname.replace(/\/$/, '') + path,
-      headers: { 'User-Agent': `webhook-certs/${VERSION}`, ...headers, ...options.headers },
-      agent: options.agent ?? this.#agent,
+      ...tls,
+      protocol,
+      host: canonicalHost(hostname),
+      port: port || undefined,
+      path: pathname.replace(/\/+$/, '') + path,
+      headers: { 'User-Agent': `webhook-certs/${VERSION}`, ...headers, ...credentials.headers },
+      agent: this.#agent,
     };
   }
 
-  #request({ method, path, headers, body, signal, credentials }: Exchange): Promise<http.IncomingMessage> {
-    return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      (this.#isPlain ? http : https)
-        .request({ ...this.optionsFor(path, credentials, headers), method, signal }, resolve)
-        .on('error', reject)
-        .end(body);
-    });
-  }
-
   close(): void {
-    this.#agent.destroy();
+    this.#agent?.destroy();
   }
 }
 

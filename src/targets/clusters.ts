@@ -49,10 +49,7 @@ export class Clusters {
       throw new InputError(
         `${secretName(secret)} holds no kubeconfig. Put it under one of the keys ${KUBECONFIG_KEYS.join(', ')}.`,
       );
-    const access = parseRemoteKubeConfig(
-      bytesOf(secret, key).toString(),
-      `The kubeconfig in ${secretName(secret)}, key ${key},`,
-    );
+    const access = parseRemoteKubeConfig(bytesOf(secret, key), `The kubeconfig in ${secretName(secret)}, key ${key},`);
     const client = new Client(access, { ...this.#local.options, attempts: REMOTE_ATTEMPTS, clock: undefined });
     this.#clients.set(cluster, { resourceVersion: secret.metadata.resourceVersion, client });
     return client;

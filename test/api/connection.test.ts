@@ -4,10 +4,17 @@ import { createServer } from 'node:http';
 import https from 'node:https';
 import { connect, createServer as createPlainServer } from 'node:net';
 import { basename, delimiter } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
+import { WebSocketServer } from 'ws';
+import { Client } from '../../src/kube/client.ts';
+import { Deadline } from '../../src/kube/deadline.ts';
+import { loadAccess } from '../../src/kube/kubeconfig.ts';
+import { forwardPort } from '../../src/kube/port-forward.ts';
 import { inlineCluster, kubeconfigText, listenOnLoopback, writeFile } from '../support/api-server.ts';
 import { pathOf } from '../support/api.ts';
 import { CHART, helmHookOf, render } from '../support/charts.ts';
+import { Scene } from '../support/connection.ts';
 import { startProxy } from '../support/faulty-proxy.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
 import { sharedApi, Subject } from '../support/subject.ts';
@@ -62,6 +69,36 @@ test('behind a SOCKS proxy the API server is verified by its own address', async
     /IP: 127\.0\.0\.2 is not/,
   );
   await subject.reconcile('--kubeconfig', through('https://127.0.0.1:6443'));
+});
+
+test('requests share one connection, and a port is forwarded, directly and through each kind of proxy', async (t) => {
+  const [scene, ca] = [new Scene(t), await makeCa()];
+  const intermediate = await makeCa({ issuer: ca });
+  const serving = await makeLeaf(intermediate, ['127.0.0.1']);
+  const sockets = new Set();
+  const server = https.createServer(serving, ({ socket }, response) => {
+    sockets.add(socket);
+    response.end('{}');
+  });
+  new WebSocketServer({ server }).on('connection', (socket, { headers }) => {
+    socket.send(Buffer.concat([Buffer.of(0, 187, 1), Buffer.from(headers.authorization)]));
+    socket.close();
+  });
+  const cluster = inlineCluster({ server: `https://127.0.0.1:${await scene.listen(server)}`, ca: intermediate.cert });
+  for (const proxy of [
+    undefined,
+    `http://127.0.0.1:${await scene.startProxy()}`,
+    `https://127.0.0.1:${await scene.startProxy({ serving })}`,
+    `socks5://127.0.0.1:${await scene.startSocksProxy()}`,
+  ]) {
+    const access = loadAccess(writeFile(kubeconfigText({ ...cluster, 'proxy-url': proxy }, { token: 'a' })));
+    const client = new Client(access, { requestTimeout: 60_000, attempts: 1, deadline: new Deadline(Infinity) });
+    t.after(() => client.transport.close());
+    sockets.clear();
+    for (const path of ['/a', '/b', '/c']) await client.get(path);
+    assert.equal(sockets.size, 1, proxy);
+    assert.equal(await text(await forwardPort(client, 'ns', 'pod', 443)), 'Bearer a', proxy);
+  }
 });
 
 test('an API server at an IPv6 address is reached and verified', async (t) => {

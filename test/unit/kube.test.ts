@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'js-yaml';
-import { withToken } from '../../src/kube/login/token-store.ts';
+import { withToken } from '../../src/kube/login/token-edit.ts';
 import { proxyFor } from '../../src/kube/proxy.ts';
 import { parseRemoteKubeConfig } from '../../src/kube/remote-kubeconfig.ts';
 import { mayBlockJobs } from '../../src/targets/self-blocking.ts';
@@ -38,6 +38,9 @@ test("another cluster's kubeconfig may hold only inline credentials", () => {
   for (const field of ['exec', 'auth-provider', 'tokenFile', 'token-file', 'client-certificate', 'client-key']) {
     assert.throws(() => parse({}, { [field]: 'file' }), new RegExp(`it sets ${field}, but may not`));
   }
+  assert.deepEqual(parse({}, { as: 'jo', 'as-groups': ['a'], tokenFile: '' }).user.impersonateGroups, ['a']);
+  const merging = kubeconfigText({ server }, 'USER').replace('"USER"', '{ <<: { tokenFile: file } }');
+  assert.throws(() => parseRemoteKubeConfig(merging, 'It'), /it sets tokenFile, but may not/);
   assert.throws(() => parse({ 'certificate-authority': 'file' }, {}), /it sets certificate-authority,/);
   assert.throws(() => parse({ server: 'http://edge.example.com' }, {}), /https server/);
   assert.throws(
@@ -52,7 +55,7 @@ test("a new token goes to one user alone, whatever the kubeconfig's layout", () 
   for (const [text, keepsComments] of [
     [`users:\n${user('a', quoted)}${user('b', quoted)}`, true],
     [`users:\n${user('a', lacking)}${user('b', lacking)}`, true],
-    [`users:\n${user('a', quoted)}${user('b', ' { refresh-token: r }')}`, false],
+    [`users:\n${user('a', quoted)}${user('b', ' { refresh-token: r }')}`, true],
     [JSON.stringify(load(`users:\n${user('a', quoted)}${user('b', lacking)}`)), false],
   ]) {
     for (const value of ['new', '1', 'a: "$&" #']) {

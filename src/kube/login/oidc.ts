@@ -1,24 +1,15 @@
-// The `oidc` auth provider. Like kubectl it leaves it to the API server to verify a token: an answer that we refused
-// would take the only valid refresh token with it.
+// The `oidc` auth provider. The library makes the requests, but does not judge the answers: as with kubectl, it is for
+// the API server to verify a token. An answer that we refused would take the only valid refresh token with it.
 import { readFileSync } from 'node:fs';
-import http from 'node:http';
-import https from 'node:https';
-import { text } from 'node:stream/consumers';
+import * as oauth from 'oauth4webapi';
 import { codeOf, messageOf } from '../../errors.ts';
 import { SECOND } from '../../time.ts';
 import { isRecord } from '../objects.ts';
-import { proxyFor } from '../proxy.ts';
+import { fetchTrusting } from './fetch.ts';
 import { hasExpired, LoginError, type Identity } from './login.ts';
-import { checkWritable, storedConfig, storeTokens, type ProviderConfig, type StoredUser } from './token-store.ts';
+import { checkStorable, storedConfig, storeTokens, type ProviderConfig, type StoredUser } from './token-store.ts';
 
 const EARLY = 10 * SECOND;
-const TIMEOUT = 30 * SECOND;
-const MOST_REDIRECTS = 5;
-
-interface Answer {
-  status: number;
-  body: Record<string, unknown>;
-}
 
 function recordIn(json: string): Record<string, unknown> {
   try {
@@ -34,46 +25,38 @@ function identityOf(token = ''): Identity {
   return { token, expiresAt: (Number(exp) || 0) * SECOND - EARLY };
 }
 
-async function ask(url: URL, options: https.RequestOptions, form?: string, redirects = 0): Promise<Answer> {
-  const proxy = proxyFor(url, process.env);
-  const agent = proxy ? new https.Agent({ proxyEnv: { HTTPS_PROXY: proxy } }) : false;
-  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-    (url.protocol === 'http:' ? http : https)
-      .request(url, { ...options, agent, signal: AbortSignal.timeout(TIMEOUT) }, resolve)
-      .on('error', reject)
-      .end(form);
-  });
-  const [status, body, { location }] = [response.statusCode ?? 0, await text(response), response.headers];
-  const next = location && !form && redirects < MOST_REDIRECTS ? new URL(location, url) : undefined;
-  if (next?.protocol === url.protocol && status >= 300 && status < 400) return ask(next, options, form, redirects + 1);
-  return { status, body: recordIn(body) };
-}
-
 function caOf(config: ProviderConfig): Buffer | undefined {
   const { 'idp-certificate-authority-data': data, 'idp-certificate-authority': file } = config;
   if (data) return Buffer.from(data, 'base64');
   return file ? readFileSync(file) : undefined;
 }
 
+/** The library's own needs a secret, and escapes "-", "." and "_", which not every provider undoes. */
+function inHeader(secret: string): oauth.ClientAuth {
+  return (_server, { client_id: id }, _form, headers) =>
+    headers.set('Authorization', `Basic ${btoa(`${encodeURIComponent(id)}:${encodeURIComponent(secret)}`)}`);
+}
+
 /** The provider's answer to the refresh token. */
 async function redeem(config: ProviderConfig): Promise<Record<string, unknown>> {
   const { 'idp-issuer-url': issuer = '', 'client-id': id = '', 'client-secret': secret = '' } = config;
-  const ca = caOf(config);
-  const discovery = await ask(new URL(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`), { ca });
-  const endpoint = URL.parse(String(discovery.body.token_endpoint));
-  if (!endpoint) throw new Error(`its discovery page answers with ${discovery.status} and no token_endpoint`);
-  const post = (fields: Record<string, string>, auth?: string): Promise<Answer> => {
-    const form = { grant_type: 'refresh_token', refresh_token: config['refresh-token'] ?? '', ...fields };
-    const headers = { 'Content-Type': 'application/x-www-form-urlencoded', Accept: 'application/json' };
-    return ask(endpoint, { ca, method: 'POST', headers, auth }, new URLSearchParams(form).toString());
-  };
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- kubectl allows an issuer at http:// too
+  const options = { [oauth.customFetch]: fetchTrusting(caOf(config)), [oauth.allowInsecureRequests]: true };
+  const discovery = await oauth.discoveryRequest(new URL(issuer), options);
+  const { token_endpoint: endpoint } = recordIn(await discovery.text());
+  if (typeof endpoint !== 'string')
+    throw new Error(`its discovery page answers with ${discovery.status} and no token_endpoint`);
+  const server = { issuer, token_endpoint: endpoint };
+  const ask = (client: oauth.ClientAuth): Promise<Response> =>
+    oauth.refreshTokenGrantRequest(server, { client_id: id }, client, config['refresh-token'] ?? '', options);
   // Providers differ in where they want the client's name, so both places are tried, in kubectl's order.
-  let answer = await post({}, `${encodeURIComponent(id)}:${encodeURIComponent(secret)}`);
-  if (answer.status !== 200) answer = await post({ client_id: id, ...(secret && { client_secret: secret }) });
-  if (answer.status === 200) return answer.body;
+  let response = await ask(inHeader(secret));
+  if (!response.ok) response = await ask(secret ? oauth.ClientSecretPost(secret) : oauth.None());
+  const answer = recordIn(await response.text());
+  if (response.ok) return answer;
   // Only the error's code is shown, since its description may quote the token.
-  const code = /^[a-z]+(_[a-z]+){1,3}$/.exec(String(answer.body.error))?.[0];
-  throw new Error(`it answers with ${answer.status}${code ? ` (${code})` : ''}`);
+  const code = /^[a-z]+(_[a-z]+){1,3}$/.exec(String(answer.error))?.[0];
+  throw new Error(`it answers with ${response.status}${code ? ` (${code})` : ''}`);
 }
 
 const expired = (why: string): LoginError =>
@@ -82,7 +65,7 @@ const expired = (why: string): LoginError =>
 async function refresh(user: StoredUser, config: ProviderConfig): Promise<Identity> {
   const lacking = ['refresh-token', 'idp-issuer-url', 'client-id'].find((field) => !config[field]);
   if (lacking) throw expired(`there is no ${lacking} to refresh it with`);
-  checkWritable(user);
+  checkStorable(user);
   const answer = await redeem(config).catch((error: unknown) => {
     throw expired(`${config['idp-issuer-url'] ?? ''} did not refresh it: ${messageOf(error)}`);
   });

@@ -1,6 +1,13 @@
-// Which login a kubeconfig's user has. The code of each is loaded only for a user who has it.
-import type { Access } from '../kubeconfig.ts';
+// Which login a kubeconfig's user has.
+import { AzureAuth } from '@kubernetes/client-node/dist/azure_auth.js';
+import { FileAuth } from '@kubernetes/client-node/dist/file_auth.js';
+import { GoogleCloudPlatformAuth } from '@kubernetes/client-node/dist/gcp_auth.js';
+import type { Access } from '../access.ts';
+import type { AuthProvider } from '../kubeconfig-schema.ts';
+import { runPlugin } from './exec.ts';
+import { checkMayRun } from './kuberc.ts';
 import { LoginError, type Identity, type Provider } from './login.ts';
+import { oidcIdentity } from './oidc.ts';
 
 const SUCCESSORS: Partial<Record<string, string>> = {
   gcp: 'install gke-gcloud-auth-plugin, and run gcloud container clusters get-credentials',
@@ -8,40 +15,40 @@ const SUCCESSORS: Partial<Record<string, string>> = {
 };
 
 /** kubectl has dropped these. The library still knows them, so they serve for as long as they give a token. */
-function removedProvider({ cluster, user }: Access, name: string): Provider {
+function removedProvider(authProvider: AuthProvider): Provider {
+  const { name, config } = authProvider;
+  const user = { name, authProvider };
   const successor = SUCCESSORS[name] ?? 'log in again with a credential plugin (exec)';
   const advice = `The auth provider "${name}" has been removed from kubectl: ${successor}.`;
   async function fetch(): Promise<Identity> {
-    const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
-    const config = new KubeConfig();
-    config.loadFromClusterAndUser({ name: cluster.name, server: cluster.server, skipTLSVerify: true }, user);
+    if (config['cmd-path']) checkMayRun(config['cmd-path']);
+    const known = [new GoogleCloudPlatformAuth(), new AzureAuth(), new FileAuth()];
     const options: { headers: { Authorization?: string } } = { headers: {} };
-    // The library's errors may quote a token.
-    await config.applyToHTTPSOptions(options).catch(() => undefined);
+    await known
+      .find((each) => each.isAuthProvider(user))
+      ?.applyAuthentication(user, options)
+      // The library's errors may quote a token.
+      .catch(() => undefined);
     const token = options.headers.Authorization?.replace(/^Bearer /, '');
     if (!token) throw new LoginError(`The kubeconfig's auth provider gave no token. ${advice}`);
-    return { token, expiresAt: Date.parse(String(user.authProvider?.config?.expiry)) || undefined };
+    return { token, expiresAt: Date.parse(String(config.expiry)) || undefined };
   }
   return { name: `the kubeconfig's auth provider "${name}"`, advice, fetch };
 }
 
-export function providerOf(access: Access, readCa: () => Buffer | undefined): Provider | undefined {
-  const { cluster, user } = access;
+/** As in kubectl, credentials that are written out win over a login. */
+export function providerOf({ cluster, user }: Access, readCa: () => Buffer | undefined): Provider | undefined {
   const { exec, authProvider, name, file = '' } = user;
-  if (user.token || user.tokenFile) return undefined;
+  if (user.token || user.tokenFile || user.username) return undefined;
   if (exec) {
-    // As in kubectl, credentials that are written out win over a plugin.
-    if (user.username || user.certData || user.certFile) return undefined;
+    if (user.certData || user.certFile) return undefined;
     return {
-      name: `the kubeconfig's credential plugin "${exec.command ?? ''}"`,
-      fetch: async () => (await import('./exec.ts')).runPlugin(exec, cluster, readCa()),
+      name: `the kubeconfig's credential plugin "${exec.command}"`,
+      fetch: () => runPlugin(exec, cluster, readCa()),
       renewsOnRefusal: true,
     };
   }
   if (!authProvider) return undefined;
-  if (authProvider.name !== 'oidc') return removedProvider(access, authProvider.name ?? '');
-  return {
-    name: "the kubeconfig's OIDC provider",
-    fetch: async () => (await import('./oidc.ts')).oidcIdentity({ name, file }, authProvider.config ?? {}),
-  };
+  if (authProvider.name !== 'oidc') return removedProvider(authProvider);
+  return { name: "the kubeconfig's OIDC provider", fetch: () => oidcIdentity({ name, file }, authProvider.config) };
 }

@@ -2,10 +2,12 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
-import { dump, load } from 'js-yaml';
+import { decodeText } from '../../decode-text.ts';
 import { codeOf } from '../../errors.ts';
+import { readKubeconfig } from '../kubeconfig-schema.ts';
+import { meaningOf } from '../kubeconfig-text.ts';
 import { LoginError } from './login.ts';
+import { withToken } from './token-edit.ts';
 
 export type ProviderConfig = Partial<Record<string, string>>;
 
@@ -15,67 +17,43 @@ export interface StoredUser {
   file: string;
 }
 
-interface Document {
-  users?: { name?: string; user?: { 'auth-provider'?: { config?: ProviderConfig } } }[];
-}
-
 const LOCK_TRIES = 40;
 const LOCK_PAUSE = 50;
 
-function parse(text: string): Document | undefined {
+/** Undefined when the file no longer tells. */
+export function storedConfig({ name, file }: StoredUser): ProviderConfig | undefined {
   try {
-    return load(text, { json: true }) as Document;
+    // A pipe, as in --kubeconfig <(…), can be read only once.
+    if (!fs.statSync(file).isFile()) return undefined;
+    const { users } = readKubeconfig(meaningOf(decodeText(fs.readFileSync(file))));
+    return users.find((each) => each.name === name)?.user['auth-provider']?.config;
   } catch {
     return undefined;
   }
 }
 
-const configIn = (document: Document | undefined, user: string): ProviderConfig | undefined =>
-  document?.users?.find(({ name }) => name === user)?.user?.['auth-provider']?.config;
-
-export function storedConfig({ name, file }: StoredUser): ProviderConfig | undefined {
-  // A pipe, as in --kubeconfig <(…), can be read only once.
-  const isFile = fs.statSync(file, { throwIfNoEntry: false })?.isFile();
-  return isFile ? configIn(parse(fs.readFileSync(file, 'utf8')), name) : undefined;
+function textWith({ name, file }: StoredUser, tokens: ProviderConfig): string {
+  let text = decodeText(fs.readFileSync(file));
+  for (const [field, value = ''] of Object.entries(tokens)) text = withToken(text, name, field, value);
+  return text;
 }
 
 /** A refresh token may be good for one use only, so it is not spent unless its successor can be kept. */
-export function checkWritable(user: StoredUser): void {
+export function checkStorable(user: StoredUser): void {
+  let advice = 'Make that a writable file';
   try {
     fs.accessSync(user.file, fs.constants.W_OK);
-    if (storedConfig(user)) return;
+    if (storedConfig(user)) {
+      advice = 'Let any kubectl command refresh it';
+      textWith(user, { 'id-token': 'on trial', 'refresh-token': 'on trial' });
+      return;
+    }
   } catch {
     // The message below covers every cause.
   }
   throw new LoginError(
-    `The kubeconfig's OIDC token has expired, and a new one could not be stored in ${user.file}. Make that a writable file, or log in again.`,
+    `The kubeconfig's OIDC token has expired, and a new one could not be stored in ${user.file}. ${advice}, or log in again.`,
   );
-}
-
-/** Each way to get `value` into the text with a small edit. Another user may have the same old value. */
-function* edits(text: string, field: string, old: string | undefined, value: string): Generator<string> {
-  const splice = (at: number, length: number, part: string): string =>
-    text.slice(0, at) + part + text.slice(at + length);
-  if (old) {
-    for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + 1)) {
-      yield splice(at, old.length, value);
-      yield splice(at, old.length, JSON.stringify(value));
-    }
-    return;
-  }
-  for (const { index, 0: indent } of text.matchAll(/^ +(?=refresh-token:)/gm))
-    yield splice(index, 0, `${indent}${field}: ${JSON.stringify(value)}\n`);
-}
-
-/** Keeps comments and layout where an edit reads back right. Otherwise it writes the whole anew, as kubectl always does. */
-export function withToken(text: string, user: string, field: string, value: string): string {
-  const wanted = parse(text);
-  const config = configIn(wanted, user);
-  if (!config) throw new Error('The user is gone.');
-  const old = config[field];
-  config[field] = value;
-  for (const edited of edits(text, field, old, value)) if (isDeepStrictEqual(parse(edited), wanted)) return edited;
-  return text.trimStart().startsWith('{') ? `${JSON.stringify(wanted, null, 2)}\n` : dump(wanted, { lineWidth: -1 });
 }
 
 /** By a rename, so that neither a full disk nor a crash leaves half a file. */
@@ -111,13 +89,11 @@ async function takeLock(lock: string): Promise<boolean> {
   return false;
 }
 
-export async function storeTokens({ name, file }: StoredUser, tokens: ProviderConfig): Promise<void> {
-  const lock = `${file}.lock`;
+export async function storeTokens(user: StoredUser, tokens: ProviderConfig): Promise<void> {
+  const lock = `${user.file}.lock`;
   const isLocked = await takeLock(lock);
   try {
-    let text = fs.readFileSync(file, 'utf8');
-    for (const [field, value = ''] of Object.entries(tokens)) text = withToken(text, name, field, value);
-    replaceFile(fs.realpathSync(file), text);
+    replaceFile(fs.realpathSync(user.file), textWith(user, tokens));
   } finally {
     if (isLocked) fs.rmSync(lock, { force: true });
   }
