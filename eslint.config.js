@@ -19,8 +19,7 @@ const LAYERS = {
   audit: ['route', 'targets', 'pods', 'kube', ...BASE],
   issuers: ['secrets', ...BASE],
   plan: ['issuers', ...BASE],
-  releases: ['plan', 'issuers', 'secrets', 'kube', ...BASE],
-  overview: ['releases', 'targets', 'kube', ...BASE],
+  releases: ['plan', 'issuers', 'secrets', 'targets', 'kube', ...BASE],
   reconcile: ['route', 'plan', 'issuers', 'secrets', 'targets', 'pods', 'kube', ...BASE],
 };
 

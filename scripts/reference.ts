@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { format, resolveConfig } from 'prettier';
 import { COMMANDS } from '../src/cli/commands/index.ts';
-import { LOG_FLAGS } from '../src/cli/logger.ts';
-import { RELEASE_FLAGS, type Flag } from '../src/settings/flags.ts';
+import { LOG_FLAGS, RELEASE_FLAGS, type Flag } from '../src/settings/flags.ts';
 
 const ROOT = join(import.meta.dirname, '..');
 const MARKER = '<!-- The rest is written by `npm run docs`. -->';

@@ -1,62 +1,57 @@
+import { once } from 'node:events';
+import type { Client } from '../kube/client.ts';
 import type { Clock } from '../kube/clock.ts';
 import type { Log } from '../log.ts';
-import type { Witness } from '../reconcile/failure.ts';
 import type { Flag } from '../settings/flags.ts';
 import type { FlagReader } from '../settings/reader.ts';
 
 export const EXIT = { ok: 0, failed: 1, wrongInput: 2 } as const;
 
-/** Shows a command's result: `data` as JSON or YAML, or else its text. */
+/** Shows a command's result: `data` as JSON or YAML, or else its text, if it has any. */
 export type Print = (data: object, text: () => string) => void;
 
+export interface Connection {
+  client: Client;
+  /** That of the flag, or else the kubeconfig's. */
+  namespace: string;
+}
+
+/** All that a command gets. It asks for what it needs. */
 export interface Invocation {
   flags: FlagReader;
-  /** The word after the command. */
-  releaseName?: string;
+  /** Those after the command that are no flags. */
+  words: string[];
   print: Print;
-  /** The flags of all commands, by which to read a command line that is found in the cluster. */
-  allFlags: Record<string, Flag>;
   log: Log;
   clock: Clock;
   /** Aborted by SIGTERM or SIGINT. */
   stop: AbortSignal;
-  /** Hears where a failure of this run can be recorded, as soon as that is known. */
-  onConnect?: (witness: Witness) => void;
+  /** Always the same connection. It checks the kubeconfig, and sends no request. */
+  connect: () => Connection;
 }
 
 export interface Command {
   name: string;
   summary: string;
+  /** The word that may follow it, or with `isList` the words. */
+  argument?: { name: string; describe: string; isList?: true };
   flags: Record<string, Flag>;
-  /** It takes a release's name, or finds the only release of the namespace. */
-  takesRelease?: true;
-  /** It changes the cluster, so its failure leaves an Event even when it is run by hand. */
-  writes?: true;
+  /** The release flags that its help shows, besides the everyday ones. */
+  shows?: string[];
+  /** What follows the command's name, and what that does. */
+  examples?: [words: string, purpose: string][];
+  /** `--timeout` does not end it. */
+  staysRunning?: true;
   /** Returns the exit code. */
   run(invocation: Invocation): Promise<number>;
 }
 
-export const OUTPUT_FLAG = {
-  output: {
-    describe: 'Format of the result on stdout',
-    short: 'o',
-    type: 'string',
-    default: 'text',
-    choices: ['text', 'json', 'yaml', 'wide'],
-  },
-} satisfies Record<string, Flag>;
+export const RELEASE_ARGUMENT = { name: 'RELEASE', describe: "Its name; by default the namespace's only release" };
 
 export const ALL_NAMESPACES_FLAG = {
   'all-namespaces': { describe: 'Every release in every namespace', short: 'A', type: 'boolean', default: false },
 } satisfies Record<string, Flag>;
 
-export const DRY_RUN_FLAG = {
-  'dry-run': { describe: 'Print what would be done, and write nothing', type: 'boolean', default: false },
-} satisfies Record<string, Flag>;
-
 export async function untilStopped(stop: AbortSignal): Promise<void> {
-  if (!stop.aborted)
-    await new Promise((resolve) => {
-      stop.addEventListener('abort', resolve, { once: true });
-    });
+  if (!stop.aborted) await once(stop, 'abort');
 }

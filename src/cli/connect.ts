@@ -6,15 +6,9 @@ import { loadAccess, type Access } from '../kube/kubeconfig.ts';
 import { readTimeout } from '../settings/parse.ts';
 import { dnsLabel, type FlagReader } from '../settings/reader.ts';
 import { formatDuration, HOUR, SECOND } from '../time.ts';
-import type { Invocation } from './command.ts';
+import type { Connection, Invocation } from './command.ts';
 
 const ATTEMPTS = 6;
-
-export interface Cluster {
-  client: Client;
-  /** That of the flag, or else the kubeconfig's. */
-  namespace: string;
-}
 
 function impersonating(access: Access, flags: FlagReader): Access {
   const [impersonateUser, impersonateGroups] = [flags.optional('as'), flags.all('as-group')];
@@ -24,7 +18,10 @@ function impersonating(access: Access, flags: FlagReader): Access {
 }
 
 /** Checks the kubeconfig and the flags that it takes. It sends no request. */
-export function openCluster({ flags, log, clock }: Invocation, { staysRunning = false } = {}): Cluster {
+export function openCluster(
+  { flags, log, clock }: Pick<Invocation, 'flags' | 'log' | 'clock'>,
+  staysRunning = false,
+): Connection {
   const requestTimeout = flags.duration('request-timeout', SECOND, HOUR);
   const timeout = readTimeout(flags);
   const namespace = flags.optional('namespace', dnsLabel);

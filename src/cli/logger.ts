@@ -1,21 +1,9 @@
 import { createLogger, format, transports, type Logform } from 'winston';
 import type { Clock } from '../kube/clock.ts';
 import type { Log } from '../log.ts';
-import type { Flag } from '../settings/flags.ts';
+import { LOG_LEVELS } from '../settings/flags.ts';
 import { withoutKeys } from '../without-keys.ts';
 import { oneLine } from './text.ts';
-
-const LOG_LEVELS = ['error', 'warn', 'info', 'debug'] as const;
-
-export const LOG_FLAGS: Record<string, Flag> = {
-  'log-level': { describe: 'Least important level to log', type: 'string', default: 'info', choices: LOG_LEVELS },
-  'log-format': {
-    describe: 'auto is text on a terminal and JSON elsewhere',
-    type: 'string',
-    default: 'auto',
-    choices: ['auto', 'text', 'json'],
-  },
-};
 
 const asText = format.printf(({ level, message, reason, object }) => {
   const prefix = [reason, object].filter((part) => typeof part === 'string').join(' ');

@@ -1,3 +1,5 @@
+import { dump } from 'js-yaml';
+import { InputError } from '../errors.ts';
 import { isFailure, type Finding, type Note, type Step } from '../plan/steps.ts';
 import type { RunResult } from '../reconcile/run.ts';
 import type { FlagReader } from '../settings/reader.ts';
@@ -8,17 +10,24 @@ import { table } from './text.ts';
 export type StepRow = Pick<Step, 'action' | 'object'> & Note;
 export type FindingRow = Omit<Finding, 'waitUntil'>;
 
-export async function printerFor(format: string | undefined): Promise<Print> {
-  const safe = (_key: string, value: unknown): unknown => (typeof value === 'string' ? withoutKeys(value) : value);
-  const yaml = format === 'yaml' ? await import('js-yaml') : undefined;
+/** What came of a command's work on one release. */
+export interface Result {
+  code: number;
+  data: object;
+  /** Empty when the log has said it all. */
+  text: string;
+}
+
+function toJson(data: object): string {
+  return JSON.stringify(data, (_key, value: unknown) => (typeof value === 'string' ? withoutKeys(value) : value), 2);
+}
+
+const toYaml = (data: object): string => dump(JSON.parse(toJson(data)), { lineWidth: -1 }).trimEnd();
+
+export function printerFor(format: string | undefined): Print {
   return (data, text) => {
-    const json = (): string => JSON.stringify(data, safe, 2);
-    const output = yaml
-      ? yaml.dump(JSON.parse(json()), { lineWidth: -1 }).trimEnd()
-      : format === 'json'
-        ? json()
-        : text();
-    process.stdout.write(`${output}\n`);
+    const output = format === 'json' ? toJson(data) : format === 'yaml' ? toYaml(data) : text();
+    if (output) process.stdout.write(`${output}\n`);
   };
 }
 
@@ -43,22 +52,25 @@ export function planTables(steps: StepRow[], findings: FindingRow[]): string[] {
   ];
 }
 
-export function exitCodeOf(findings: Finding[]): number {
+function exitCodeOf(findings: Finding[]): number {
   if (findings.some(({ level }) => level === 'invalid')) return EXIT.wrongInput;
   return findings.some(isFailure) ? EXIT.failed : EXIT.ok;
 }
 
-/** Prints the result of a run, or of a dry run, and returns the exit code. */
-export function printRun({ flags, log, print }: Invocation, result: RunResult): number {
+export const exitCodeOfError = (error: unknown): number =>
+  error instanceof InputError ? EXIT.wrongInput : EXIT.failed;
+
+/** The result of a run, or of a dry run. */
+export function resultOfRun({ flags, log }: Invocation, run: RunResult): Result {
   const dryRun = flags.isOn('dry-run');
-  const [steps, findings] = [stepRows(result.steps), findingRows(result.findings)];
-  const code = exitCodeOf(result.findings);
-  if (dryRun || wantsData(flags)) {
-    print({ ok: code === EXIT.ok, dryRun, steps, findings }, () =>
-      [...planTables(steps, findings), steps.length > 0 ? 'This was a dry run.' : 'Nothing to do.'].join('\n\n'),
-    );
+  const [steps, findings] = [stepRows(run.steps), findingRows(run.findings)];
+  const code = exitCodeOf(run.findings);
+  const data = { ok: code === EXIT.ok, dryRun, steps, findings };
+  if (dryRun) {
+    const end = steps.length > 0 ? 'This was a dry run.' : 'Nothing to do.';
+    return { code, data, text: [...planTables(steps, findings), end].join('\n\n') };
   }
   // A real run has logged each step as it went.
-  if (!dryRun && code === EXIT.ok) log.info(steps.length > 0 ? 'Done.' : 'Nothing to do.');
-  return code;
+  if (code === EXIT.ok) log.info(steps.length > 0 ? 'Done.' : 'Nothing to do.');
+  return { code, data, text: '' };
 }

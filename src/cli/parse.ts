@@ -1,62 +1,101 @@
-// From the words of a command line to a command and its flags.
+// From the words of a command line to a command and its flags, and the help.
+import { basename } from 'node:path';
+import yargs, { type Argv, type Options } from 'yargs';
 import { InputError } from '../errors.ts';
-import { readArguments } from '../settings/arguments.ts';
-import type { Flag } from '../settings/flags.ts';
-import { defaultsOf, FlagReader } from '../settings/reader.ts';
+import { PARSER_CONFIGURATION } from '../settings/arguments.ts';
+import { LOG_FLAGS, RELEASE_FLAGS, type Flag } from '../settings/flags.ts';
+import { defaultsOf, FlagReader, type FlagValues } from '../settings/reader.ts';
+import { VERSION } from '../version.ts';
 import type { Command } from './command.ts';
-import { LOG_FLAGS } from './logger.ts';
-import { splitCommand } from './words.ts';
+import { COMMANDS } from './commands/index.ts';
+import { checkSwitches, spellOut } from './kubectl-habits.ts';
 
-export interface Parsed {
+export interface CommandLine {
   command: Command;
   flags: FlagReader;
-  releaseName?: string;
+  words: string[];
+  /** What is wrong with it. The flags are still worth having, since they say where a Job records its failure. */
+  fault?: string;
 }
 
-const loadUsage = (): Promise<typeof import('./usage.ts')> => import('./usage.ts');
+const PROGRAM = basename(process.argv[1] ?? '').startsWith('kubectl-') ? 'kubectl webhook-certs' : 'webhook-certs';
 
-export const flagsOfAll = (commands: Command[]): Record<string, Flag> =>
-  Object.fromEntries([LOG_FLAGS, ...commands.map((each) => each.flags)].flatMap((each) => Object.entries(each)));
+/** A person is likely to want these. The other release flags override what the release's own Jobs are told. */
+const EVERYDAY_FLAGS = ['namespace', 'context', 'kubeconfig', 'timeout', 'secret'];
+const HIDDEN_FLAGS = [...Object.keys({ ...RELEASE_FLAGS, ...LOG_FLAGS }), 'linger', 'delete-job'];
 
-/** yargs reads anything but "true" as false, so --dry-run=yes would write. */
-function checkSwitches(args: string[], flags: Record<string, Flag>): void {
-  for (const [, name = '', value = ''] of args.map((arg) => /^--([^=]+)=(.*)$/.exec(arg) ?? [])) {
-    if (flags[name]?.type === 'boolean' && !['true', 'false'].includes(value)) {
-      throw new InputError(`--${name} ${JSON.stringify(value)} is not valid: give true, false, or no value.`);
-    }
-  }
+const flagsOf = (command: Command): Record<string, Flag> => ({ ...command.flags, ...LOG_FLAGS });
+
+const ALL_FLAGS = Object.fromEntries(COMMANDS.flatMap((command) => Object.entries(flagsOf(command))));
+
+function toOption(name: string, flag: Flag, { shows = [] }: Command): Options {
+  const { describe, short, type, choices } = flag;
+  const hidden = HIDDEN_FLAGS.includes(name) && ![...EVERYDAY_FLAGS, ...shows].includes(name);
+  // The default is only shown: a run by hand must be able to tell it from a flag that was given.
+  const defaultDescription = flag.default === undefined ? undefined : JSON.stringify(flag.default);
+  return { describe, alias: short, type, choices, hidden, requiresArg: type === 'string', defaultDescription };
 }
 
-async function parseCommand(command: Command, args: string[]): Promise<Parsed | undefined> {
-  checkSwitches(args, command.flags);
-  const flags = { ...command.flags, ...LOG_FLAGS };
-  const { values, unknown, words, isFaulty } = readArguments(args, flags);
-  const [releaseName, ...more] = command.takesRelease ? words : [];
-  if (isFaulty || unknown.length > (command.takesRelease ? words.length : 0)) {
-    if ((await loadUsage()).explainCommand(command, flags, args) === 'answered') return undefined;
-  }
-  if (more.length > 0) throw new InputError(`${command.name} takes one release, but got: ${words.join(', ')}.`);
-  // A script's unset variable must not mean "the only release".
-  if (releaseName === '') throw new InputError("The release's name is empty. Give one, or leave it out.");
-  return { command, releaseName, flags: new FlagReader(values, defaultsOf(flags)) };
+function usageOf({ name, argument }: Command): string {
+  return argument ? `${name} [${argument.name}${argument.isList ? '..' : ''}]` : name;
+}
+
+function describeCommand(parser: Argv, command: Command): Argv {
+  const { name, argument, examples = [] } = command;
+  for (const [flagName, flag] of Object.entries(flagsOf(command)))
+    parser.option(flagName, toOption(flagName, flag, command));
+  parser.example(examples.map(([words, purpose]) => [`$0 ${name} ${words}`.trim(), purpose]));
+  parser.showHidden('show-hidden', 'With --help, show every flag');
+  if (!argument) return parser.strict();
+  return parser.positional(argument.name, { describe: argument.describe, type: 'string' }).strictOptions();
+}
+
+function whyTooMany({ name, argument }: Command, words: string[]): string | undefined {
+  if (!argument || argument.isList || words.length <= 1) return undefined;
+  return `${name} takes one ${argument.name.toLowerCase()}, but got: ${words.join(', ')}.`;
+}
+
+function toCommandLine(command: Command, parsed: FlagValues & { _: unknown[] }, fault?: string): CommandLine {
+  const flags = flagsOf(command);
+  const given = Object.fromEntries(Object.entries(parsed).filter(([name]) => Object.hasOwn(flags, name)));
+  const named = command.argument && parsed[command.argument.name];
+  const words = [named ?? [], parsed._.slice(1)].flat().map(String);
+  return { command, flags: new FlagReader(given, defaultsOf(flags)), words, fault: fault ?? whyTooMany(command, words) };
 }
 
 /** Undefined when the answer has been printed already, as for --help. */
-export async function parse(words: string[], commands: Command[]): Promise<Parsed | undefined> {
-  const { name, args } = splitCommand(words, flagsOfAll(commands));
-  const named = (word?: string): Command | undefined => commands.find((each) => each.name === word);
-  const [command, topic] = [named(name), name === 'help' ? named(args[0]) : undefined];
-  if (command) return parseCommand(command, args);
-  if (topic) return parseCommand(topic, ['--help']);
-  const request =
-    name === undefined
-      ? args.find((arg) => ['--help', '--version'].includes(arg))
-      : { help: '--help', version: '--version' }[name];
-  if (typeof request !== 'string') {
-    throw new InputError(
-      `${name === undefined ? '' : `There is no command ${JSON.stringify(name)}. `}Name a command first: ${commands.map((each) => each.name).join(', ')}. See webhook-certs --help.`,
-    );
-  }
-  (await loadUsage()).explainProgram(commands, request);
-  return undefined;
+export function parseCommandLine(typed: string[]): CommandLine | undefined {
+  const args = typed.flatMap((arg) => spellOut(arg, ALL_FLAGS));
+  // "help status" means "status --help", and "version" means "--version".
+  if (args[0] === 'help' || args[0] === 'version') args.push(`--${args.shift() ?? ''}`);
+  checkSwitches(args, ALL_FLAGS);
+
+  let fault: string | undefined;
+  const parser = yargs(args)
+    .scriptName(PROGRAM)
+    .version(VERSION)
+    .locale('en')
+    .wrap(Math.min(process.stdout.columns || Infinity, 120))
+    .parserConfiguration(PARSER_CONFIGURATION)
+    .exitProcess(false)
+    .fail((message) => {
+      fault ??= `${message.replace(/\s+/g, ' ')}. See ${PROGRAM} --help.`;
+    });
+  // A switch may stand before the command, and must not take that for its value.
+  for (const [name, { type }] of Object.entries(ALL_FLAGS))
+    if (type === 'boolean') parser.option(name, { type, hidden: true, global: false });
+  for (const command of COMMANDS)
+    parser.command(usageOf(command), command.summary, (builder) => describeCommand(builder, command));
+  // yargs' own help would also take a last word "help", which may be a release's name.
+  parser.help(false).option('help', { describe: 'Show help', type: 'boolean', alias: 'h' });
+
+  const parsed = parser.parseSync();
+  if (parsed.help === true) parser.showHelp('log');
+  if (parsed.help === true || parsed.version === true) return undefined;
+  const [name] = parsed._;
+  const command = COMMANDS.find((each) => each.name === name);
+  if (command) return toCommandLine(command, parsed, fault);
+  const start = name === undefined ? '' : `There is no command ${JSON.stringify(name)}. `;
+  const names = COMMANDS.map((each) => each.name).join(', ');
+  throw new InputError(`${start}Name a command first: ${names}. See ${PROGRAM} --help.`);
 }

@@ -1,39 +1,36 @@
 import { InputError, messageOf } from '../errors.ts';
 import { Clock } from '../kube/clock.ts';
 import { TimeoutError } from '../kube/deadline.ts';
-import { recordFailure, type Witness } from '../reconcile/failure.ts';
-import { EXIT, type Command } from './command.ts';
-import { COMMANDS } from './commands/index.ts';
+import { EXIT, type Connection, type Invocation } from './command.ts';
+import { openCluster } from './connect.ts';
+import type { Ending } from './exit.ts';
+import { recordJobFailure } from './job-failure.ts';
 import { createLog } from './logger.ts';
-import { printerFor } from './output.ts';
-import { flagsOfAll, parse } from './parse.ts';
-import { witnessOfJob } from './witness.ts';
+import { exitCodeOfError, printerFor } from './output.ts';
+import { parseCommandLine, type CommandLine } from './parse.ts';
 
-export async function runProgram(args: string[], stop: AbortSignal): Promise<{ code: number; mayBeBusy?: boolean }> {
+function invocationOf({ command, flags, words }: CommandLine, clock: Clock, stop: AbortSignal): Invocation {
+  const log = createLog(clock, flags.optional('log-level'), flags.optional('log-format'));
+  let connection: Connection | undefined;
+  const connect = (): Connection => (connection ??= openCluster({ flags, log, clock }, command.staysRunning));
+  return { flags, words, print: printerFor(flags.optional('output')), log, clock, stop, connect };
+}
+
+export async function runProgram(args: string[], stop: AbortSignal): Promise<Ending> {
   const clock = new Clock();
-  let log;
-  let witness: Witness | undefined;
+  let invocation: Invocation | undefined;
   try {
-    const chosen = await parse(args, COMMANDS);
-    if (!chosen) return { code: EXIT.ok };
-    const { command, flags, releaseName } = chosen;
-    log = createLog(clock, flags.optional('log-level'), flags.optional('log-format'));
-    const print = await printerFor(flags.optional('output'));
-    const allFlags = flagsOfAll(COMMANDS);
-    const onConnect = (found: Witness): void => {
-      if ((command.writes || found.isJob) && !flags.isOn('dry-run')) witness = found;
-    };
-    return { code: await command.run({ flags, releaseName, print, allFlags, log, clock, stop, onConnect }) };
+    const commandLine = parseCommandLine(args);
+    if (!commandLine) return { code: EXIT.ok };
+    invocation = invocationOf(commandLine, clock, stop);
+    if (commandLine.fault) throw new InputError(commandLine.fault);
+    return { code: await commandLine.command.run(invocation) };
   } catch (thrown) {
-    log ??= createLog(clock);
-    witness ??= witnessOfJob(args.slice(1), clock);
-    const error = witness ? await recordFailure(thrown, witness, clock.now(), log) : thrown;
+    const log = invocation?.log ?? createLog(clock);
+    const error = invocation ? await recordJobFailure(invocation, thrown) : thrown;
     // Last but for the stack, since the end of the log becomes the container's termination message.
     log.error(messageOf(error));
     if (thrown instanceof Error) log.debug(thrown.stack ?? '');
-    return {
-      code: error instanceof InputError ? EXIT.wrongInput : EXIT.failed,
-      mayBeBusy: error instanceof TimeoutError && !error.isStuck,
-    };
+    return { code: exitCodeOfError(error), hasTimedOut: error instanceof TimeoutError };
   }
 }

@@ -1,7 +1,5 @@
 import { hasStatus } from '../kube/errors.ts';
-import { namespaced, type KubeObject } from '../kube/objects.ts';
 import { podName, type Observed, type Target } from '../model/observed.ts';
-import { readSummary, type Summary } from '../model/summary.ts';
 import { trustedCas } from '../model/trust.ts';
 import { isSame, type Certificate } from '../pki/certificate.ts';
 import { encodeBundle } from '../plan/ca/bundle.ts';
@@ -11,12 +9,13 @@ import { isFailure, type Finding } from '../plan/steps.ts';
 import { ourEntries } from '../plan/targets/ownership.ts';
 import { preview } from '../reconcile/converge.ts';
 import { fillStatus, type FillStatus } from '../reconcile/fill-status.ts';
-import { noReleaseKeeps } from '../releases/missing.ts';
+import { readPublished } from '../reconcile/publish.ts';
+import type { Release } from '../reconcile/release.ts';
+import type { FoundRelease } from '../releases/found.ts';
 import { judgeRenewal, type Renewal } from '../releases/renewal.ts';
 import type { Settings } from '../settings/settings.ts';
 import { KINDS } from '../targets/kinds.ts';
 import { formatTime } from '../time.ts';
-import type { Opened } from './open.ts';
 import { findingRows, stepRows, type FindingRow, type StepRow } from './output.ts';
 
 export interface CertificateRow {
@@ -101,28 +100,25 @@ function unseenPods({ pods }: Observed, { probePods }: Settings): Finding[] {
   return [{ level: 'warning', reason: 'PodUnseen', message }];
 }
 
-/** A summary that cannot be read leaves only the watch's last success unknown. */
-async function publishedBy({ client, settings, found }: Opened): Promise<Summary | undefined> {
-  const { namespace, summaryAccount, secret } = settings;
-  if (!summaryAccount || !found?.sources.some(({ kind }) => kind === 'Deployment')) return undefined;
-  const account = await client
-    .get<KubeObject>(namespaced(namespace, 'serviceaccounts', summaryAccount))
-    .catch((error: unknown) => {
-      if (hasStatus(error, 403)) return undefined;
-      throw error;
-    });
-  return readSummary(account?.metadata.annotations, secret);
+/** Only a watch's success is told by the summary. If that cannot be read, it stays unknown. */
+export async function readRenewal(release: Release, found: FoundRelease): Promise<ReturnType<typeof judgeRenewal>> {
+  const hasWatch = found.runners.some(({ kind }) => kind === 'Deployment');
+  const unlessForbidden = (error: unknown): undefined => {
+    if (!hasStatus(error, 403)) throw error;
+  };
+  const summary = hasWatch ? await readPublished(release).catch(unlessForbidden) : undefined;
+  return judgeRenewal(found, summary, release.now());
 }
 
-export async function readStatus(release: Opened): Promise<StatusReport> {
-  const { client, settings, memory, found = { sources: [], forbidden: [] }, instead } = release;
+export async function readStatus(release: Release, found: FoundRelease): Promise<StatusReport> {
+  const { settings, memory } = release;
   const { observed, plan } = await preview(release);
   const fill = await fillStatus(release, observed);
-  const { renewal, findings: ofRenewal } = await judgeRenewal(found, await publishedBy(release), release.now());
+  const { renewal, findings: ofRenewal } = await readRenewal(release, found);
   // What the pods serve says nothing about a Secret that is not theirs.
-  const findings: Finding[] = instead
+  const findings: Finding[] = found.whyMissing
     ? [
-        { level: 'error', reason: 'NoSuchRelease', message: await noReleaseKeeps(client, settings, instead) },
+        { level: 'error', reason: 'NoSuchRelease', message: found.whyMissing },
         ...plan.findings.filter(({ level }) => level === 'invalid'),
       ]
     : [...plan.findings, ...unseenPods(observed, settings), ...ofRenewal, ...fillFindings(fill, settings)];

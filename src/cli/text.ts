@@ -1,8 +1,6 @@
 import { formatDuration } from '../time.ts';
 import { withoutKeys } from '../without-keys.ts';
 
-export { withoutKeys };
-
 /** Keeps other people's text, such as a certificate's subject, from forging lines or steering a terminal. */
 export function oneLine(text: string): string {
   return withoutKeys(text).replace(

@@ -23,19 +23,18 @@ export interface Wait {
 }
 
 /**
- * How long after the timeout each part of a run is given up: its last observation, then its Events, then whatever
- * else. That leaves a second for a busy machine to end the process within two.
+ * A wait may go on for this long after the timeout, so that a run's last look at the cluster counts. Reporting how it
+ * ended gets as long again. That leaves a second for a busy machine to end the process within two.
  */
-const GRACE = { observation: 600, events: 900, command: 1000 };
+const GRACE = 500;
 /** An API server that takes longer than this over one request is taken for the cause. */
-const SLOW_ANSWER = 450;
+const SLOW_ANSWER = 400;
 
 /** Holds a process to `--timeout`, counted from its start, and knows what it is waiting for. */
 export class Deadline {
   readonly #timeout: number;
   readonly #waits = new Map<Wait, number>();
-  /** Only a run that has findings to report gets the grace. */
-  #windsUp = false;
+  #grace = GRACE;
 
   /** Infinity for a command that does not end. */
   constructor(timeout: number) {
@@ -46,33 +45,27 @@ export class Deadline {
     return this.#timeout - performance.now();
   }
 
-  /** Names `work` as a possible cause of a timeout, for as long as it takes. */
-  async during<T>(wait: Wait, work: () => Promise<T>): Promise<T> {
-    this.#waits.set(wait, performance.now());
-    try {
-      return await work();
-    } finally {
-      this.#waits.delete(wait);
-    }
+  /** The work is over, and its Events remain to be recorded. */
+  allowReport(): void {
+    this.#grace = 2 * GRACE;
   }
 
-  /** Throws a TimeoutError if `work` takes too long. It is abandoned, not undone: any write is safe to be cut off. */
-  async limit<T>(part: keyof typeof GRACE, work: Promise<T>): Promise<T> {
-    if (this.#timeout === Infinity) return work;
-    if (part !== 'command') this.#windsUp = true;
-    let timer: NodeJS.Timeout | undefined;
-    const overdue = new Promise<never>((_, reject) => {
-      const check = (): void => {
-        const left = this.remaining + (this.#windsUp ? GRACE[part] : 0);
-        if (left <= 0) reject(this.#error());
-        else timer = setTimeout(check, left);
-      };
-      timer = setTimeout(check, Math.max(0, this.remaining));
-    });
+  /**
+   * Every wait for something outside the process goes through this, which throws a TimeoutError when the time is up.
+   * `work` is then abandoned, not undone: any write is safe to be cut off.
+   */
+  async during<T>(wait: Wait, work: () => Promise<T>): Promise<T> {
+    const left = this.remaining + this.#grace;
+    if (left === Infinity) return work();
+    if (left <= 0) throw this.#error();
+    const overdue = Promise.withResolvers<never>();
+    const timer = setTimeout(() => overdue.reject(this.#error()), left);
+    this.#waits.set(wait, performance.now());
     try {
-      return await Promise.race([work, overdue]);
+      return await Promise.race([work(), overdue.promise]);
     } finally {
       clearTimeout(timer);
+      this.#waits.delete(wait);
     }
   }
 

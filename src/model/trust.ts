@@ -17,7 +17,7 @@ export interface TrustedCa {
 }
 
 /** A CA in some caBundle that nothing was seen to need. It is never copied, and is retired where it is. */
-export interface StrayCa {
+export interface UnknownCa {
   fingerprint: string;
   foundAt: number;
   dropAfter: number;
@@ -40,7 +40,7 @@ export interface TrustState {
   /** The CAs whose keys we hold: the newest, then the one that signs until the newest may. */
   ownCas: KeyPair[];
   trusted: TrustedCa[];
-  strays: StrayCa[];
+  unknownCas: UnknownCa[];
   dropped: DroppedCa[];
   /** Digests of the CA rotation tokens that were acted on, so that a rollback does not rotate again. */
   tokens: string[];
@@ -70,7 +70,7 @@ export function emptyTrustState(issuer: IssuerChoice): TrustState {
     ...issuerFields(issuer),
     ownCas: [],
     trusted: [],
-    strays: [],
+    unknownCas: [],
     dropped: [],
     tokens: [],
     targets: [],

@@ -1,5 +1,6 @@
 // What each phase tolerates, and what it waits for. No other code asks which phase a run has.
-import { PHASES, type Phase, type Settings } from '../settings/settings.ts';
+import type { FlagReader } from '../settings/reader.ts';
+import type { Phase, Settings } from '../settings/settings.ts';
 
 const PHASES_BY_RULE = {
   /** It may have been told less than the release knows, so it looks settings up, and forgets no target or URL. */
@@ -38,11 +39,10 @@ const PHASES_BY_RULE = {
 
 export type PhaseRules = Record<keyof typeof PHASES_BY_RULE, boolean>;
 
-const rulesOf = (phase: Phase): PhaseRules =>
-  Object.fromEntries(
-    Object.entries<Phase[]>(PHASES_BY_RULE).map(([rule, phases]) => [rule, phases.includes(phase)]),
-  ) as PhaseRules;
+export function phaseOf({ phase }: Pick<Settings, 'phase'>): PhaseRules {
+  const rules = Object.entries<Phase[]>(PHASES_BY_RULE).map(([rule, phases]) => [rule, phases.includes(phase)]);
+  return Object.fromEntries(rules) as PhaseRules;
+}
 
-const RULES = Object.fromEntries(PHASES.map((phase) => [phase, rulesOf(phase)])) as Record<Phase, PhaseRules>;
-
-export const phaseOf = ({ phase }: Pick<Settings, 'phase'>): PhaseRules => RULES[phase];
+/** The opposite of `isByHand`, for a command line that has not been checked yet. */
+export const isJob = ({ given }: FlagReader): boolean => given.phase !== undefined && given.phase !== 'manual';

@@ -7,7 +7,7 @@ import type { TrustState } from '../model/trust.ts';
 import type { Settings } from '../settings/settings.ts';
 import { planBundles } from './ca/bundle.ts';
 import { keptCaFindings } from './ca/dropping.ts';
-import { strayFindings } from './ca/found.ts';
+import { unknownCaFindings } from './ca/found.ts';
 import { readinessFindings } from './pods/readiness.ts';
 import { planReload } from './pods/reload.ts';
 import { bundleSecretFindings, planBundleSecret } from './policy/bundle-secret.ts';
@@ -28,7 +28,7 @@ type Part = (state: TrustState, situation: Situation) => Outcome;
 const checkHealth: Part = (state, situation) => ({
   findings: [
     ...keptCaFindings(state, situation),
-    ...strayFindings(state, situation),
+    ...unknownCaFindings(state, situation),
     ...userExpiryFindings(situation),
     ...renewalFindings(situation),
     ...readinessFindings(state, situation),
@@ -44,7 +44,7 @@ function nextDeadline(state: TrustState, { settings, observed, chain, now }: Sit
     observed.serving && observed.serving.changedAt + settings.reloadGrace,
     ...state.ownCas.map(({ chain: [ca] }) => ca.notAfter - settings.ca.renewBefore),
     ...state.trusted.flatMap((ca) => [ca.dropAfter, ca.signedUntil, ca.certificate.notAfter]),
-    ...state.strays.flatMap((ca) => [ca.dropAfter, ca.signedUntil]),
+    ...state.unknownCas.flatMap((ca) => [ca.dropAfter, ca.signedUntil]),
   ];
   return Math.min(...deadlines.filter((time): time is number => time !== undefined && time > now));
 }

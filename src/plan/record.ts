@@ -25,11 +25,11 @@ const recordTargets: TrustRule = (state, { observed, settings, phase, owned }) =
         !!target.registration ||
         owned.some((each) => each.target === target)),
   );
-  const known = new Set(state.targets.map(targetName));
-  const added = inUse.map(({ ref }) => ref).filter((ref) => !known.has(targetName(ref)));
+  const recorded = new Set(state.targets.map(targetName));
+  const added = inUse.map(({ ref }) => ref).filter((ref) => !recorded.has(targetName(ref)));
   const messages = [
     ...(added.length > 0 && observed.trust ? [`Remember ${added.map(targetName).join(', ')}`] : []),
-    ...left.filter((name) => known.has(name)).map((name) => `Forget ${name}, which has left this release`),
+    ...left.filter((name) => recorded.has(name)).map((name) => `Forget ${name}, which has left this release`),
   ];
   const targets = [...state.targets.filter((ref) => !left.includes(targetName(ref))), ...added];
   const hadTargets = (targets.length === 0 && (state.targets.length > 0 || state.hadTargets)) || undefined;
@@ -52,8 +52,8 @@ const recordLayout: TrustRule = (state, { observed, settings }) => {
   const asked = Object.values(settings.extraKeys).flat();
   const extra = (role: KeyRole): string[] => {
     // A key that the settings give a part loses whichever part it had.
-    const known = [...state.secretKeys[role], ...(observed.serving?.layout[role] ?? [])];
-    const keys = [...known.filter((key) => !asked.includes(key)), ...settings.extraKeys[role]];
+    const recorded = [...state.secretKeys[role], ...(observed.serving?.layout[role] ?? [])];
+    const keys = [...recorded.filter((key) => !asked.includes(key)), ...settings.extraKeys[role]];
     return unique(keys.filter((key) => key !== USUAL_KEYS[role])).sort();
   };
   const secretKeys = { certificate: extra('certificate'), privateKey: extra('privateKey'), ca: extra('ca') };

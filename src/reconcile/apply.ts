@@ -6,7 +6,8 @@ import type { Target } from '../model/observed.ts';
 import { withNewCa } from '../model/trust.ts';
 import type { KeyPair } from '../pki/certificate.ts';
 import { topOf, whyRefused } from '../pki/chain.ts';
-import type { Step } from '../plan/steps.ts';
+import { createCa, issueCertificate } from '../pki/issue.ts';
+import type { Reason, Step } from '../plan/steps.ts';
 import { nudgePod, restartWorkload } from '../pods/workloads.ts';
 import { encodeBundleSecret } from '../secrets/bundle-secret.ts';
 import { encodeCaSecret } from '../secrets/ca-secret.ts';
@@ -19,7 +20,8 @@ import { createEvent, type EventNote } from './events.ts';
 import type { Snapshot } from './observe.ts';
 import { caRef, servingRef, type Release } from './release.ts';
 
-const loadIssuing = (): Promise<typeof import('../pki/issue.ts')> => import('../pki/issue.ts');
+const NEW_KEY = { what: 'a new key to be made', isOptional: true };
+const WARNING_REASONS: Reason[] = ['UnknownCa', 'Unreadable', 'SkipsVerification'];
 
 type StepOf<A extends Step['action']> = Step & { action: A };
 
@@ -32,7 +34,7 @@ function clientOf({ clusters }: Release, { ref }: Target): Client {
 /** Issues a certificate and verifies it, since a CA may forbid what we ask of it. */
 export async function issueChecked(release: Release, { signer, names, request }: StepOf<'Issue'>): Promise<KeyPair> {
   const { settings } = release;
-  const pair = await (await loadIssuing()).issueCertificate(signer, names, request);
+  const pair = await release.deadline.during(NEW_KEY, () => issueCertificate(signer, names, request));
   const why = whyRefused(pair.chain, [topOf(signer.chain)], names[0] ?? '', release.now());
   if (!why) return pair;
   throw new InputError(
@@ -49,7 +51,9 @@ async function write(
   const { client, settings } = release;
   switch (step.action) {
     case 'StoreTrust': {
-      const state = step.newCa ? withNewCa(step.state, await (await loadIssuing()).createCa(step.newCa)) : step.state;
+      const { newCa } = step;
+      const ca = newCa && (await release.deadline.during(NEW_KEY, () => createCa(newCa)));
+      const state = ca ? withNewCa(step.state, ca) : step.state;
       return writeSecret(client, caRef(settings), caSecret, encodeCaSecret(state));
     }
     case 'StoreBundle': {
@@ -94,8 +98,8 @@ export async function applyStep(release: Release, snapshot: Snapshot, step: Step
   const { action, object } = step;
   if (action === 'PatchBundle') release.memory.patchedAt = release.now();
   for (const { reason, message } of step.notes) {
-    const isOdd = ['UnknownCa', 'Unreadable', 'SkipsVerification'].includes(reason);
-    release.log[isOdd ? 'warn' : 'info'](message, { reason, action, object });
-    await recordEvent(release, { type: isOdd ? 'Warning' : 'Normal', reason, message: `${object}: ${message}` });
+    const isWarning = WARNING_REASONS.includes(reason);
+    release.log[isWarning ? 'warn' : 'info'](message, { reason, action, object });
+    await recordEvent(release, { type: isWarning ? 'Warning' : 'Normal', reason, message: `${object}: ${message}` });
   }
 }

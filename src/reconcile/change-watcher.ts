@@ -1,9 +1,10 @@
-import { registrationsPath } from '../targets/registrations.ts';
+import type { Client } from '../kube/client.ts';
+import { watchObject, type WatchListener } from '../kube/watch.ts';
+import type { Observed } from '../model/observed.ts';
+import { bundleSecretName } from '../plan/policy/bundle-secret.ts';
 import { secretPath } from '../secrets/secret.ts';
 import { targetPath } from '../targets/kinds.ts';
-import { watchObject, type WatchListener } from '../kube/watch.ts';
-import type { Client } from '../kube/client.ts';
-import type { Observed } from '../model/observed.ts';
+import { registrationsPath } from '../targets/registrations.ts';
 import { caRef, servingRef, type Release } from './release.ts';
 
 /** A sleep that ends early when a watched object changes, or has changed since the last sleep. */
@@ -39,7 +40,8 @@ export class ChangeWatcher {
   }
 
   followSources(): void {
-    const { client, settings, bundleSecret } = this.#release;
+    const { client, settings, memory } = this.#release;
+    const bundleSecret = bundleSecretName(settings, memory.lastTrust);
     const { namespace, issuer, registerFrom } = settings;
     const secrets = [
       servingRef(settings),

@@ -8,7 +8,7 @@ import type { Plan, Step } from '../plan/steps.ts';
 import { isUnchanged } from '../targets/decode.ts';
 import { toFailure } from '../targets/reader.ts';
 import { applyStep, issueChecked } from './apply.ts';
-import { runLoop, type Access, type Applied } from './loop.ts';
+import { runLoop, type Applied, type LoopIo } from './loop.ts';
 import { observePods } from './observe-pods.ts';
 import { observe, observeWithPods, type Snapshot } from './observe.ts';
 import { prepareForHelm } from './prepare-for-helm.ts';
@@ -61,7 +61,7 @@ export async function converge(
   stop?: AbortSignal,
 ): Promise<Planned> {
   const { settings, memory, contention, log } = release;
-  const access: Access<Snapshot> = {
+  const io: LoopIo<Snapshot> = {
     settings,
     memory,
     contention,
@@ -82,7 +82,7 @@ export async function converge(
       return sleep(Math.random() * 30 * (conflicts - 1));
     },
   };
-  const last = await runLoop(access, stop);
+  const last = await runLoop(io, stop);
   await prepareForHelm(release, last.observed);
   return last;
 }

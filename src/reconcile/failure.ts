@@ -2,30 +2,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError, messageOf, StoppedError } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
-import { TimeoutError } from '../kube/deadline.ts';
 import { DeniedError, hasStatus, OtherNamespaceError } from '../kube/errors.ts';
 import type { Log } from '../log.ts';
 import { phaseOf } from '../plan/phases.ts';
 import type { Reason } from '../plan/steps.ts';
 import type { SecretRef } from '../secrets/secret.ts';
-import type { Settings } from '../settings/settings.ts';
 import { SECOND } from '../time.ts';
 import { createEvent } from './events.ts';
-import { servingRef } from './release.ts';
+import { servingRef, type Release } from './release.ts';
 
 const PATIENCE = 5 * SECOND;
-/** The process has promised to end within two seconds of its timeout. */
-const PATIENCE_AFTER_TIMEOUT = 300;
 
 /** Where a failure is recorded. */
-export interface Witness {
+export interface FailureSite {
   client: Client;
   secret: SecretRef;
   /** One of the chart's Jobs, which always run in the namespace that they work in. */
   isJob: boolean;
 }
 
-export function witnessOf(client: Client, settings: Settings): Witness {
+export function failureSiteOf({ client, settings }: Release): FailureSite {
   return { client, secret: servingRef(settings), isJob: !phaseOf(settings).isByHand };
 }
 
@@ -36,7 +32,7 @@ export function reasonOf(error: unknown): Reason {
 }
 
 /** Kustomize moves a Job and its rights, but not the namespace in its arguments. */
-function explain(error: unknown, { secret, isJob }: Witness): { cause: unknown; namespace: string } {
+function explain(error: unknown, { secret, isJob }: FailureSite): { cause: unknown; namespace: string } {
   if (!isJob || !(error instanceof OtherNamespaceError)) return { cause: error, namespace: secret.namespace };
   const cause = new InputError(
     `This runs in namespace ${error.home}, but was rendered for ${secret.namespace}, where it has no rights. Its manifests ` +
@@ -46,16 +42,16 @@ function explain(error: unknown, { secret, isJob }: Witness): { cause: unknown; 
 }
 
 /** Records the Event if the API server takes it soon. Returns the error to report, which may be a clearer one. */
-export async function recordFailure(error: unknown, witness: Witness, now: number, log: Log): Promise<unknown> {
+export async function recordFailure(error: unknown, site: FailureSite, now: number, log: Log): Promise<unknown> {
   // Credentials that were refused would be refused again, and a signal is no fault of the release.
   if (hasStatus(error, 401) || error instanceof StoppedError) return error;
-  const { client, secret } = witness;
-  const { cause, namespace } = explain(error, witness);
+  const { client, secret } = site;
+  const { cause, namespace } = explain(error, site);
   const note = { type: 'Warning', reason: reasonOf(cause), message: messageOf(cause) } as const;
-  const recorded = createEvent(client, { ...secret, namespace }, note, now);
-  const patience = error instanceof TimeoutError ? PATIENCE_AFTER_TIMEOUT : PATIENCE;
-  await client.options.deadline
-    .limit('events', Promise.race([recorded, sleep(patience, undefined, { ref: false })]))
-    .catch((failure: unknown) => log.debug(`No Event was recorded: ${messageOf(failure)}`));
+  client.options.deadline.allowReport();
+  const recorded = createEvent(client, { ...secret, namespace }, note, now).catch((failure: unknown) => {
+    log.debug(`No Event was recorded: ${messageOf(failure)}`);
+  });
+  await Promise.race([recorded, sleep(PATIENCE, undefined, { ref: false })]);
   return cause;
 }

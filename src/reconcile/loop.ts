@@ -1,4 +1,4 @@
-// Observe, plan, apply, and again, until the plan is empty. All I/O is behind `Access`.
+// Observe, plan, apply, and again, until the plan is empty. All I/O is behind `LoopIo`.
 import type { Observed, Pods } from '../model/observed.ts';
 import { makePlan } from '../plan/plan.ts';
 import type { RunMemory } from '../plan/situation.ts';
@@ -14,7 +14,7 @@ export interface Seen {
 export type Applied = { is: 'done' } | { is: 'setAside' } | { is: 'conflict'; message: string };
 
 /** What the loop needs of a cluster. `S` carries whatever the writes need of the observation that led to them. */
-export interface Access<S extends Seen> {
+export interface LoopIo<S extends Seen> {
   settings: Settings;
   memory: RunMemory;
   contention: Contention;
@@ -31,19 +31,19 @@ export interface Access<S extends Seen> {
 const MOST_CONFLICTS = 15;
 const MOST_ROUNDS = 60;
 
-async function observeAndPlan<S extends Seen>(access: Access<S>): Promise<S & { plan: Plan }> {
-  const { settings, memory, contention } = access;
+async function observeAndPlan<S extends Seen>(io: LoopIo<S>): Promise<S & { plan: Plan }> {
+  const { settings, memory, contention } = io;
   const planFor = (observed: Observed): Plan =>
-    makePlan(observed, settings, { ...memory, contestedUntil: contention.contestedUntil }, access.now());
-  const snapshot = await access.observe();
+    makePlan(observed, settings, { ...memory, contestedUntil: contention.contestedUntil }, io.now());
+  const snapshot = await io.observe();
   const early = planFor(snapshot.observed);
   // Bundles are mended without waiting for slow pods. Such a plan only adds CAs.
   if (early.steps[0]?.action === 'PatchBundle') return { ...snapshot, plan: early };
-  const observed = { ...snapshot.observed, pods: await access.observePods(snapshot.observed) };
+  const observed = { ...snapshot.observed, pods: await io.observePods(snapshot.observed) };
   return { ...snapshot, observed, plan: planFor(observed) };
 }
 
-function recordWrite({ contention }: Access<Seen>, step: Step, now: number): void {
+function recordWrite({ contention }: LoopIo<Seen>, step: Step, now: number): void {
   if (step.action === 'PatchBundle') {
     const isOverwritten = step.changes.some(({ entry }) => entry.caBundle !== '');
     contention.recordWrite(step.object, step.trusted, isOverwritten, now);
@@ -53,27 +53,27 @@ function recordWrite({ contention }: Access<Seen>, step: Step, now: number): voi
 }
 
 /** Returns the conflict that cut the round short, if any. */
-async function applyAll<S extends Seen>(access: Access<S>, current: S & { plan: Plan }): Promise<string | undefined> {
+async function applyAll<S extends Seen>(io: LoopIo<S>, current: S & { plan: Plan }): Promise<string | undefined> {
   for (const step of current.plan.steps) {
-    const result = await access.apply(current, step);
+    const result = await io.apply(current, step);
     if (result.is === 'conflict') return result.message;
-    if (result.is === 'done') recordWrite(access, step, access.now());
+    if (result.is === 'done') recordWrite(io, step, io.now());
   }
   return undefined;
 }
 
 /** Returns the last observation, whose plan has no steps unless `stop` came first. It never waits for others. */
-export async function runLoop<S extends Seen>(access: Access<S>, stop?: AbortSignal): Promise<S & { plan: Plan }> {
+export async function runLoop<S extends Seen>(io: LoopIo<S>, stop?: AbortSignal): Promise<S & { plan: Plan }> {
   let conflicts = 0;
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const current = await observeAndPlan(access);
+    const current = await observeAndPlan(io);
     if (current.plan.steps.length === 0 || stop?.aborted) return current;
-    if (round === 0) await access.vet(current.observed, current.plan);
-    const conflict = await applyAll(access, current);
+    if (round === 0) await io.vet(current.observed, current.plan);
+    const conflict = await applyAll(io, current);
     if (conflict === undefined) continue;
     conflicts += 1;
     if (conflicts >= MOST_CONFLICTS) throw new Error(`Gave up after ${conflicts} conflicts. The last: ${conflict}`);
-    await access.backOff(conflicts, conflict);
+    await io.backOff(conflicts, conflict);
   }
   throw new Error(
     `Still not done after ${MOST_ROUNDS} rounds: something keeps undoing our writes. See the steps in this log.`,

@@ -10,6 +10,7 @@ import { readSummary, summaryKey, type Summary } from '../model/summary.ts';
 import { phaseOf } from '../plan/phases.ts';
 import { assess } from '../plan/situation.ts';
 import { summarize, watchReport, type WatchOutcome } from '../plan/summary.ts';
+import type { Settings } from '../settings/settings.ts';
 import { MINUTE, SECOND } from '../time.ts';
 import { observe } from './observe.ts';
 import type { Release } from './release.ts';
@@ -19,6 +20,15 @@ const RECHECK = MINUTE;
 /** A run does not wait longer than this for a mere summary. */
 const PATIENCE = 3 * SECOND;
 const MOST_WRITES = 3;
+
+const accountPath = ({ namespace, summaryAccount }: Settings): string =>
+  namespaced(namespace, 'serviceaccounts', summaryAccount);
+
+export async function readPublished({ client, settings }: Release): Promise<Summary | undefined> {
+  if (!settings.summaryAccount) return undefined;
+  const account = await client.get<KubeObject>(accountPath(settings), METADATA_ONLY);
+  return readSummary(account?.metadata.annotations, settings.secret);
+}
 
 export class Publisher {
   readonly #release: Release;
@@ -32,11 +42,11 @@ export class Publisher {
   async publish(observed: Observed | undefined, outcome?: WatchOutcome): Promise<void> {
     const { settings, log, deadline } = this.#release;
     if (!settings.summaryAccount || phaseOf(settings).precedesHelm) return;
-    const text = JSON.stringify([observed && this.#summarize(observed), outcome]);
+    const summary = observed && this.#summarize(observed);
+    const text = JSON.stringify([summary, outcome]);
     if (this.#last?.text === text && performance.now() - this.#last.at < RECHECK) return;
     this.#last = { text, at: performance.now() };
-    const path = namespaced(settings.namespace, 'serviceaccounts', settings.summaryAccount);
-    const written = this.#write(path, observed, outcome).catch((error: unknown) => {
+    const written = this.#write(summary, outcome).catch((error: unknown) => {
       log[hasStatus(error, 403, 404) ? 'debug' : 'warn'](`No summary was published for list: ${messageOf(error)}`);
     });
     await Promise.race([written, sleep(Math.max(0, Math.min(PATIENCE, deadline.remaining)), 0, { ref: false })]);
@@ -48,22 +58,19 @@ export class Publisher {
   }
 
   /** Observes again after each write, since another run may have changed the release and published first. */
-  async #write(path: string, first: Observed | undefined, outcome: WatchOutcome | undefined): Promise<void> {
+  async #write(first: Summary | undefined, outcome: WatchOutcome | undefined): Promise<void> {
     const { client, settings, now } = this.#release;
-    let observed = first;
+    let summary = first;
     for (let writes = 0; writes < MOST_WRITES; writes++) {
-      const account = await client.get<KubeObject>(path, METADATA_ONLY);
-      if (!account) return;
-      const { annotations } = account.metadata;
-      const published = readSummary(annotations, settings.secret);
+      const published = await readPublished(this.#release);
       const text = JSON.stringify({
-        ...(observed ? this.#summarize(observed) : (published ?? { cas: [], targets: [] })),
+        ...(summary ?? published ?? { cas: [], targets: [] }),
         watch: outcome ? watchReport(published?.watch, outcome, now()) : published?.watch,
       });
-      const key = summaryKey(settings.secret);
-      if (annotations?.[key] === text) return;
-      await client.patch(path, 'merge', { metadata: { annotations: { [key]: text } } });
-      observed &&= (await observe(this.#release)).observed;
+      if (JSON.stringify(published) === text) return;
+      const annotations = { [summaryKey(settings.secret)]: text };
+      await client.patch(accountPath(settings), 'merge', { metadata: { annotations } });
+      summary &&= this.#summarize((await observe(this.#release)).observed);
     }
   }
 }

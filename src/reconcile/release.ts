@@ -2,9 +2,10 @@ import type { Client } from '../kube/client.ts';
 import type { Clock } from '../kube/clock.ts';
 import type { Deadline } from '../kube/deadline.ts';
 import type { Log } from '../log.ts';
+import type { TrustState } from '../model/trust.ts';
 import type { RunMemory } from '../plan/situation.ts';
 import type { SecretRef } from '../secrets/secret.ts';
-import type { IssuerChoice, Settings } from '../settings/settings.ts';
+import type { Settings } from '../settings/settings.ts';
 import { Clusters } from '../targets/clusters.ts';
 import { TargetReader } from '../targets/reader.ts';
 import { Contention } from './contention.ts';
@@ -17,17 +18,17 @@ export interface Release {
   /** The API server's time: the one to decide by, to store and to show. */
   now: () => number;
   deadline: Deadline;
-  /** Set when no flag chose the issuer. The run then stops rather than change the one that is recorded. */
-  keptIssuer?: IssuerChoice;
-  /** The bundle Secret to keep: the settings name it, or the trust state did when it was last read. */
-  bundleSecret?: string;
   clusters: Clusters;
   targets: TargetReader;
   contention: Contention;
-  memory: RunMemory & { nudgedAt: Map<string, number> };
+  memory: RunMemory & {
+    nudgedAt: Map<string, number>;
+    /** The trust record as it was last read. It names more things to read. */
+    lastTrust?: TrustState;
+  };
 }
 
-export function openRelease(settings: Settings, client: Client, clock: Clock, log: Log): Release {
+export function newRelease(settings: Settings, client: Client, clock: Clock, log: Log): Release {
   const clusters = new Clusters(client);
   return {
     settings,
@@ -35,7 +36,6 @@ export function openRelease(settings: Settings, client: Client, clock: Clock, lo
     client,
     now: () => clock.now(),
     deadline: client.options.deadline,
-    bundleSecret: settings.bundleSecret,
     clusters,
     targets: new TargetReader(settings, client, clusters),
     contention: new Contention(),

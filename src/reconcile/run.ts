@@ -43,15 +43,10 @@ export async function reportFindings(release: Release, findings: Finding[]): Pro
     const { level, reason, message } = finding;
     log[isFailure(finding) ? 'error' : level === 'warning' ? 'warn' : 'info'](message, { reason });
   }
-  const record = async (): Promise<void> => {
-    for (const finding of findings.filter((each) => isFailure(each) || WARNINGS_WITH_EVENTS.includes(each.reason))) {
-      await recordEvent(release, { type: 'Warning', reason: finding.reason, message: finding.message });
-    }
-  };
-  await deadline.limit('events', record()).catch((error: unknown) => {
-    if (!(error instanceof TimeoutError)) throw error;
-    log.warn(`Not every Event was recorded. ${error.message}`);
-  });
+  deadline.allowReport();
+  for (const finding of findings.filter((each) => isFailure(each) || WARNINGS_WITH_EVENTS.includes(each.reason))) {
+    await recordEvent(release, { type: 'Warning', reason: finding.reason, message: finding.message });
+  }
 }
 
 /** Converges within the timeout. If that cuts short a run that was merely waiting, the `last` findings stand. */
@@ -62,14 +57,11 @@ async function convergeInTime(
   { stop, publisher }: { stop: AbortSignal; publisher: Publisher },
 ): Promise<Finding[]> {
   const before = steps.length;
-  const overdue = new AbortController();
   try {
-    const work = converge(release, (step) => steps.push(step), AbortSignal.any([stop, overdue.signal]));
-    const { observed, plan } = await release.deadline.limit('observation', work);
+    const { observed, plan } = await converge(release, (step) => steps.push(step), stop);
     await publisher.publish(observed);
     return plan.findings;
   } catch (error) {
-    overdue.abort();
     if (!(error instanceof TimeoutError) || !last || steps.length > before) throw error;
     // With nothing pending, it was a change of a target that woke the run, and that change is not dealt with.
     if (!error.isStuck && last.some(({ waitUntil }) => waitUntil)) return last;

@@ -1,83 +1,92 @@
-// Finds a release's command line in the cluster.
-import { isDeepStrictEqual } from 'node:util';
+// From a command line to the releases that it means.
 import { InputError } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
-import { listRunners, type Runner, type RunnerKind } from './runners.ts';
-import { readArguments, type Arguments } from '../settings/arguments.ts';
-import type { Flag } from '../settings/flags.ts';
-import { releaseFlagsOf } from './inherit.ts';
+import { hasStatus } from '../kube/errors.ts';
+import type { Log } from '../log.ts';
+import { isJob } from '../plan/phases.ts';
+import { secretPath } from '../secrets/secret.ts';
+import { checkTogether } from '../settings/check-together.ts';
+import { readSettings } from '../settings/parse.ts';
+import type { FlagReader } from '../settings/reader.ts';
+import type { Settings } from '../settings/settings.ts';
+import { choose, groupReleases, keepersOf, type FoundRelease, type Wanted } from './found.ts';
+import { noSuchRelease, severalReleases, whatExists } from './missing.ts';
+import { listRunners, whyForbidden } from './runners.ts';
 
-export type Source = Runner & Arguments;
-
-export interface Found {
-  /** The best first. */
-  sources: Source[];
-  /** The kinds that we may not list. */
-  forbidden: RunnerKind[];
+/** What finding needs of a command's invocation. */
+export interface Search {
+  flags: FlagReader;
+  words: string[];
+  log: Log;
+  connect: () => { client: Client; namespace: string };
 }
 
-export const sourceName = ({ kind, namespace, name }: Source): string => `${kind} ${namespace}/${name}`;
+type SomeReleases = [FoundRelease, ...FoundRelease[]];
 
-export const hasValue = ({ values }: Source, flag: string, value: string): boolean =>
-  [values[flag]].flat().includes(value);
+/** Throws for a wrong flag, which is reported before any fault of the kubeconfig. Only a Job must have them all. */
+export function checkFlags(flags: FlagReader): void {
+  if (isJob(flags)) checkTogether(readSettings(flags, 'default'));
+  else readSettings(flags.with({ secret: 'any', ...flags.given }), 'default');
+}
 
-/** `known` holds the flags of all commands. Without a namespace it searches all. */
-export async function findSources(client: Client, known: Record<string, Flag>, namespace?: string): Promise<Found> {
+/** A Secret that we may not read may exist. The observation reports the missing right in its turn. */
+async function mayExist(client: Client, namespace: string, name: string): Promise<boolean> {
+  try {
+    return (await client.get(secretPath({ namespace, name }))) !== undefined;
+  } catch (error) {
+    if (hasStatus(error, 403)) return true;
+    throw error;
+  }
+}
+
+async function findBySecret(client: Client, given: Settings): Promise<FoundRelease> {
+  const { namespace, secret, caSecret, service } = given;
   const { runners, forbidden } = await listRunners(client, namespace);
-  const sources = runners
-    .map((runner) => ({ ...runner, ...readArguments(runner.args, known) }))
-    // One that works in another namespace says nothing about the Secrets of its own.
-    .filter((source) => source.values.namespace === undefined || hasValue(source, 'namespace', source.namespace));
-  return { sources, forbidden };
+  const keepers = keepersOf(runners, secret, service);
+  const found = { namespace, name: keepers[0]?.releaseNames[0] ?? secret, secret, runners: keepers, forbidden };
+  if (keepers.length > 0) return found;
+  if ((await mayExist(client, namespace, caSecret)) || (await mayExist(client, namespace, secret))) return found;
+  const others = await whatExists(client, namespace, groupReleases(runners, forbidden));
+  const whyMissing = `No such release: Secret ${namespace}/${secret} does not exist. ${others}`;
+  return { ...found, whyMissing, neighbours: runners };
 }
 
-export function whyForbidden({ forbidden }: Pick<Found, 'forbidden'>, namespace?: string): string {
-  return `you may not list ${forbidden.map((kind) => `${kind}s`).join(', ')} in ${namespace ?? 'all namespaces'}`;
+/** All of the same name, unless it searches every namespace, as it does without one. */
+async function findByName(client: Client, wanted: Wanted, namespace?: string): Promise<SomeReleases> {
+  const { runners, forbidden } = await listRunners(client, namespace);
+  const here = groupReleases(runners, forbidden);
+  const isElsewhere = namespace !== undefined && choose(here, wanted).length === 0;
+  const everywhere = isElsewhere ? groupReleases((await listRunners(client)).runners, forbidden) : [];
+  // With namespaceOverride, the namespace that Helm knows the release by holds none of its objects.
+  const installedFromHere = everywhere.filter((each) => each.runners[0]?.helmNamespace === namespace);
+  const [first, ...rest] = choose(isElsewhere ? installedFromHere : here, wanted);
+  if (!first) throw await noSuchRelease(client, wanted, { namespace, here, everywhere, forbidden });
+  const isAmbiguous = !wanted.name && rest.some(({ name }) => name !== first.name);
+  if (namespace !== undefined && isAmbiguous) throw severalReleases(namespace, [first, ...rest]);
+  return [first, ...rest];
 }
 
-/** The source to take the settings from. Throws when two releases disagree, or when its flags are beyond us. */
-export function bestSource(all: Source[]): Source | undefined {
-  // A finished Job may be all that is left of an earlier release.
-  const sources = all.some(({ kind }) => kind !== 'Job') ? all.filter(({ kind }) => kind !== 'Job') : all;
-  const running = sources.filter(({ isPaused }) => !isPaused);
-  const [best] = running.length > 0 ? running : sources;
-  if (!best) return undefined;
-  const rival = (running.length > 0 ? running : sources).find(
-    ({ kind, release, values }) =>
-      (kind === best.kind || release !== best.release) &&
-      !isDeepStrictEqual(releaseFlagsOf(values), releaseFlagsOf(best.values)),
-  );
-  if (rival) {
-    throw new InputError(
-      `${sourceName(best)} and ${sourceName(rival)} keep the same Secret with different settings. ` +
-        'Name the Service of the right one with --service, or remove the other.',
-    );
+/** The releases that a name or `--all-namespaces` means, or else the one that `--secret` names. */
+export async function findReleases(search: Search): Promise<SomeReleases> {
+  const { flags, words, log } = search;
+  const [name] = words;
+  // A script's unset variable must not mean "the only release".
+  if (name === '') throw new InputError("The release's name is empty. Give one, or leave it out.");
+  const isAll = flags.isOn('all-namespaces');
+  const isByName = name !== undefined || isAll;
+  if (isByName && isJob(flags))
+    throw new InputError("--phase is for the chart's Jobs, which look nothing up. Leave it out, or give --secret.");
+  checkFlags(flags);
+  const { client, namespace } = search.connect();
+  const secret = flags.optional('secret');
+
+  if (secret !== undefined && !isByName) {
+    if (isJob(flags)) return [{ namespace, name: secret, secret, runners: [], forbidden: [] }];
+    return [await findBySecret(client, readSettings(flags, namespace))];
   }
-  if (best.unknown.length > 0) {
-    throw new InputError(
-      `${sourceName(best)} runs with ${best.unknown.join(', ').slice(0, 200)}, which this version does not know. ` +
-        "Use a newer webhook-certs: that of the release's image.",
-    );
-  }
-  return best;
-}
-
-/** Only the release Job is left, although it was told of a renewal. The first version's Job cannot tell us that. */
-export function hasLostRenewer({ sources, forbidden }: Found): boolean {
-  const wantsOne = ({ kind, values }: Source): boolean =>
-    kind === 'Job' && values['summary-account'] !== undefined && values.renewal !== 'never';
-  return sources.length > 0 && forbidden.length === 0 && sources.every(wantsOne);
-}
-
-/**
- * How the live objects are meant to renew: a schedule, `never`, or `watch`. Undefined when we cannot see that.
- * One that is suspended or deleted has a finding of its own.
- */
-export function liveRenewal(found: Found): string | undefined {
-  const { sources, forbidden } = found;
-  const live = sources.filter(({ kind }) => kind !== 'Job').sort((a, b) => Number(a.isPaused) - Number(b.isPaused));
-  if (live.some(({ kind, isPaused }) => kind === 'Deployment' && !isPaused)) return 'watch';
-  if (sources.length === 0 || forbidden.includes('Deployment') || forbidden.includes('CronJob')) return undefined;
-  if (live[0]) return live[0].schedule ?? 'watch';
-  return hasLostRenewer(found) ? undefined : 'never';
+  const scope = isAll ? undefined : namespace;
+  const releases = await findByName(client, { name, secret, service: flags.optional('service') }, scope);
+  const { forbidden } = releases[0];
+  if (forbidden.length > 0) log.warn(`Some releases or runs may be missing, since ${whyForbidden(forbidden, scope)}.`);
+  return releases;
 }

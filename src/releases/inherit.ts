@@ -1,5 +1,6 @@
 // How a run by hand lays its own flags over those of the release.
 import { ISSUERS } from '../issuers/issuers.ts';
+import { isNewToken } from '../plan/requests.ts';
 import { RELEASE_FLAGS, type Flag } from '../settings/flags.ts';
 import type { FlagValues } from '../settings/reader.ts';
 import type { IssuerChoice } from '../settings/settings.ts';
@@ -8,7 +9,7 @@ const FLAGS: Record<string, Flag> = RELEASE_FLAGS;
 
 /** The flags that describe the release, without those that belong to one run. */
 export function releaseFlagsOf(values: FlagValues): FlagValues {
-  return Object.fromEntries(Object.entries(values).filter(([name]) => FLAGS[name] && FLAGS[name].byHand !== 'own'));
+  return Object.fromEntries(Object.entries(values).filter(([name]) => FLAGS[name] && FLAGS[name].byHand !== 'perRun'));
 }
 
 export function namesIssuer(given: FlagValues): boolean {
@@ -27,10 +28,11 @@ function chooseIssuer(given: FlagValues, found: FlagValues, recorded: IssuerChoi
   };
 }
 
-export interface Recorded {
+/** What the CA Secret records. */
+interface Recorded {
   issuer?: IssuerChoice;
-  /** Whether this CA rotation token has yet to be acted on. */
-  isNewToken(token: string): boolean;
+  /** Digests of the CA rotation tokens that were acted on. */
+  tokens?: string[];
 }
 
 /** The release's flags, less those that ask for something that this issuer cannot do, or that was done already. */
@@ -38,7 +40,9 @@ function stillApplying(found: FlagValues, given: FlagValues, issuer: FlagValues,
   const isOwnCa = issuer['issuer-secret'] === undefined && issuer.provided !== true;
   const caToken = isOwnCa ? found['ca-rotation-token'] : undefined;
   const tokens = [given['ca-rotation-token'] ?? caToken ?? []].flat().map(String);
-  const isActedOn = tokens.some((token) => [caToken].flat().includes(token) && recorded.isNewToken(token));
+  const isActedOn = tokens.some(
+    (token) => [caToken].flat().includes(token) && isNewToken(token, recorded.tokens ?? []),
+  );
   return {
     ...releaseFlagsOf(found),
     'ca-rotation-token': caToken,

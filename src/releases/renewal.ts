@@ -4,13 +4,14 @@ import type { Finding } from '../plan/steps.ts';
 import { WATCH_REPORT_INTERVAL } from '../plan/summary.ts';
 import { longestGap } from '../settings/schedule.ts';
 import { formatDuration, formatTime, HOUR, MINUTE, SECOND } from '../time.ts';
-import { hasLostRenewer, sourceName, type Found, type Source } from './find.ts';
+import type { FoundRelease } from './found.ts';
+import { runnerName, type Runner } from './runners.ts';
 
 /** The worst first. */
 const STATES = ['failing', 'suspended', 'ok'] as const;
 
 export interface Renewer {
-  kind: Source['kind'];
+  kind: Runner['kind'];
   name: string;
   schedule?: string;
   state: (typeof STATES)[number];
@@ -31,35 +32,55 @@ const LATENESS = HOUR + 10 * MINUTE;
 /** How long a new watch gets to become ready. */
 const WATCH_START = 5 * MINUTE;
 
+/** Only the release Job is left, although it was told of a renewal. The first version's Job cannot tell us that. */
+function hasLostRenewer({ runners, forbidden }: FoundRelease): boolean {
+  const wantsOne = ({ kind, values }: Runner): boolean =>
+    kind === 'Job' && values['summary-account'] !== undefined && values.renewal !== 'never';
+  return runners.length > 0 && forbidden.length === 0 && runners.every(wantsOne);
+}
+
+/**
+ * How the live objects are meant to renew: a schedule, `never`, or `watch`. Undefined when we cannot see that.
+ * One that is suspended or deleted has a finding of its own.
+ */
+export function liveRenewal(found: FoundRelease): string | undefined {
+  const { runners, forbidden } = found;
+  const live = runners.filter(({ kind }) => kind !== 'Job').sort((a, b) => Number(a.isPaused) - Number(b.isPaused));
+  if (live.some(({ kind, isPaused }) => kind === 'Deployment' && !isPaused)) return 'watch';
+  if (runners.length === 0 || forbidden.includes('Deployment') || forbidden.includes('CronJob')) return undefined;
+  if (live[0]) return live[0].schedule ?? 'watch';
+  return hasLostRenewer(found) ? undefined : 'never';
+}
+
 interface Judged {
-  source: Source;
+  runner: Runner;
   succeededAt?: number;
   fault?: string;
 }
 
 /** The last scheduled run counts as failed once it has ended, unless a success is newer. Its Job may be gone. */
-function lastFailure({ scheduledAt = 0, isRunning, failedJob }: Source): number {
+function lastFailure({ scheduledAt = 0, isRunning, failedJob }: Runner): number {
   return Math.max(isRunning ? 0 : scheduledAt, failedJob?.startedAt ?? 0);
 }
 
-async function judgeCronJob(source: Source, now: number): Promise<Judged> {
-  const { schedule = '', createdAt, succeededAt } = source;
-  const judged = (fault?: string): Judged => ({ source, succeededAt, fault });
+function judgeCronJob(runner: Runner, now: number): Judged {
+  const { schedule = '', createdAt, succeededAt } = runner;
+  const judged = (fault?: string): Judged => ({ runner, succeededAt, fault });
   const never = succeededAt === undefined ? 'has never succeeded' : undefined;
-  const failedAt = lastFailure(source);
+  const failedAt = lastFailure(runner);
   if (failedAt > (succeededAt ?? 0))
     return judged([`failed in its run of ${formatTime(failedAt)}`, never ?? []].flat().join(', and '));
   const waited = now - (succeededAt ?? createdAt);
-  if (waited < LATENESS || waited < ((await longestGap(schedule)) ?? Infinity) + LATENESS) return judged();
+  if (waited < LATENESS || waited < (longestGap(schedule) ?? Infinity) + LATENESS) return judged();
   return judged(`${never ?? 'has not succeeded'} in ${formatDuration(waited)}, although its schedule is "${schedule}"`);
 }
 
-function judgeWatch(source: Source, report: Summary['watch'], now: number): Judged {
+function judgeWatch(runner: Runner, report: Summary['watch'], now: number): Judged {
   const succeededAt = report?.succeededAt === undefined ? undefined : Date.parse(report.succeededAt);
-  const judged = (fault?: string): Judged => ({ source, succeededAt, fault });
+  const judged = (fault?: string): Judged => ({ runner, succeededAt, fault });
   if (report?.failure) return judged(`fails with ${report.failure}`);
-  if (now - source.createdAt < WATCH_START) return judged();
-  if (!source.isRunning) return judged('has no ready pod');
+  if (now - runner.createdAt < WATCH_START) return judged();
+  if (!runner.isRunning) return judged('has no ready pod');
   const silence = now - (succeededAt ?? now);
   return judged(
     silence > 2 * WATCH_REPORT_INTERVAL ? `has reported no success for ${formatDuration(silence)}` : undefined,
@@ -73,7 +94,7 @@ const unhealthy = (reason: Finding['reason'], ...sentences: string[]): Finding =
   isUnhealthy: true,
 });
 
-function adviceFor({ kind, namespace, name, isPaused, failedJob }: Source, now: number): string {
+function adviceFor({ kind, namespace, name, isPaused, failedJob }: Runner, now: number): string {
   const kubectl = `kubectl -n ${namespace}`;
   if (kind === 'Deployment')
     return isPaused
@@ -86,34 +107,34 @@ function adviceFor({ kind, namespace, name, isPaused, failedJob }: Source, now: 
   return `See why with ${logs}"${kubectl} events", then try again: ${retry}`;
 }
 
-function findingOf({ source, fault }: Judged, lastSuccess: string, now: number): Finding[] {
-  const { kind, isPaused } = source;
+function findingOf({ runner, fault }: Judged, lastSuccess: string, now: number): Finding[] {
+  const { kind, isPaused } = runner;
   const what = isPaused ? (kind === 'CronJob' ? 'is suspended' : 'is scaled to zero') : fault;
   const reason = isPaused ? 'RenewalSuspended' : 'RenewalFailing';
-  return what ? [unhealthy(reason, `${sourceName(source)} ${what}.`, lastSuccess, adviceFor(source, now))] : [];
+  return what ? [unhealthy(reason, `${runnerName(runner)} ${what}.`, lastSuccess, adviceFor(runner, now))] : [];
 }
 
-function stateOf(found: Found, renewers: Renewer[]): Renewal['state'] {
+function stateOf(found: FoundRelease, renewers: Renewer[]): Renewal['state'] {
   const worst = STATES.find((state) => renewers.some((each) => each.state === state));
   if (worst ?? hasLostRenewer(found)) return worst ?? 'missing';
-  return found.forbidden.length === 0 && found.sources.length > 0 ? 'off' : 'unknown';
+  return found.forbidden.length === 0 && found.runners.length > 0 ? 'off' : 'unknown';
 }
 
-export async function judgeRenewal(
-  found: Found,
+export function judgeRenewal(
+  found: FoundRelease,
   summary: Summary | undefined,
   now: number,
-): Promise<{ renewal: Renewal; findings: Finding[] }> {
-  const { sources } = found;
+): { renewal: Renewal; findings: Finding[] } {
+  const { runners } = found;
   const judged: Judged[] = [];
-  for (const source of sources) {
-    if (source.kind === 'CronJob') judged.push(await judgeCronJob(source, now));
-    if (source.kind === 'Deployment') judged.push(judgeWatch(source, summary?.watch, now));
+  for (const runner of runners) {
+    if (runner.kind === 'CronJob') judged.push(judgeCronJob(runner, now));
+    if (runner.kind === 'Deployment') judged.push(judgeWatch(runner, summary?.watch, now));
   }
-  const successes = [...sources, ...judged].flatMap(({ succeededAt }) => succeededAt ?? []);
+  const successes = [...runners, ...judged].flatMap(({ succeededAt }) => succeededAt ?? []);
   const latest = successes.length > 0 ? Math.max(...successes) : undefined;
   const timeOf = (time?: number): string | undefined => (time === undefined ? undefined : formatTime(time));
-  const renewers = judged.map(({ source: { kind, name, schedule, isPaused }, succeededAt, fault }): Renewer => ({
+  const renewers = judged.map(({ runner: { kind, name, schedule, isPaused }, succeededAt, fault }): Renewer => ({
     kind,
     name,
     schedule,

@@ -3,6 +3,8 @@ import type { Client } from '../kube/client.ts';
 import { listAll } from '../kube/list.ts';
 import { mark, namespaced, type KubeObject, type Metadata } from '../kube/objects.ts';
 import { unique } from '../lists.ts';
+import { readRunnerArguments } from '../settings/arguments.ts';
+import type { FlagValues } from '../settings/reader.ts';
 
 /** Best source first: the pre hook deletes the release Job, and `upgrade --no-hooks` cannot change it. */
 const RUNNER_KINDS = ['CronJob', 'Deployment', 'Job'] as const;
@@ -23,8 +25,10 @@ export interface Runner {
   releaseNames: string[];
   /** Where Helm keeps the release, which `namespaceOverride` can make another namespace. */
   helmNamespace?: string;
-  /** The arguments after the command, as the program receives them. */
-  args: string[];
+  /** The flags that it runs with. */
+  values: FlagValues;
+  /** Its arguments that this version does not know. */
+  unknownArguments: string[];
   schedule?: string;
   /** Suspended, or scaled to zero. */
   isPaused: boolean;
@@ -64,6 +68,15 @@ const PLACES: Record<RunnerKind, { group: string; resource: string; command: str
 const CONTAINER = 'webhook-certs';
 export const OUR_COMPONENTS = 'app.kubernetes.io/component in (certificates,watch)';
 
+export const runnerName = ({ kind, namespace, name }: Runner): string => `${kind} ${namespace}/${name}`;
+
+export const hasValue = ({ values }: Pick<Runner, 'values'>, flag: string, value: string): boolean =>
+  [values[flag]].flat().includes(value);
+
+export function whyForbidden(kinds: RunnerKind[], namespace?: string): string {
+  return `you may not list ${kinds.map((kind) => `${kind}s`).join(', ')} in ${namespace ?? 'all namespaces'}`;
+}
+
 function argumentsOf({ spec }: RunnerObject): string[] {
   const containers = (spec.jobTemplate?.spec ?? spec).template?.spec?.containers;
   // The kubelet turns $$ into $.
@@ -99,6 +112,9 @@ function toRunner(kind: RunnerKind, object: RunnerObject): Runner[] {
   // Any other Job is a hook, maybe of an upgrade that failed, or was made from an earlier CronJob.
   const isCurrent = kind !== 'Job' || args.includes('--phase=release');
   if (command !== PLACES[kind].command || !isCurrent || deletionTimestamp) return [];
+  const given = readRunnerArguments(args);
+  // One that works in another namespace says nothing about the Secrets of its own.
+  if (given.values.namespace !== undefined && !hasValue(given, 'namespace', namespace)) return [];
   const { schedule, suspend, replicas } = object.spec;
   const identity = {
     release: labels?.['app.kubernetes.io/instance'],
@@ -106,7 +122,7 @@ function toRunner(kind: RunnerKind, object: RunnerObject): Runner[] {
     helmNamespace: annotations?.['meta.helm.sh/release-namespace'],
   };
   const isPaused = suspend === true || replicas === 0;
-  return [{ kind, name, namespace, ...identity, args, schedule, isPaused, ...historyOf(object) }];
+  return [{ kind, name, namespace, ...identity, ...given, schedule, isPaused, ...historyOf(object) }];
 }
 
 function toFailure({ metadata, status }: RunnerObject): (FailedJob & { cronJob: string })[] {
@@ -139,8 +155,4 @@ export async function listRunners(
   const withFailure = (runner: Runner): Runner =>
     runner.kind === 'CronJob' ? { ...runner, failedJob: latest.get(`${runner.namespace}/${runner.name}`) } : runner;
   return { runners: runners.map(withFailure), forbidden };
-}
-
-export function deleteJob(client: Client, namespace: string, name: string): Promise<boolean> {
-  return client.delete(namespaced(namespace, 'jobs', name, 'apis/batch/v1'));
 }

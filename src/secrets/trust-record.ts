@@ -23,7 +23,7 @@ export function encodeTrustRecord(record: TrustRecord): string {
     replace: ca.replace,
     certificate: ca.certificate.pem,
   }));
-  const strays = record.strays.map(({ fingerprint, foundAt, dropAfter, signedUntil, leaked }) => ({
+  const unknownCas = record.unknownCas.map(({ fingerprint, foundAt, dropAfter, signedUntil, leaked }) => ({
     fingerprint,
     foundAt: isoTime(foundAt),
     dropAfter: isoTime(dropAfter),
@@ -35,7 +35,7 @@ export function encodeTrustRecord(record: TrustRecord): string {
     issuerSecret,
     issuerChangedAt,
     trusted: stored,
-    strays: strays.length > 0 ? strays : undefined,
+    strays: unknownCas.length > 0 ? unknownCas : undefined,
     dropped,
     tokens,
     targets,
@@ -92,7 +92,9 @@ const RECORD = v.object({
 /** Undefined when the text is damaged. */
 export function decodeTrustRecord(text: string): TrustRecord | undefined {
   try {
-    return v.parse(RECORD, JSON.parse(text));
+    // Format 1 stores the unknown CAs under this name.
+    const { strays, ...record } = v.parse(RECORD, JSON.parse(text));
+    return { ...record, unknownCas: strays };
   } catch {
     return undefined;
   }

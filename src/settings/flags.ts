@@ -10,25 +10,36 @@ export interface Flag {
   repeats?: true;
   default?: string | boolean;
   choices?: readonly string[];
-  /** In a run by hand a flag replaces the release's, unless it `adds` to it, or is the run's `own` and never inherited. */
-  byHand?: 'adds' | 'own';
+  /** In a run by hand a flag replaces the release's, unless it `adds` to it, or is `perRun` and never inherited. */
+  byHand?: 'adds' | 'perRun';
 }
 
 const text = (describe: string, fallback?: string): Flag => ({ describe, type: 'string', default: fallback });
 const list = (describe: string): Flag => ({ describe: `${describe} (repeats)`, type: 'string', repeats: true });
 const toggle = (describe: string, fallback = false): Flag => ({ describe, type: 'boolean', default: fallback });
 const adds = (flag: Flag): Flag => ({ ...flag, byHand: 'adds' });
-const own = (flag: Flag): Flag => ({ ...flag, byHand: 'own' });
+const perRun = (flag: Flag): Flag => ({ ...flag, byHand: 'perRun' });
 
 const targetFlags = (kinds: TargetKind[], prefix: string, describe: (kind: KindRow) => string): Record<string, Flag> =>
   Object.fromEntries(kinds.map((kind) => [prefix + KINDS[kind].flag, adds(list(describe(KINDS[kind])))]));
 
+/** The flags of every command that talks to a cluster. */
+export const CONNECTION_FLAGS = {
+  namespace: perRun({ ...text("The release's namespace; the kubeconfig context's by default"), short: 'n' }),
+  timeout: perRun(text('Give up after this long; watch ignores it', '4m')),
+  'request-timeout': perRun(text('Give up on one request to an API server after this long', '10s')),
+  kubeconfig: perRun(text('Kubeconfig file; found as kubectl does by default')),
+  context: perRun(text('Kubeconfig context')),
+  as: perRun(text('User to impersonate')),
+  'as-group': perRun(list('Group to impersonate')),
+} satisfies Record<string, Flag>;
+
 /** The flags of every command that works on a release. */
 export const RELEASE_FLAGS = {
-  namespace: own({ ...text("The release's namespace; the kubeconfig context's by default"), short: 'n' }),
+  ...CONNECTION_FLAGS,
   service: text("The webhook's Service (required, unless the release is found in the cluster)"),
   'additional-service': adds(list('One more Service that serves the same certificate')),
-  secret: own(text('The serving Secret that the pods mount (required, unless the release is found in the cluster)')),
+  secret: perRun(text('The serving Secret that the pods mount (required, unless the release is found in the cluster)')),
   'ca-secret': text('The Secret for the CA and the trust state; SECRET-ca by default'),
   'bundle-secret': text('Also keep the bundle in this Secret, for the admission policy that fills it in'),
   'summary-account': text('Publish a summary for list in an annotation of this ServiceAccount, if that is allowed'),
@@ -81,14 +92,42 @@ export const RELEASE_FLAGS = {
   ),
   'register-from': text('ConfigMap of webhook configurations to create once the pods serve'),
 
-  phase: own({ ...text("Which of the chart's Jobs this is", 'manual'), choices: PHASES }),
-  'wait-for-webhook': own(toggle('Wait until the Service answers with a certificate that the caBundles trust')),
-  'target-wait': own(text('How long to wait for a target to appear and point at the webhook', '0s')),
-  'target-idle': own(text('End that wait early once no target has needed its caBundle for this long')),
-  timeout: own(text('Give up after this long; watch ignores it', '4m')),
-  'request-timeout': own(text('Give up on one request to an API server after this long', '10s')),
-  kubeconfig: own(text('Kubeconfig file; found as kubectl does by default')),
-  context: own(text('Kubeconfig context')),
-  as: own(text('User to impersonate')),
-  'as-group': own(list('Group to impersonate')),
+  phase: perRun({ ...text("Which of the chart's Jobs this is", 'manual'), choices: PHASES }),
+  'wait-for-webhook': perRun(toggle('Wait until the Service answers with a certificate that the caBundles trust')),
+  'target-wait': perRun(text('How long to wait for a target to appear and point at the webhook', '0s')),
+  'target-idle': perRun(text('End that wait early once no target has needed its caBundle for this long')),
 } satisfies Record<string, Flag>;
+
+export const LOG_LEVELS = ['error', 'warn', 'info', 'debug'] as const;
+
+export const LOG_FLAGS = {
+  'log-level': { ...text('Least important level to log', 'info'), choices: LOG_LEVELS },
+  'log-format': { ...text('auto is text on a terminal and JSON elsewhere', 'auto'), choices: ['auto', 'text', 'json'] },
+} satisfies Record<string, Flag>;
+
+export const OUTPUT_FLAG = {
+  output: { ...text('Format of the result on stdout', 'text'), short: 'o', choices: ['text', 'json', 'yaml', 'wide'] },
+} satisfies Record<string, Flag>;
+
+export const DRY_RUN_FLAG = {
+  'dry-run': toggle('Print what would be done, and write nothing'),
+} satisfies Record<string, Flag>;
+
+export const RECONCILE_FLAGS = {
+  ...RELEASE_FLAGS,
+  ...DRY_RUN_FLAG,
+  ...OUTPUT_FLAG,
+  linger: text('Keep watching the targets for this long', '0s'),
+  'delete-job': text('On success delete this Job, so that Helm runs it anew'),
+} satisfies Record<string, Flag>;
+
+export const WATCH_FLAGS = {
+  ...RELEASE_FLAGS,
+  'metrics-port': text('Port for /metrics, /healthz and /readyz', '8080'),
+  'ready-when-trusted': toggle(
+    'Take the place of the hooks: /readyz passes only while every caBundle trusts the certificate',
+  ),
+} satisfies Record<string, Flag>;
+
+/** All that a release's CronJob, watch or release Job may run with. */
+export const RUNNER_FLAGS: Record<string, Flag> = { ...RECONCILE_FLAGS, ...WATCH_FLAGS, ...LOG_FLAGS };

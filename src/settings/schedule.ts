@@ -1,4 +1,4 @@
-import type { CronPattern } from 'croner';
+import { CronPattern } from 'croner';
 import { DAY, HOUR, MINUTE, SECOND } from '../time.ts';
 
 const GO_UNITS: Record<string, number> = { h: HOUR, m: MINUTE, s: SECOND, ms: 1, us: 1e-3, µs: 1e-3, ns: 1e-6 };
@@ -34,10 +34,9 @@ function longestDayGap(pattern: CronPattern, fields: string[]): number {
   return days.length === 0 ? Infinity : longestStep(days);
 }
 
-async function readCron(schedule: string): Promise<number> {
+function readCron(schedule: string): number {
   const fields = schedule.replaceAll('?', '*').split(/\s+/);
   if (fields.length !== 5 && !schedule.startsWith('@')) throw new Error('Kubernetes takes five fields');
-  const { CronPattern } = await import('croner');
   // Kubernetes takes a step beyond the end of the minutes or hours, which then picks only the first value.
   const capped = fields.map((field, index) =>
     field.replace(/(?<=\/)\d+/g, (step) => String(Math.min(Number(step), [60, 24, 31, 12, 7][index] ?? 0))),
@@ -56,9 +55,13 @@ async function readCron(schedule: string): Promise<number> {
  * The longest time between two runs of a CronJob, leaving daylight saving time aside. Infinity for `never` and for
  * a date that never comes; undefined when the schedule cannot be read.
  */
-export async function longestGap(text: string): Promise<number | undefined> {
+export function longestGap(text: string): number | undefined {
   const schedule = text.trim().replace(/^(CRON_)?TZ=\S*\s+/, '');
   if (schedule === 'never') return Infinity;
   const every = /^@every (.+)$/.exec(schedule)?.[1];
-  return every ? readEvery(every) : readCron(schedule).catch(() => undefined);
+  try {
+    return every ? readEvery(every) : readCron(schedule);
+  } catch {
+    return undefined;
+  }
 }

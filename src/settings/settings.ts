@@ -80,6 +80,8 @@ export interface Settings {
   registerFrom?: string;
 
   issuer: IssuerChoice;
+  /** No flag chose the issuer, so the run stops rather than change the one that is recorded. */
+  keepsIssuer?: boolean;
   /** Unset keeps the algorithm in use, so that a rotation by hand needs no more flags than it must. */
   algorithm?: KeyAlgorithm;
   keyEncoding: KeyEncoding;

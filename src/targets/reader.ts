@@ -49,8 +49,6 @@ function listWishes(
 
 /** Reads every target. One that cannot be read is reported as such, and does not stop the rest. */
 export class TargetReader {
-  /** The targets that the trust state listed when it was last read. */
-  remembered: TargetRef[] = [];
   readonly #settings: Settings;
   readonly #local: Client;
   readonly #clusters: Clusters;
@@ -63,7 +61,10 @@ export class TargetReader {
     this.#clusters = clusters;
   }
 
-  async readAll(): Promise<Pick<Observed, 'targets' | 'clustersUnlisted' | 'registrationsMissing'>> {
+  /** `remembered` are those that the trust record lists. */
+  async readAll(
+    remembered: TargetRef[],
+  ): Promise<Pick<Observed, 'targets' | 'clustersUnlisted' | 'registrationsMissing'>> {
     const { namespace, registerFrom, remote } = this.#settings;
     const registrations = registerFrom ? await readRegistrations(this.#local, namespace, registerFrom) : undefined;
     let clustersUnlisted: string | undefined;
@@ -77,7 +78,7 @@ export class TargetReader {
       this.#settings,
       unique([...remote.kubeconfigSecrets, ...listed.keys()]),
       registrations,
-      this.remembered,
+      remembered,
     );
     const groups = [...Map.groupBy(wishes, ({ ref }) => ref.cluster)];
     const targets = await Promise.all(
@@ -134,8 +135,8 @@ export class TargetReader {
       throw new InputError(
         `Secret ${wish.ref.cluster ?? ''} does not exist. Create it with that cluster's kubeconfig.`,
       );
-    const known = this.#large.get(targetName(wish.ref));
-    if (client && known && (await isUnchanged(client, known))) return { ...known, ...wish };
+    const cached = this.#large.get(targetName(wish.ref));
+    if (client && cached && (await isUnchanged(client, cached))) return { ...cached, ...wish };
     const object = await client?.get<TargetObject>(targetPath(wish.ref));
     return object ? this.accept(wish, object) : { ...wish, state: 'absent' };
   }

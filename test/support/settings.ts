@@ -1,5 +1,5 @@
+import { parseSettings } from '../../src/settings/check-together.ts';
 import { RELEASE_FLAGS } from '../../src/settings/flags.ts';
-import { parseSettings } from '../../src/releases/check-settings.ts';
 import { FlagReader } from '../../src/settings/reader.ts';
 
 const DEFAULTS = Object.fromEntries(Object.entries(RELEASE_FLAGS).map(([name, flag]) => [name, flag.default]));

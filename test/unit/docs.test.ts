@@ -18,7 +18,7 @@ test('the commands and flags in --help are those in the reference', async () => 
   const found = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => name);
   const commands = found(await help(), /^ {2}webhook-certs (\w+)/gm);
   const flags = found(
-    (await Promise.all(commands.map((name) => help(name)))).join(),
+    (await Promise.all(commands.map((name) => help(name, '--show-hidden')))).join(),
     /^ {2}(?:-\w, | {4})?--(?!help|version)([\w-]+)/gm,
   );
   assert.deepEqual(commands, found(read('docs/commands.md'), /^## ([a-z]+)$/gm));

@@ -47,8 +47,8 @@ for (const [what, source, report, state, message] of [
   ['one scaled to zero', watch({ isPaused: true }), undefined, 'suspended', /--replicas=1/],
   ['a release Job alone', runner('Job', { values: { 'summary-account': 'a', renewal: 'never' } }), undefined, 'off'],
 ]) {
-  test(`${what} is ${state}`, async () => {
-    const { renewal, findings } = await judgeRenewal({ sources: [source], forbidden: [] }, { watch: report }, NOW);
+  test(`${what} is ${state}`, () => {
+    const { renewal, findings } = judgeRenewal({ runners: [source], forbidden: [] }, { watch: report }, NOW);
     assert.equal(renewal.state, state);
     assert.match(findings.map((finding) => finding.message).join(), message ?? /^$/);
   });

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { oneLine, withoutKeys } from '../../src/cli/text.ts';
+import { oneLine } from '../../src/cli/text.ts';
 import { InputError } from '../../src/errors.ts';
+import { withoutKeys } from '../../src/without-keys.ts';
 import { makeCa } from '../support/pki.ts';
 import { attempt, MAIN, run, temporaryFolder } from '../support/process.ts';
 import { settingsWith } from '../support/settings.ts';

@@ -37,7 +37,7 @@ test('the longest gap of a schedule, as Kubernetes reads it', async () => {
     '61 * * * *': undefined,
     '* * *': undefined,
   };
-  for (const [schedule, gap] of Object.entries(gaps)) assert.equal(await longestGap(schedule), gap, schedule);
+  for (const [schedule, gap] of Object.entries(gaps)) assert.equal(longestGap(schedule), gap, schedule);
 });
 
 test('the clock keeps the local milliseconds while they agree, and steps back only for a real change', (t) => {

@@ -1,30 +1,31 @@
+import type { Verdict } from '../../plan/targets/verdicts.ts';
 import { checkRelease, recordRefusal } from '../../reconcile/check.ts';
-import { noReleaseKeeps } from '../../releases/missing.ts';
-import { RELEASE_FLAGS } from '../../settings/flags.ts';
-import { ALL_NAMESPACES_FLAG, EXIT, OUTPUT_FLAG, type Command } from '../command.ts';
-import { withReleases } from '../open.ts';
+import { findReleases } from '../../releases/find.ts';
+import { OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
+import { ALL_NAMESPACES_FLAG, EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
+import { openRelease, printEach } from '../releases.ts';
 import { table } from '../text.ts';
+
+function checkText(results: Verdict[]): string {
+  const rows = results.map(({ target, entry = '-', server = '-', message = 'ok' }) => [target, entry, server, message]);
+  return table([['TARGET', 'ENTRY', 'SERVER', 'RESULT'], ...rows]);
+}
 
 export const check: Command = {
   name: 'check',
   summary: 'Verify what each pod serves against each live caBundle',
-  takesRelease: true,
+  argument: RELEASE_ARGUMENT,
   flags: { ...RELEASE_FLAGS, ...ALL_NAMESPACES_FLAG, ...OUTPUT_FLAG },
-  run(invocation) {
-    return withReleases(invocation, async (release, each) => {
-      const { client, settings, instead, log } = release;
-      if (instead) log.error(await noReleaseKeeps(client, settings, instead), { reason: 'NoSuchRelease' });
+  examples: [['my-release -n my-namespace', 'Exit with 1 unless every pod is trusted']],
+  async run(invocation) {
+    const releases = await findReleases(invocation);
+    return printEach(invocation, releases, async (found) => {
+      const release = await openRelease(invocation, found);
+      if (found.whyMissing) release.log.error(found.whyMissing, { reason: 'NoSuchRelease' });
       const results = await checkRelease(release);
-      const healthy = !instead && results.every(({ ok }) => ok);
-      const rows = results.map(({ target, entry = '-', server = '-', message = 'ok' }) => [
-        target,
-        entry,
-        server,
-        message,
-      ]);
-      each.print({ healthy, results }, () => table([['TARGET', 'ENTRY', 'SERVER', 'RESULT'], ...rows]));
       await recordRefusal(release, results);
-      return healthy ? EXIT.ok : EXIT.failed;
+      const healthy = !found.whyMissing && results.every(({ ok }) => ok);
+      return { code: healthy ? EXIT.ok : EXIT.failed, data: { healthy, results }, text: checkText(results) };
     });
   },
 };

@@ -1,29 +1,31 @@
-import { RELEASE_FLAGS } from '../../settings/flags.ts';
-import { ALL_NAMESPACES_FLAG, EXIT, OUTPUT_FLAG, type Command } from '../command.ts';
-import { openCluster } from '../connect.ts';
-
-const SHARED = ['namespace', 'kubeconfig', 'context', 'as', 'as-group', 'timeout', 'request-timeout'] as const;
+import { groupReleases } from '../../releases/found.ts';
+import { readRows } from '../../releases/rows.ts';
+import { listRunners, whyForbidden } from '../../releases/runners.ts';
+import { CONNECTION_FLAGS, OUTPUT_FLAG } from '../../settings/flags.ts';
+import { ALL_NAMESPACES_FLAG, EXIT, type Command } from '../command.ts';
+import { listText } from '../list-text.ts';
 
 export const list: Command = {
   name: 'list',
   summary: 'Show each release with its expiry, CA stage, last successful run, renewal and drift',
-  flags: {
-    ...Object.fromEntries(SHARED.map((name) => [name, RELEASE_FLAGS[name]])),
-    ...ALL_NAMESPACES_FLAG,
-    ...OUTPUT_FLAG,
-  },
-  async run(invocation) {
-    const { flags, allFlags, clock, log, print } = invocation;
-    const { client, namespace } = openCluster(invocation);
+  flags: { ...CONNECTION_FLAGS, ...ALL_NAMESPACES_FLAG, ...OUTPUT_FLAG },
+  examples: [
+    ['-A', 'Every release'],
+    ['-n my-namespace -o wide', 'With dates and notes'],
+  ],
+  async run({ flags, connect, clock, log, print }) {
+    const { client, namespace } = connect();
     const scope = flags.isOn('all-namespaces') ? undefined : namespace;
-    // Loaded only now, since every Job would pay for them at start-up.
-    const [{ overview }, { listText }] = await Promise.all([
-      import('../../overview/overview.ts'),
-      import('../list-report.ts'),
-    ]);
-    const reading = overview(client, allFlags, () => clock.now(), scope);
-    const { releases, incomplete } = await client.options.deadline.limit('command', reading);
-    if (incomplete) log.warn(`Some releases or runs may be missing, since ${incomplete}.`);
+    const { runners, forbidden } = await listRunners(client, scope);
+    if (forbidden.length > 0) {
+      const why = whyForbidden(forbidden, scope);
+      const advice = `Ask for that right${scope ? '' : ', or name a namespace with -n'}.`;
+      if (runners.length === 0) throw new Error(`No release can be seen, since ${why}. ${advice}`);
+      log.warn(`Some releases or runs may be missing, since ${why}.`);
+    }
+
+    const releases = await readRows(client, groupReleases(runners, forbidden), clock.now(), scope);
+
     const style = { withNamespace: scope === undefined, isWide: flags.optional('output') === 'wide', now: clock.now() };
     const none = scope ? `No release was found in namespace ${scope}. Try -A.` : 'No release was found.';
     print({ releases }, () => (releases.length > 0 ? listText(releases, style) : none));

@@ -1,35 +1,37 @@
 import { InputError } from '../../errors.ts';
-import { preview } from '../../reconcile/converge.ts';
 import { requestRotation } from '../../reconcile/rotate.ts';
-import { runToEnd } from '../../reconcile/run.ts';
-import { noReleaseKeeps } from '../../releases/missing.ts';
-import { RELEASE_FLAGS } from '../../settings/flags.ts';
-import { DRY_RUN_FLAG, OUTPUT_FLAG, type Command } from '../command.ts';
-import { withReleases } from '../open.ts';
-import { printRun } from '../output.ts';
+import { findReleases } from '../../releases/find.ts';
+import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
+import { RELEASE_ARGUMENT, type Command } from '../command.ts';
+import { openRelease, printEach } from '../releases.ts';
+import { runOrPreview } from '../run-or-preview.ts';
 
 export const rotate: Command = {
   name: 'rotate',
   summary: 'Replace the serving certificate now, or with --ca the CA as well',
-  writes: true,
-  takesRelease: true,
+  argument: RELEASE_ARGUMENT,
   flags: {
     ...RELEASE_FLAGS,
     ...DRY_RUN_FLAG,
     ...OUTPUT_FLAG,
     ca: { describe: 'Replace the CA, in the safe order', type: 'boolean', default: false },
   },
-  run(invocation) {
-    const { flags, stop } = invocation;
+  shows: ['leaked', 'nudge'],
+  examples: [
+    ['my-release -n my-namespace', 'A new certificate'],
+    ['my-release -n my-namespace --ca --leaked', 'After a key has leaked'],
+  ],
+  async run(invocation) {
+    const { flags } = invocation;
     if (flags.isOn('leaked') && !flags.isOn('ca')) {
       throw new InputError('--leaked needs --ca: a leaked key stays good for as long as its CA is trusted.');
     }
-    return withReleases(invocation, async (release, each) => {
-      const { client, settings, instead } = release;
-      if (instead)
-        throw new InputError(`There is nothing to rotate. ${await noReleaseKeeps(client, settings, instead)}`);
+    const releases = await findReleases(invocation);
+    return printEach(invocation, releases, async (found) => {
+      const release = await openRelease(invocation, found);
+      if (found.whyMissing) throw new InputError(`There is nothing to rotate. ${found.whyMissing}`);
       await requestRotation(release, flags.isOn('ca') ? 'ca' : 'certificate');
-      return printRun(each, flags.isOn('dry-run') ? (await preview(release)).plan : await runToEnd(release, 0, stop));
+      return runOrPreview(invocation, release);
     });
   },
 };

@@ -40,6 +40,7 @@ export const serve: Command = {
       default: true,
     },
   },
+  examples: [['--cert-dir ./certs', 'Serve tls.crt and tls.key of that folder, and reload them']],
   async run(invocation) {
     const { flags, log, stop } = invocation;
     const options = {

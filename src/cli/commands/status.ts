@@ -1,22 +1,25 @@
-import { RELEASE_FLAGS } from '../../settings/flags.ts';
-import { ALL_NAMESPACES_FLAG, EXIT, OUTPUT_FLAG, type Command } from '../command.ts';
-import { withReleases } from '../open.ts';
+import { findReleases } from '../../releases/find.ts';
+import { OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
+import { ALL_NAMESPACES_FLAG, EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
+import { openRelease, printEach } from '../releases.ts';
+import { readStatus } from '../status-report.ts';
+import { statusText } from '../status-text.ts';
 
 export const status: Command = {
   name: 'status',
   summary: 'Show the certificates, the targets, the pods, the renewal and what reconcile would do',
-  takesRelease: true,
+  argument: RELEASE_ARGUMENT,
   flags: { ...RELEASE_FLAGS, ...ALL_NAMESPACES_FLAG, ...OUTPUT_FLAG },
+  examples: [
+    ['my-release -n my-namespace', 'One release'],
+    ['-A -o json', 'Every release, for a script'],
+  ],
   async run(invocation) {
-    // Loaded only now, since every Job would pay for them at start-up.
-    const [{ readStatus }, { statusText }] = await Promise.all([
-      import('../status-report.ts'),
-      import('../status-text.ts'),
-    ]);
-    return withReleases(invocation, async (release, { print }) => {
-      const report = await readStatus(release);
-      print(report, () => statusText(report, release.now()));
-      return report.healthy ? EXIT.ok : EXIT.failed;
+    const releases = await findReleases(invocation);
+    return printEach(invocation, releases, async (found) => {
+      const release = await openRelease(invocation, found);
+      const report = await readStatus(release, found);
+      return { code: report.healthy ? EXIT.ok : EXIT.failed, data: report, text: statusText(report, release.now()) };
     });
   },
 };

@@ -1,21 +1,28 @@
 import { unregisterAll } from '../../reconcile/remove.ts';
 import { reportFindings } from '../../reconcile/run.ts';
-import { RELEASE_FLAGS } from '../../settings/flags.ts';
-import { DRY_RUN_FLAG, OUTPUT_FLAG, type Command } from '../command.ts';
-import { withRelease } from '../open.ts';
-import { printRun } from '../output.ts';
+import { findReleases } from '../../releases/find.ts';
+import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
+import { objectName } from '../../settings/reader.ts';
+import type { Command } from '../command.ts';
+import { resultOfRun } from '../output.ts';
+import { openRelease, printEach, withFailureEvent } from '../releases.ts';
 
 export const unregister: Command = {
   name: 'unregister',
   summary: 'Delete the webhook configurations that --register-from created, and its ConfigMap',
-  writes: true,
   flags: { ...RELEASE_FLAGS, ...DRY_RUN_FLAG, ...OUTPUT_FLAG },
-  run(invocation) {
-    return withRelease(invocation, async (release) => {
-      const dryRun = invocation.flags.isOn('dry-run');
-      const result = await unregisterAll(release, dryRun);
-      if (!dryRun) await reportFindings(release, result.findings);
-      return printRun(invocation, result);
+  shows: ['service', 'register-from'],
+  examples: [['-n my-namespace --secret my-tls --dry-run', 'See what would be deleted']],
+  async run(invocation) {
+    const { flags } = invocation;
+    flags.required('secret', objectName);
+    const releases = await findReleases(invocation);
+    return printEach(invocation, releases, async (found) => {
+      const release = await openRelease(invocation, found);
+      const dryRun = flags.isOn('dry-run');
+      const run = await withFailureEvent(invocation, release, unregisterAll(release, dryRun));
+      if (!dryRun) await reportFindings(release, run.findings);
+      return resultOfRun(invocation, run);
     });
   },
 };

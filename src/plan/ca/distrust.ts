@@ -11,13 +11,13 @@ export const distrust: TrustRule = (state, { settings }) => {
     settings.distrust.some((prefix) => fingerprint.startsWith(prefix));
   const fresh = [
     ...state.trusted.filter(({ replace }) => replace !== 'leaked').map(({ certificate }) => certificate),
-    ...[...state.strays, ...state.dropped].filter(({ leaked }) => !leaked),
+    ...[...state.unknownCas, ...state.dropped].filter(({ leaked }) => !leaked),
   ].filter(isNamed);
   return {
     state: {
       ...state,
       trusted: state.trusted.map((ca) => (isNamed(ca.certificate) ? { ...ca, replace: 'leaked' } : ca)),
-      strays: state.strays.map((ca) => (isNamed(ca) ? { ...ca, leaked: true } : ca)),
+      unknownCas: state.unknownCas.map((ca) => (isNamed(ca) ? { ...ca, leaked: true } : ca)),
       dropped: state.dropped.map((ca) => (isNamed(ca) ? { ...ca, leaked: true } : ca)),
     },
     notes: fresh.map((ca) => ({ reason: 'Distrusted', message: `Distrust CA ${shortId(ca)}` })),
@@ -29,15 +29,15 @@ export function whyNotDistrust(situation: Situation): Note | undefined {
   if (settings.distrust.length === 0) return undefined;
   const { trust } = observed;
   const wanted = wantedCas(trust, situation);
-  const known = [
+  const seen = [
     ...casInBundles(situation),
-    ...(trust ? [...trustedCas(trust), ...trust.strays, ...trust.dropped] : []),
+    ...(trust ? [...trustedCas(trust), ...trust.unknownCas, ...trust.dropped] : []),
   ];
   for (const prefix of settings.distrust) {
     const isNamed = ({ fingerprint }: { fingerprint: string }): boolean => fingerprint.startsWith(prefix);
     const fix = situation.issuer.makesCa ? 'Replace it with rotate --ca --leaked' : 'Take it out of your Secret first';
     if (wanted.some(isNamed)) return { reason: 'Distrusted', message: `CA ${prefix} is the one in use. ${fix}.` };
-    if (!known.some(isNamed))
+    if (!seen.some(isNamed))
       return {
         reason: 'UnknownCa',
         message: `No CA of this release has the fingerprint ${prefix}. Take it from status.`,

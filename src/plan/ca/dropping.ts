@@ -9,10 +9,10 @@ import type { Finding } from '../steps.ts';
 import { casInBundles } from './found.ts';
 import { stageOf } from './stage.ts';
 
-/** A retired CA or a stray one. */
+/** A retired CA or an unknown one. */
 interface Leaving {
   fingerprint: string;
-  /** Unset for a stray: had a pod been under it, it would be trusted. */
+  /** Unset for an unknown CA: had a pod been under it, it would be trusted. */
   certificate?: Certificate;
   leaked?: boolean;
   since: number;
@@ -32,10 +32,10 @@ export function retiredAmong(cas: TrustedCa[], state: TrustState, situation: Sit
   });
 }
 
-/** The strays in bundles that can be read. Without its certificate, we cannot tell whether a pod is under one. */
-export function straysInSight({ strays }: TrustState, situation: Situation): Leaving[] {
-  const present = new Set(strays.length > 0 ? casInBundles(situation).map(({ fingerprint }) => fingerprint) : []);
-  return strays.filter(({ fingerprint }) => present.has(fingerprint)).map((ca) => ({ ...ca, since: ca.foundAt }));
+/** The unknown CAs in bundles that can be read. Without its certificate, we cannot tell whether a pod is under one. */
+export function unknownCasInSight({ unknownCas }: TrustState, situation: Situation): Leaving[] {
+  const present = new Set(unknownCas.length > 0 ? casInBundles(situation).map(({ fingerprint }) => fingerprint) : []);
+  return unknownCas.filter(({ fingerprint }) => present.has(fingerprint)).map((ca) => ({ ...ca, since: ca.foundAt }));
 }
 
 /** Why we cannot tell what every pod serves. */
@@ -87,8 +87,8 @@ export function withDropped(state: TrustState, gone: DroppedCa[]): TrustState {
 
 export function keptCaFindings(state: TrustState, situation: Situation): Finding[] {
   const { settings, observed, phase } = situation;
-  const leakedStrays = straysInSight(state, situation).filter(({ leaked }) => leaked);
-  return [...retiredAmong(state.trusted, state, situation), ...leakedStrays]
+  const leakedUnknown = unknownCasInSight(state, situation).filter(({ leaked }) => leaked);
+  return [...retiredAmong(state.trusted, state, situation), ...leakedUnknown]
     .filter((ca) => isDue(ca, state, situation))
     .map((ca): Finding => {
       const message = `${ca.certificate ? (ca.leaked ? 'Leaked' : 'Old') : 'Distrusted'} CA ${shortId(ca)} is still trusted: ${whyKept(ca, situation) ?? ''}.`;

@@ -1,5 +1,5 @@
 // How a CA that we did not create enters the record: the user gives it, or it is found in a bundle or the Secret.
-import { trustedCas, type DroppedCa, type StrayCa, type TrustedCa, type TrustState } from '../../model/trust.ts';
+import { trustedCas, type DroppedCa, type TrustedCa, type TrustState, type UnknownCa } from '../../model/trust.ts';
 import { isSame, shortId, type Certificate } from '../../pki/certificate.ts';
 import { isSelfSigned, isUnder } from '../../pki/chain.ts';
 import { targetName } from '../../settings/names.ts';
@@ -9,17 +9,17 @@ import type { Finding, Note } from '../steps.ts';
 import { listIds } from './bundle.ts';
 
 function trust(state: TrustState, candidates: readonly Certificate[], note: (ca: Certificate) => Note): TrustChange {
-  const known = trustedCas(state);
+  const recorded = trustedCas(state);
   const added: Certificate[] = [];
-  for (const ca of candidates) if (![...known, ...added].some((each) => isSame(each, ca))) added.push(ca);
+  for (const ca of candidates) if (![...recorded, ...added].some((each) => isSame(each, ca))) added.push(ca);
   const isLeaked = ({ fingerprint }: Certificate): boolean =>
-    state.strays.some((stray) => stray.leaked && stray.fingerprint === fingerprint);
+    state.unknownCas.some((unknown) => unknown.leaked && unknown.fingerprint === fingerprint);
   const records = added.map((certificate): TrustedCa =>
     isLeaked(certificate) ? { certificate, replace: 'leaked' } : { certificate },
   );
   const isNotAdded = ({ fingerprint }: DroppedCa): boolean => !added.some((ca) => ca.fingerprint === fingerprint);
-  const [strays, dropped] = [state.strays.filter(isNotAdded), state.dropped.filter(isNotAdded)];
-  return { state: { ...state, trusted: [...state.trusted, ...records], strays, dropped }, notes: added.map(note) };
+  const [unknownCas, dropped] = [state.unknownCas.filter(isNotAdded), state.dropped.filter(isNotAdded)];
+  return { state: { ...state, trusted: [...state.trusted, ...records], unknownCas, dropped }, notes: added.map(note) };
 }
 
 export const trustWanted: TrustRule = (state, situation) => {
@@ -53,20 +53,22 @@ export const trustFound: TrustRule = (state, situation) => {
 };
 
 /** Keeps the CA Secret small. Any more are reported too, and get their turn later. */
-const MOST_STRAYS = 1000;
+const MOST_UNKNOWN_CAS = 1000;
 
-function straysAmong(cas: readonly Certificate[], state: TrustState, now: number): Certificate[] {
-  const known = new Set([...trustedCas(state), ...state.dropped].map(({ fingerprint }) => fingerprint));
-  return cas.filter(({ fingerprint, notAfter }) => notAfter >= now && !known.has(fingerprint));
+function unknownAmong(cas: readonly Certificate[], state: TrustState, now: number): Certificate[] {
+  const recorded = new Set([...trustedCas(state), ...state.dropped].map(({ fingerprint }) => fingerprint));
+  return cas.filter(({ fingerprint, notAfter }) => notAfter >= now && !recorded.has(fingerprint));
 }
 
 /** Notes the other CAs in the bundles. They are never copied, and are dropped where they are. */
-export const recordStrays: TrustRule = (state, situation) => {
+export const recordUnknownCas: TrustRule = (state, situation) => {
   const { now, settings, blockers } = situation;
-  const present = straysAmong(casInBundles(situation), state, now);
-  const isSame = (stray: StrayCa, ca: Certificate): boolean => stray.fingerprint === ca.fingerprint;
-  const kept = state.strays.filter((stray) => blockers.length > 0 || present.some((ca) => isSame(stray, ca)));
-  const fresh = present.filter((ca) => !kept.some((stray) => isSame(stray, ca))).slice(0, MOST_STRAYS - kept.length);
+  const present = unknownAmong(casInBundles(situation), state, now);
+  const isSame = (unknown: UnknownCa, ca: Certificate): boolean => unknown.fingerprint === ca.fingerprint;
+  const kept = state.unknownCas.filter((unknown) => blockers.length > 0 || present.some((ca) => isSame(unknown, ca)));
+  const fresh = present
+    .filter((ca) => !kept.some((unknown) => isSame(unknown, ca)))
+    .slice(0, MOST_UNKNOWN_CAS - kept.length);
   const times = { foundAt: now, dropAfter: now + settings.overlap, signedUntil: now + settings.certificate.validity };
   const notes: Note[] = [];
   if (fresh.length > 0)
@@ -74,23 +76,23 @@ export const recordStrays: TrustRule = (state, situation) => {
       reason: 'UnknownCa',
       message: `Found CA ${listIds(fresh)}, which nothing was seen to need; it is not copied`,
     });
-  if (kept.length < state.strays.length)
+  if (kept.length < state.unknownCas.length)
     notes.push({ reason: 'Recorded', message: 'Forget unknown CAs that have left the bundles' });
   return {
-    state: { ...state, strays: [...kept, ...fresh.map(({ fingerprint }) => ({ fingerprint, ...times }))] },
+    state: { ...state, unknownCas: [...kept, ...fresh.map(({ fingerprint }) => ({ fingerprint, ...times }))] },
     notes,
   };
 };
 
-export function strayFindings(state: TrustState, { owned, now }: Situation): Finding[] {
+export function unknownCaFindings(state: TrustState, { owned, now }: Situation): Finding[] {
   return owned.flatMap(({ target, entries }): Finding[] => {
-    const holders = entries.filter(({ cas }) => straysAmong(cas, state, now).length > 0);
-    const strays = holders.flatMap(({ cas }) => straysAmong(cas, state, now));
-    if (!strays[0]) return [];
+    const holders = entries.filter(({ cas }) => unknownAmong(cas, state, now).length > 0);
+    const unknownCas = holders.flatMap(({ cas }) => unknownAmong(cas, state, now));
+    if (!unknownCas[0]) return [];
     const message =
-      `${targetName(target.ref)} trusts CA ${listIds(strays)} (${strays[0].subject}) in ` +
+      `${targetName(target.ref)} trusts CA ${listIds(unknownCas)} (${unknownCas[0].subject}) in ` +
       `${holders.map(({ name }) => name).join(', ')}, and nothing was seen to need it. ` +
-      `It is removed after the overlap, or now by: webhook-certs reconcile --distrust ${shortId(strays[0])}`;
+      `It is removed after the overlap, or now by: webhook-certs reconcile --distrust ${shortId(unknownCas[0])}`;
     return [{ level: 'warning', reason: 'UnknownCa', message, isUnhealthy: true }];
   });
 }

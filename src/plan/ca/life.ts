@@ -4,7 +4,7 @@
 //                                                              ▼
 //   seen in a bundle or the Secret ───────────────────────► found ─► retired ─► dropped
 //
-// A CA in a bundle that nothing is served under is a stray. It has no stage: it is never copied, and is dropped later.
+// A CA in a bundle that nothing is served under is unknown. It has no stage: it is never copied, and is dropped later.
 //
 // Other parts of the plan act on the stages: bundle.ts puts a pending CA into the targets and takes a dropped one
 // out, and signing.ts lets a published one sign. The next observation then shows that the CA has moved on.
@@ -18,8 +18,8 @@ import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 import { listIds } from './bundle.ts';
 import { distrust } from './distrust.ts';
-import { mayDrop, retiredAmong, straysInSight, withDropped } from './dropping.ts';
-import { recordStrays, trustFound, trustWanted } from './found.ts';
+import { mayDrop, retiredAmong, unknownCasInSight, withDropped } from './dropping.ts';
+import { recordUnknownCas, trustFound, trustWanted } from './found.ts';
 import { createCaIfDue } from './replacing.ts';
 import { isMeantToSign, isWanted, stageOf, type CaStage } from './stage.ts';
 
@@ -34,7 +34,7 @@ interface Subject {
 type Transition = (subject: Subject) => { ca: TrustedCa | undefined; note: Note } | undefined;
 
 /** → pending or found. */
-export const ARRIVALS: TrustRule[] = [trustWanted, trustFound, recordStrays, distrust];
+export const ARRIVALS: TrustRule[] = [trustWanted, trustFound, recordUnknownCas, distrust];
 
 function isEverywhere({ certificate }: TrustedCa, { owned }: Situation): boolean {
   return owned.every(({ entries }) => entries.every(({ cas }) => cas.some((each) => isSame(each, certificate))));
@@ -96,13 +96,15 @@ const drop: Transition = ({ ca, state, situation }) => {
   return { ca: undefined, note: { reason: 'Dropped', message } };
 };
 
-/** stray → dropped. */
-const dropStrays: TrustRule = (state, situation) => {
-  const leaving = straysInSight(state, situation).filter((ca) => mayDrop(ca, state, situation));
-  const strays = state.strays.filter((ca) => !leaving.some(({ fingerprint }) => fingerprint === ca.fingerprint));
+/** unknown → dropped. */
+const dropUnknownCas: TrustRule = (state, situation) => {
+  const leaving = unknownCasInSight(state, situation).filter((ca) => mayDrop(ca, state, situation));
+  const unknownCas = state.unknownCas.filter(
+    (ca) => !leaving.some(({ fingerprint }) => fingerprint === ca.fingerprint),
+  );
   const message = `Remove unknown CA ${listIds(leaving)}: nothing needs it`;
   return {
-    state: withDropped({ ...state, strays }, leaving),
+    state: withDropped({ ...state, unknownCas }, leaving),
     notes: leaving.length > 0 ? [{ reason: 'Dropped', message }] : [],
   };
 };
@@ -133,7 +135,7 @@ const TRANSITIONS = [
   forEachCa(publish, unpublish),
   forEachCa(keepInUse, retire),
   forEachCa(drop),
-  dropStrays,
+  dropUnknownCas,
   eraseKeys,
 ];
 

@@ -53,7 +53,7 @@ export function createCaIfDue(
       ...state,
       ownCas: inUse ? [inUse] : [],
       trusted: isAsked ? state.trusted.map(mark) : state.trusted,
-      strays: isLeaked ? state.strays.map((ca) => ({ ...ca, leaked: true })) : state.strays,
+      unknownCas: isLeaked ? state.unknownCas.map((ca) => ({ ...ca, leaked: true })) : state.unknownCas,
       tokens: withToken(settings.rotation.caToken, state.tokens),
     },
   };

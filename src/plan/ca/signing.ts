@@ -20,7 +20,7 @@ function recordOf(signer: KeyPair, state: TrustState): TrustedCa | undefined {
 /** When the API servers' caches have taken a published CA in. */
 function settledAt(record: TrustedCa | undefined, state: TrustState, { settings }: Situation): number {
   // While there is no other CA, no request works that a hasty certificate could break.
-  const wait = state.trusted.length + state.strays.length > 1 ? settings.settle : 0;
+  const wait = state.trusted.length + state.unknownCas.length > 1 ? settings.settle : 0;
   return (record?.publishedAt ?? Infinity) + wait;
 }
 
@@ -52,9 +52,9 @@ function isUseless(chain: Chain, state: TrustState, { now }: Situation): boolean
 function lastMoment(state: TrustState, situation: Situation): number {
   const { observed, settings, chain } = situation;
   const { pods } = observed.pods;
-  const known = [chain, ...pods.map((pod) => pod.chain)].filter((each) => each !== undefined);
-  if (known.length === 0) return pods.length === 0 ? 0 : Infinity;
-  const ends = known.map((each) => (isUseless(each, state, situation) ? 0 : endOf(each, state)));
+  const inUse = [chain, ...pods.map((pod) => pod.chain)].filter((each) => each !== undefined);
+  if (inUse.length === 0) return pods.length === 0 ? 0 : Infinity;
+  const ends = inUse.map((each) => (isUseless(each, state, situation) ? 0 : endOf(each, state)));
   return Math.max(...ends) - settings.certificate.renewBefore / 6;
 }
 

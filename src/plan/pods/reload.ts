@@ -30,10 +30,10 @@ export function belongsTo({ name: pod = '' }: Pod, { kind, name }: WorkloadRef):
   const generatedPrefixLimit = 58;
   if (kind === 'statefulset') return pod.startsWith(`${name}-`) && /^\d+$/.test(pod.slice(name.length + 1));
   const prefix = pod.slice(0, -5);
-  const own = `${name}-`.slice(0, generatedPrefixLimit);
-  if (kind === 'daemonset' || own.length === generatedPrefixLimit) return prefix === own;
+  const start = `${name}-`.slice(0, generatedPrefixLimit);
+  if (kind === 'daemonset' || start.length === generatedPrefixLimit) return prefix === start;
   const hash = prefix.length === generatedPrefixLimit ? /^[a-z0-9]+-?$/ : /^[a-z0-9]+-$/;
-  return prefix.startsWith(own) && hash.test(prefix.slice(own.length));
+  return prefix.startsWith(start) && hash.test(prefix.slice(start.length));
 }
 
 function graceEnd({ observed, settings }: Situation): number {

@@ -17,17 +17,17 @@ export function bundleSecretName(settings: Settings, trust: TrustState | undefin
 }
 
 /** Runs of two revisions overlap, so only one that speaks for the applied revision changes what is recorded. */
-function mayRecord({ bundleSecret: known }: TrustState, { settings, phase }: Situation): boolean {
+function mayRecord({ bundleSecret: recorded }: TrustState, { settings, phase }: Situation): boolean {
   if (phase.followsAppliedRevision || settings.replacesHooks) return true;
-  return settings.bundleSecret !== undefined && (!known || phase.isByHand);
+  return settings.bundleSecret !== undefined && (!recorded || phase.isByHand);
 }
 
 export const recordBundleSecret: TrustRule = (state, situation) => {
   const { settings, observed } = situation;
-  const { bundleSecret: known } = state;
-  const name = settings.bundleSecret ?? known?.name;
+  const { bundleSecret: recorded } = state;
+  const name = settings.bundleSecret ?? recorded?.name;
   const inUse = settings.bundleSecret !== undefined;
-  const isNews = name !== known?.name || inUse !== known?.inUse;
+  const isNews = name !== recorded?.name || inUse !== recorded?.inUse;
   if (name === undefined || !isNews || !mayRecord(state, situation)) return { state, notes: [] };
   const message = inUse ? `Remember Secret/${name}` : `Stop keeping Secret/${name}, which no policy reads any more`;
   return {

@@ -6,7 +6,7 @@ import { isFailure, type Finding } from '../../plan/steps.ts';
 import { MINUTE, SECOND } from '../../time.ts';
 import { ChangeWatcher } from '../change-watcher.ts';
 import { converge } from '../converge.ts';
-import { reasonOf, recordFailure, witnessOf } from '../failure.ts';
+import { failureSiteOf, reasonOf, recordFailure } from '../failure.ts';
 import { IssuerChanged } from '../observe.ts';
 import { Publisher } from '../publish.ts';
 import type { Release } from '../release.ts';
@@ -69,13 +69,16 @@ export class WatchLoop {
   }
 
   /** An error gets an Event when it appears, not on every pass. Returns the error to log. */
-  async #recordNew({ client, settings, now }: Release, error: unknown): Promise<unknown> {
+  async #recordNew(release: Release, error: unknown): Promise<unknown> {
     this.readiness.recordFailure(messageOf(error));
     // An API server that gave no answer takes no Event either.
     if (hasStatus(error, 0)) return error;
     const message = messageOf(error);
     if (this.#lastError?.message !== message) {
-      this.#lastError = { message, cause: await recordFailure(error, witnessOf(client, settings), now(), this.#log) };
+      this.#lastError = {
+        message,
+        cause: await recordFailure(error, failureSiteOf(release), release.now(), this.#log),
+      };
     }
     return this.#lastError.cause;
   }

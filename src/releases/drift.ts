@@ -5,7 +5,7 @@ import type { Entry } from '../model/observed.ts';
 import type { Summary } from '../model/summary.ts';
 import { certificateNames } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
-import type { Read } from './read.ts';
+import type { Read } from './read-many.ts';
 
 export interface Drift {
   /** `unknown` when a target may not be read, or when there is no summary to compare with. */

@@ -1,11 +1,10 @@
 // What must hold between settings. In a run by hand it can be told only once the release's flags are known.
 import { InputError } from '../errors.ts';
-import { ISSUERS } from '../issuers/issuers.ts';
 import { unique } from '../lists.ts';
-import { certificateNames, MOST_NAME_BYTES, namesFit } from '../settings/names.ts';
-import { readSettings } from '../settings/parse.ts';
-import { FlagReader, objectName } from '../settings/reader.ts';
-import type { RemoteSettings, Settings } from '../settings/settings.ts';
+import { certificateNames, MOST_NAME_BYTES, namesFit } from './names.ts';
+import { readSettings } from './parse.ts';
+import { FlagReader, objectName } from './reader.ts';
+import type { RemoteSettings, Settings } from './settings.ts';
 
 function checkRemote({ kubeconfigSecrets, selector, namespaceSelector, targets }: RemoteSettings): void {
   if (namespaceSelector && !selector) {
@@ -37,10 +36,10 @@ function checkSecrets({ secret, caSecret, bundleSecret, issuer, rotation }: Sett
   if (bundleSecret && secrets.includes(bundleSecret)) {
     throw new InputError(`--bundle-secret must hold no key, but ${bundleSecret} does. Give it a name of its own.`);
   }
-  if (rotation.caToken && !ISSUERS[issuer.type].makesCa) {
+  if (rotation.caToken && issuer.type !== 'own') {
     throw new InputError('--ca-rotation-token cannot replace a CA of yours: put the new CA into your Secret instead.');
   }
-  if (rotation.certificateToken && !ISSUERS[issuer.type].makesCertificate) {
+  if (rotation.certificateToken && issuer.type === 'provided') {
     throw new InputError('--cert-rotation-token cannot replace a provided certificate: update your Secret instead.');
   }
 }

@@ -1,5 +1,5 @@
 import { unique } from '../lists.ts';
-import type { ReleaseRow } from '../overview/overview.ts';
+import type { ReleaseRow } from '../releases/rows.ts';
 import { formatDuration } from '../time.ts';
 import { ago, table } from './text.ts';
 

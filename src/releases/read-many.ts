@@ -4,11 +4,11 @@ import { hasStatus } from '../kube/errors.ts';
 import { listAll, type Listing } from '../kube/list.ts';
 import { namespaced, type KubeObject } from '../kube/objects.ts';
 import type { Entry } from '../model/observed.ts';
-import { OUR_COMPONENTS } from '../releases/runners.ts';
 import { targetName } from '../settings/names.ts';
 import type { TargetRef } from '../settings/settings.ts';
 import { entriesOf } from '../targets/decode.ts';
 import { KINDS, TARGET_KINDS, targetPath, type TargetObject } from '../targets/kinds.ts';
+import { OUR_COMPONENTS } from './runners.ts';
 
 export type Read<T> = T | 'absent' | 'forbidden';
 

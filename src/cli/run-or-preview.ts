@@ -1,0 +1,13 @@
+import { preview } from '../reconcile/converge.ts';
+import type { Release } from '../reconcile/release.ts';
+import { runToEnd } from '../reconcile/run.ts';
+import type { Invocation } from './command.ts';
+import { resultOfRun, type Result } from './output.ts';
+import { withFailureEvent } from './releases.ts';
+
+/** What `reconcile` and `rotate` share. With `--dry-run` it writes nothing. */
+export async function runOrPreview(invocation: Invocation, release: Release, linger = 0): Promise<Result> {
+  const { flags, stop } = invocation;
+  if (flags.isOn('dry-run')) return resultOfRun(invocation, (await preview(release)).plan);
+  return resultOfRun(invocation, await withFailureEvent(invocation, release, runToEnd(release, linger, stop)));
+}
