@@ -60,7 +60,12 @@ function toCommandLine(command: Command, parsed: FlagValues & { _: unknown[] }, 
   const given = Object.fromEntries(Object.entries(parsed).filter(([name]) => Object.hasOwn(flags, name)));
   const named = command.argument && parsed[command.argument.name];
   const words = [named ?? [], parsed._.slice(1)].flat().map(String);
-  return { command, flags: new FlagReader(given, defaultsOf(flags)), words, fault: fault ?? whyTooMany(command, words) };
+  return {
+    command,
+    flags: new FlagReader(given, defaultsOf(flags)),
+    words,
+    fault: fault ?? whyTooMany(command, words),
+  };
 }
 
 /** Undefined when the answer has been printed already, as for --help. */

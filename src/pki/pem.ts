@@ -1,3 +1,5 @@
+import { decodeText } from '../decode-text.ts';
+
 /** Says what is wrong with a PEM text, in words that follow "key tls.crt …". It never quotes the text. */
 export class PemError extends Error {}
 
@@ -10,14 +12,6 @@ export interface PemBlock {
 export const MAX_PEM_BYTES = 256 * 1024;
 
 const MARKER = /-----(BEGIN|END) ([A-Z0-9 ]{1,40})-----/g;
-
-function decodeText(bytes: Buffer): string {
-  // Windows PowerShell writes UTF-16 when output is redirected.
-  const even = bytes.subarray(0, bytes.length - (bytes.length % 2));
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return even.toString('utf16le');
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return Buffer.from(even).swap16().toString('utf16le');
-  return bytes.toString('utf8');
-}
 
 function explainNoBlocks(bytes: Buffer, text: string): string {
   const trimmed = text.trim();

@@ -1,17 +1,13 @@
 import { CronPattern } from 'croner';
+import { parseGoDuration } from '../go-duration.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../time.ts';
-
-const GO_UNITS: Record<string, number> = { h: HOUR, m: MINUTE, s: SECOND, ms: 1, us: 1e-3, µs: 1e-3, ns: 1e-6 };
-const GO_TERM = /(\d+\.?\d*|\.\d+)(h|ms|m|s|us|\u00b5s|ns)/g;
 
 /** Dates and weekdays repeat every 28 years. Two rounds include the gap from the end of one into the next. */
 const CALENDAR = { start: Date.UTC(2001, 0), days: 2 * 28 * 365.25 };
 
 function readEvery(text: string): number | undefined {
-  if (text.replace(GO_TERM, '') !== '') return undefined;
-  const terms = [...text.matchAll(GO_TERM)].map(([, count, unit = '']) => Number(count) * (GO_UNITS[unit] ?? 0));
-  const total = terms.reduce((sum, term) => sum + term, 0);
-  return Math.max(Math.floor(total / SECOND) * SECOND, SECOND);
+  const interval = parseGoDuration(text);
+  return interval === undefined ? undefined : Math.max(Math.floor(interval / SECOND) * SECOND, SECOND);
 }
 
 const chosen = (field: number[]): number[] => field.flatMap((isSet, value) => (isSet ? [value] : []));
