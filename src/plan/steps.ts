@@ -56,6 +56,8 @@ export const REASONS = [
   'PodUnseen',
   'RenewalSuspended',
   'RenewalFailing',
+  'KeyKept',
+  'Immutable',
 ] as const;
 export type Reason = (typeof REASONS)[number];
 

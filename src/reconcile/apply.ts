@@ -89,7 +89,7 @@ async function write(
 export async function recordEvent(release: Release, note: EventNote): Promise<void> {
   const { client, settings, log } = release;
   await createEvent(client, servingRef(settings), note, release.now()).catch((error: unknown) => {
-    log.warn(`No Event was recorded: ${messageOf(error)}`);
+    log.warn(`Not every Event was recorded. ${messageOf(error)}`);
   });
 }
 

@@ -19,7 +19,7 @@ test('the commands and flags in --help are those in the reference', async () => 
   const commands = found(await help(), /^ {2}webhook-certs (\w+)/gm);
   const flags = found(
     (await Promise.all(commands.map((name) => help(name, '--show-hidden')))).join(),
-    /^ {2}(?:-\w, | {4})?--(?!help|version)([\w-]+)/gm,
+    /^ {2}(?:-\w, | {4})?--(?!help|version|show-hidden)([\w-]+)/gm,
   );
   assert.deepEqual(commands, found(read('docs/commands.md'), /^## ([a-z]+)$/gm));
   assert.deepEqual(new Set(flags), new Set(found(read('docs/commands.md'), /^\| `--([\w-]+)`/gm)));
