@@ -267,7 +267,7 @@ jobs:
   volumeMounts: []
   # Requests and limits of the Jobs, the test and `watch`.
   resources:
-    requests: { cpu: 50m, memory: 64Mi }
+    requests: { cpu: 50m, memory: 96Mi }
     limits: { cpu: '1', memory: 192Mi }
 
 cronJob:
