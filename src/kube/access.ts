@@ -88,11 +88,15 @@ function readUser({ name, user }: Kubeconfig['users'][number]): Access['user'] {
   };
 }
 
-/** As in kubectl, the first kubeconfig to define a name wins. Undefined when the context leads to no cluster. */
+/** As in kubectl, the first kubeconfig to define a name wins. Undefined when there is no such context. */
 export function accessOf(configs: (Kubeconfig & { file?: string })[], contextName: string): Access | undefined {
   const context = configs.flatMap(({ contexts }) => contexts).find(({ name }) => name === contextName)?.context;
-  const cluster = configs.flatMap(({ clusters }) => clusters).find(({ name }) => name === context?.cluster);
-  if (!context || !cluster) return undefined;
+  if (!context) return undefined;
+  const cluster = configs.flatMap(({ clusters }) => clusters).find(({ name }) => name === context.cluster);
+  if (!cluster)
+    throw new InputError(
+      `The kubeconfig's context "${contextName}" names the cluster "${context.cluster}", which it lacks: correct that name.`,
+    );
   const user = configs
     .flatMap(({ users, file }) => users.map((each) => ({ ...each, file })))
     .find(({ name }) => name === context.user);

@@ -18,18 +18,20 @@ export interface Call {
 
 export type Attempt = { text: string } | { error: ApiError; retryAfter?: number };
 
-function suspectOf(code: string): string {
-  if (/CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/.test(code)) return "this machine's clock";
-  if (/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(code)) return 'the CA that is trusted for it, and any proxy';
-  if (code.startsWith('ERR_OSSL')) return "the kubeconfig's client certificate and its key";
-  return 'its address, the network and any proxy';
-}
+/** What to check after a failure of TLS, which another try would not mend. A weak key is UNSPECIFIED. */
+const TLS_SUSPECTS: [codes: RegExp, suspect: string][] = [
+  [/CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/, "this machine's clock"],
+  [/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)|SIGNATURE_FAILURE/, 'the CA that is trusted for it, and any proxy'],
+  [/ALTNAME/, 'its address, and any tls-server-name'],
+  [/ERR_OSSL/, "the kubeconfig's client certificate and its key"],
+  [/CERT|INVALID_PURPOSE|INVALID_CA|UNSPECIFIED/, 'the certificate that it serves'],
+];
 
 function unanswered(server: URL, error: unknown): Attempt {
-  const code = codeOf(error) ?? '';
-  const message = `Cannot reach the API server at ${server.origin}: ${messageOf(error)}. Check ${suspectOf(code)}.`;
-  const isLasting = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_OSSL/.test(code);
-  return { error: new ApiError(0, message), retryAfter: isLasting ? undefined : 0 };
+  const [, suspect] = TLS_SUSPECTS.find(([codes]) => codes.test(codeOf(error) ?? '')) ?? [];
+  const advice = `Check ${suspect ?? 'its address, the network and any proxy'}.`;
+  const message = `Cannot reach the API server at ${server.origin}: ${messageOf(error)}. ${advice}`;
+  return { error: new ApiError(0, message), retryAfter: suspect ? undefined : 0 };
 }
 
 function refused(error: ApiError, retryAfter: string | undefined): Attempt {

@@ -49,7 +49,8 @@ function parse(bytes: Buffer): Access {
   const config = readKubeconfig(document);
   const onlyContext = config.contexts.length === 1 ? config.contexts[0]?.name : undefined;
   const access = accessOf([config], config['current-context'] || (onlyContext ?? ''));
-  if (!access || serverOf(access.cluster)?.protocol !== 'https:') {
+  if (!access) throw new Error('its current-context must name one of its contexts');
+  if (serverOf(access.cluster)?.protocol !== 'https:') {
     throw new Error('its current-context must lead to a cluster with an https server');
   }
   return access;

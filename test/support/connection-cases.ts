@@ -112,7 +112,32 @@ const IMPERSONATION = {
   'as-user-extra': { 'a.b/(c)': ['1', '2'] },
 };
 
+const NO_KEY_IDENTIFIER = ['authorityKeyIdentifier=none'];
+
+/** As while a cluster's CA is replaced: the bundle has a namesake before the CA that signed. */
+const namesakes = (extensions) => async (scene) => {
+  const [old, next] = await Promise.all([1, 2].map(() => makeCa({ subject: '/CN=kubernetes' })));
+  const served = await makeLeaf(next, [], { extensions: ['subjectAltName=IP:127.0.0.1', ...extensions] });
+  return usual({ served, cluster: trusting(old.cert + next.cert) })(scene);
+};
+
+const issuedWith =
+  ({ isPinned, ...options }) =>
+  async (scene) => {
+    const ca = await makeCa({ subject: '/CN=kubernetes' });
+    const extensions = ['subjectAltName=IP:127.0.0.1', ...options.extensions];
+    const served = await makeLeaf(ca, [], { ...options, extensions });
+    return usual({ served, cluster: trusting(isPinned ? served.cert : ca.cert) })(scene);
+  };
+
 export const CONNECTS = {
+  "a pinned certificate with its CA's name, and no key identifier": issuedWith({
+    subject: '/CN=kubernetes',
+    extensions: NO_KEY_IDENTIFIER,
+    isPinned: true,
+  }),
+  'two CAs of one name': namesakes([]),
+  "a certificate with its CA's name": issuedWith({ subject: '/CN=kubernetes', extensions: [] }),
   'the CA is an intermediate': usual({ served: fullChain, cluster: trusting(intermediate.cert) }),
   'the CA is an intermediate that is not sent': usual({ served: leaf, cluster: trusting(intermediate.cert) }),
   'the server sends an intermediate': usual({ served: fullChain }),
@@ -269,7 +294,7 @@ export const FAILS = {
   'another name in tls-server-name': [usual({ cluster: { 'tls-server-name': '10.0.0.9' } }), MISNAMED],
   'only a common name': [usual({ served: nameless, at: 'https://api.test:PORT' }), MISNAMED],
   'a wildcard inside a label': [usual({ served: partial, at: 'https://api.corp.test:PORT' }), MISNAMED],
-  'a certificate for clients': [usual({ served: forClients }), /certificate purpose/],
+  'a certificate for clients': [usual({ served: forClients }), /purpose\. Check the certificate that it serves\."/],
   'another name behind a proxy': [withProxyUrl(PROXY, { served: wildcard }), MISNAMED],
   'a proxy that refuses': [withProxyUrl(proxyAt('http://127.0.0.1:PORT', { refusal: 407 })), /proxy answers with 407/],
   'a proxy that nobody trusts': [withProxyUrl(proxyAt('https://127.0.0.1:PORT', { serving: selfSigned })), UNTRUSTED],
@@ -289,6 +314,7 @@ export const FAILS = {
   'a tab as indentation': [inUser('as: jo\n\ttoken: hunter2'), /line \d+ is not valid YAML/],
   'a name twice in one file': [changed(({ users }) => ({ users: [...users, ...users] })), /two of its users/],
   'another kind': [changed(() => ({ kind: 'Secret' })), /kind must be Config/],
+  'a cluster that does not exist': [changed(() => ({ clusters: [] })), /names the cluster "test", which it lacks/],
   'a context that does not exist': [changed(() => ({ 'current-context': 'typo' })), /no usable context "typo"/],
   'in a pod, with another CA': [inPod({ account: { 'ca.crt': stranger.cert } }), UNTRUSTED],
 };
@@ -336,7 +362,16 @@ export const ONLY_WE_CONNECT = {
 };
 
 export const ONLY_KUBECTL_CONNECTS = {
-  'an RSA key of 1024 bits': [weakServer, /key too weak/],
+  'two CAs of one name, and no key identifier': [namesakes(NO_KEY_IDENTIFIER), UNTRUSTED],
+  "a certificate with its CA's name, and no key identifier": [
+    issuedWith({ subject: '/CN=kubernetes', extensions: NO_KEY_IDENTIFIER }),
+    UNTRUSTED,
+  ],
+  'a key usage that rules TLS out': [
+    issuedWith({ extensions: ['keyUsage=nonRepudiation'] }),
+    /purpose\. Check the certificate that it serves\."/,
+  ],
+  'an RSA key of 1024 bits': [weakServer, /key too weak\. Check the certificate that it serves/],
   'a redirect, which would take the token elsewhere': [
     usual({ cluster: async (scene, port) => ({ server: await scene.startRedirect(serving, port) }) }),
     /got 307/,
