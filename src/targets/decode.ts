@@ -6,22 +6,11 @@ import { bundleCertificates, type Certificate } from '../pki/certificate.ts';
 import { serviceHost } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
 import { matchesRegistration } from './as-specified.ts';
+import { injectorOf } from './injectors.ts';
 import { KINDS, targetPath, type ClientConfig, type Place, type TargetKind, type TargetObject } from './kinds.ts';
 import { isRegisteredByUs } from './registrations.ts';
 import { selectorClaims } from './selector-claims.ts';
 import { mayBlockJobs } from './self-blocking.ts';
-
-const NAMES_OBJECT = /^[^/\s]+\/[^/\s]+$/;
-const IS_ON = /^true$/i;
-
-/** Each annotation, and the values on which its injector acts. Charts write "none" or "/" to switch one off. */
-const INJECTORS: Record<string, RegExp> = {
-  'cert-manager.io/inject-ca-from': NAMES_OBJECT,
-  'cert-manager.io/inject-ca-from-secret': NAMES_OBJECT,
-  'cert-manager.io/inject-apiserver-ca': IS_ON,
-  'service.beta.openshift.io/inject-cabundle': IS_ON,
-  'service.alpha.openshift.io/inject-cabundle': IS_ON,
-};
 
 function addressOf({ service, url }: ClientConfig): Pick<Entry, 'host' | 'port' | 'service'> | undefined {
   if (service) {
@@ -70,7 +59,7 @@ export function decodeTarget(wish: TargetWish, object: TargetObject, settings: S
     state: 'present',
     resourceVersion,
     entries: entriesOf(wish.ref.kind, object, settings.namespace),
-    injectedBy: Object.keys(INJECTORS).find((key) => INJECTORS[key]?.test(annotations[key] ?? '')),
+    injectedBy: injectorOf(annotations),
     bundleWriter: bundleWriter(object.metadata),
     owners: ownerReferences,
     selectorClaims: selectorClaims(object),

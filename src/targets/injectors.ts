@@ -1,0 +1,18 @@
+// The annotations by which other tools are asked to inject a caBundle.
+
+const NAMES_OBJECT = /^[^/\s]+\/[^/\s]+$/;
+const IS_ON = /^true$/i;
+
+/** Each annotation, and the values on which its injector acts. Charts write "none" or "/" to switch one off. */
+const INJECTORS: Record<string, RegExp> = {
+  'cert-manager.io/inject-ca-from': NAMES_OBJECT,
+  'cert-manager.io/inject-ca-from-secret': NAMES_OBJECT,
+  'cert-manager.io/inject-apiserver-ca': IS_ON,
+  'service.beta.openshift.io/inject-cabundle': IS_ON,
+  'service.alpha.openshift.io/inject-cabundle': IS_ON,
+};
+
+/** The annotation that is in effect, if there is one. */
+export function injectorOf(annotations: Record<string, string>): string | undefined {
+  return Object.keys(INJECTORS).find((key) => INJECTORS[key]?.test(annotations[key] ?? ''));
+}
