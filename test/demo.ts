@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
-import { CHART, IMAGE } from './support/charts.ts';
+import { join } from 'node:path';
+import { CHART, IMAGE, IMAGE_NAME } from './support/charts.ts';
+import { withDeliveryHeld } from './support/kubelet.ts';
 import { certificateOf } from './support/pki.ts';
 import { startProbe, tryAdmission } from './support/probe.ts';
+import { attempt, MAIN, ROOT } from './support/process.ts';
 import { api, Release } from './support/release.ts';
 
 const release = await Release.create(undefined, 'helm4', 'demo');
@@ -29,6 +32,23 @@ console.log(
 );
 assert.deepEqual([refused, after], [[], before]);
 
-heading('helm uninstall demo');
-await release.helm(['uninstall', 'demo']);
-console.log('Uninstalled. Removing the cluster.');
+heading('Beside it, a chart that uses genCA: helm install legacy, then helm upgrade legacy');
+const legacy = await Release.create(undefined, 'helm4', 'legacy');
+Object.assign(legacy, { chart: join(ROOT, 'test/bench/baseline'), baseValues: [{ image: IMAGE_NAME }] });
+await legacy.install({}, ['--wait']);
+await legacy.untilOutcome('admitted');
+// Its pods would get the new Secret after a minute or so, and most servers would never load it.
+await withDeliveryHeld(await legacy.objects.list('Pod'), async () => {
+  await legacy.upgrade();
+  await legacy.untilOutcome('refused');
+  console.log(
+    `Helm reported success, and a request now gets: ${(await tryAdmission(api, legacy.probeNamespace)).message}`,
+  );
+
+  heading('webhook-certs audit');
+  const { code, stdout, output } = await attempt(process.execPath, [MAIN, 'audit']);
+  console.log(stdout);
+  assert.equal(code, 1, output);
+  assert.match(stdout, /^error +Validating +legacy .* helm .* Untrusted$/m);
+  assert.match(stdout, /^ok +Validating +demo\S* .* webhook-certs /m);
+});

@@ -1,6 +1,7 @@
 // What one look at the cluster found. `secrets`, `targets` and `pods` fill it in; `plan` reads it.
 import type { Certificate, Chain, KeyPair } from '../pki/certificate.ts';
 import type { SecretKeys, SecretMetadata, TargetRef, WorkloadRef } from '../settings/settings.ts';
+import type { Usage } from '../targets/kinds.ts';
 import type { TrustState } from './trust.ts';
 
 export interface ServiceRef {
@@ -10,7 +11,7 @@ export interface ServiceRef {
 }
 
 /** One place in a target that says where to call and whom to trust. */
-export interface Entry {
+export interface Entry extends Usage {
   name: string;
   /** JSON pointer to the object that holds `caBundle`. */
   pointer: string;

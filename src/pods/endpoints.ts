@@ -1,96 +1,129 @@
+// From a Service to the addresses behind it.
 import type { Client } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
-import { namespaced, withQuery, type KubeObject, type List, type Metadata } from '../kube/objects.ts';
+import { namespaced, withQuery, type KubeObject, type List } from '../kube/objects.ts';
 import { unique } from '../lists.ts';
-import type { Pod, ServiceRef } from '../model/observed.ts';
+import type { Pod, Served, ServiceRef } from '../model/observed.ts';
 
-interface EndpointSlice extends KubeObject {
+export interface EndpointSlice extends KubeObject {
+  addressType: string;
   ports?: { name?: string; port?: number }[] | null;
   endpoints?:
     | {
         addresses: string[];
-        conditions?: { ready?: boolean; terminating?: boolean };
-        targetRef?: { kind?: string; name?: string };
+        conditions?: { ready?: boolean; serving?: boolean; terminating?: boolean };
+        targetRef?: { kind?: string; name?: string; namespace?: string };
       }[]
     | null;
 }
 
-export interface Service {
-  spec: { clusterIP?: string; ports?: { name?: string; port: number }[] };
+export interface ServicePort {
+  name?: string;
+  port: number;
+  protocol?: string;
+  targetPort?: number | string;
 }
 
-/** `ports` holds the webhook's port, or all that it could be. */
-export type Endpoint = Pod & {
+export interface Service {
+  spec: {
+    clusterIP?: string;
+    externalName?: string;
+    type?: string;
+    ipFamilies?: string[];
+    internalTrafficPolicy?: string;
+    selector?: Record<string, string>;
+    ports?: ServicePort[];
+  };
+}
+
+export interface Endpoint extends Omit<Pod, keyof Served> {
+  namespace: string;
+  /** The webhook's port, or all that it could be. */
   ports: number[];
+  /** It passes its readiness probe, even if it is terminating. */
+  serving: boolean;
   /** When its EndpointSlice last changed, or 0 if that does not say. */
   changedAt: number;
-};
+}
 
 const SERVICE_LABEL = 'kubernetes.io/service-name';
 const CHANGED_AT = 'endpoints.kubernetes.io/last-change-trigger-time';
 
-const changeTime = ({ annotations }: Metadata): number => Date.parse(annotations?.[CHANGED_AT] ?? '') || 0;
-
-export function readService(client: Client, { namespace, name }: ServiceRef): Promise<Service | undefined> {
+export function readService(
+  client: Client,
+  { namespace, name }: Omit<ServiceRef, 'port'>,
+): Promise<Service | undefined> {
   return client.get(namespaced(namespace, 'services', name));
 }
 
-/** Only the Service knows which of several ports is the webhook's, so only then is it read. */
-async function podPorts(
+/** One number can be a port for both TCP and UDP. */
+export function tcpPortOf(service: Service | undefined, number: number): ServicePort | undefined {
+  return service?.spec.ports?.find(({ port, protocol = 'TCP' }) => port === number && protocol === 'TCP');
+}
+
+/** The EndpointSlices of these Services of one namespace, by the Service's name. */
+export async function listSlices(
   client: Client,
-  ports: NonNullable<EndpointSlice['ports']>,
-  service: ServiceRef,
-): Promise<number[]> {
-  const numbers = (list: typeof ports): number[] => list.flatMap(({ port }) => port ?? []);
-  if (ports.length <= 1) return numbers(ports);
+  namespace: string,
+  services: string[],
+): Promise<Map<string, EndpointSlice[]>> {
+  const labelSelector = `${SERVICE_LABEL} in (${unique(services).join(',')})`;
+  const path = namespaced(namespace, 'endpointslices', undefined, 'apis/discovery.k8s.io/v1');
+  const slices = (await client.get<List<EndpointSlice>>(withQuery(path, { labelSelector })))?.items ?? [];
+  return Map.groupBy(slices, ({ metadata }) => metadata.labels?.[SERVICE_LABEL] ?? '');
+}
+
+function endpointsOfSlice({ metadata, ports, endpoints }: EndpointSlice, servicePort?: ServicePort): Endpoint[] {
+  const matching = (ports ?? []).filter(({ name = '' }) => !servicePort || name === (servicePort.name ?? ''));
+  const ofSlice = {
+    ports: matching.flatMap(({ port }) => port ?? []),
+    service: metadata.labels?.[SERVICE_LABEL] ?? '',
+    changedAt: Date.parse(metadata.annotations?.[CHANGED_AT] ?? '') || 0,
+  };
+  return (endpoints ?? []).map(({ addresses, conditions, targetRef }) => {
+    const { ready = true, serving = ready, terminating = false } = conditions ?? {};
+    const name = targetRef?.kind === 'Pod' ? targetRef.name : undefined;
+    const namespace = targetRef?.namespace ?? metadata.namespace ?? '';
+    return { ...ofSlice, name, namespace, address: addresses[0] ?? '', ready, serving, terminating };
+  });
+}
+
+/** A dual-stack pod is listed once for each family. */
+function distinct(endpoints: Endpoint[]): Endpoint[] {
+  const alike = Map.groupBy(endpoints, ({ service, name, address, ports }) => [service, name ?? address, ports].join());
+  return [...alike.values()].flatMap((each) => each.slice(0, 1));
+}
+
+/** The endpoints of one Service, ready or not. Without `servicePort`, each has all of its ports. */
+export function endpointsOf(slices: EndpointSlice[], servicePort?: ServicePort): Endpoint[] {
+  return distinct(slices.flatMap((slice) => endpointsOfSlice(slice, servicePort)));
+}
+
+async function readPort(client: Client, service: ServiceRef): Promise<ServicePort | undefined> {
   try {
-    const servicePort = (await readService(client, service))?.spec.ports?.find(({ port }) => port === service.port);
-    return numbers(servicePort ? ports.filter(({ name }) => name === servicePort.name) : ports);
+    return tcpPortOf(await readService(client, service), service.port);
   } catch (error) {
     // The Role does not name a Service that the release is moving away from.
-    if (hasStatus(error, 403)) return numbers(ports);
+    if (hasStatus(error, 403)) return undefined;
     throw error;
   }
 }
 
-/** The pods behind the Services, ready or not. Undefined when no such Service has been given endpoints. */
+/** The pods behind the Services, in as few requests as can be. Undefined when none has been given endpoints. */
 export async function listEndpoints(
   client: Client,
   namespace: string,
   services: ServiceRef[],
 ): Promise<Endpoint[] | undefined> {
-  const labelSelector = `${SERVICE_LABEL} in (${unique(services.map(({ name }) => name)).join(',')})`;
-  const path = withQuery(namespaced(namespace, 'endpointslices', undefined, 'apis/discovery.k8s.io/v1'), {
-    labelSelector,
-  });
-  const slices = (await client.get<List<EndpointSlice>>(path))?.items ?? [];
-  const found = new Map<string, Endpoint>();
+  const names = services.map(({ name }) => name);
+  const slicesByService = await listSlices(client, namespace, names);
+  const found: Endpoint[] = [];
   for (const service of services) {
-    for (const { metadata, ports, endpoints } of slices) {
-      if (metadata.labels?.[SERVICE_LABEL] !== service.name || !endpoints?.length) continue;
-      const candidates = await podPorts(client, ports ?? [], service);
-      for (const endpoint of endpoints.map((each) => toEndpoint(each, service.name, candidates))) {
-        // A dual-stack pod is listed once for each family.
-        const key = `${service.name} ${endpoint.name ?? endpoint.address} ${candidates.join()}`;
-        if (!found.has(key)) found.set(key, { ...endpoint, changedAt: changeTime(metadata) });
-      }
-    }
+    const slices = slicesByService.get(service.name) ?? [];
+    const withAllPorts = endpointsOf(slices);
+    // Only the Service knows which of several ports is the webhook's, so only then is it read.
+    const hasSeveral = withAllPorts.some(({ ports }) => ports.length > 1);
+    found.push(...(hasSeveral ? endpointsOf(slices, await readPort(client, service)) : withAllPorts));
   }
-  return slices.length > 0 ? [...found.values()] : undefined;
-}
-
-function toEndpoint(
-  { addresses, conditions, targetRef }: NonNullable<EndpointSlice['endpoints']>[number],
-  service: string,
-  ports: number[],
-): Omit<Endpoint, 'changedAt'> {
-  const name = targetRef?.kind === 'Pod' ? targetRef.name : undefined;
-  return {
-    name,
-    address: addresses[0] ?? '',
-    ports,
-    service,
-    ready: conditions?.ready ?? true,
-    terminating: conditions?.terminating ?? false,
-  };
+  return slicesByService.size > 0 ? distinct(found) : undefined;
 }

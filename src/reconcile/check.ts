@@ -3,7 +3,7 @@ import type { Entry, Served } from '../model/observed.ts';
 import { phaseOf } from '../plan/phases.ts';
 import { ownedTargets } from '../plan/targets/ownership.ts';
 import { verdicts, type Verdict } from '../plan/targets/verdicts.ts';
-import { probeWithin } from '../pods/routes.ts';
+import { probeWithin } from '../pods/probe.ts';
 import { recordEvent } from './apply.ts';
 import { observeWithPods } from './observe.ts';
 import type { Release } from './release.ts';

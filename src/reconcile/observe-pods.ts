@@ -2,14 +2,15 @@ import { isIP } from 'node:net';
 import { ApiError } from '../kube/errors.ts';
 import type { Observed, Pod, Pods, Served, ServiceRef, Workload } from '../model/observed.ts';
 import { trustedCas } from '../model/trust.ts';
-import { isSame } from '../pki/certificate.ts';
+import { isSame, type Chain } from '../pki/certificate.ts';
 import { isUnder } from '../pki/chain.ts';
 import { phaseOf } from '../plan/phases.ts';
 import { belongsTo, stalePods } from '../plan/pods/reload.ts';
 import { ownedTargets } from '../plan/targets/ownership.ts';
 import { awaitsRegistration } from '../plan/targets/registration.ts';
 import { listEndpoints, readService, type Endpoint } from '../pods/endpoints.ts';
-import { probeWithin, Routes, type Marks } from '../pods/routes.ts';
+import { probeWithin } from '../pods/probe.ts';
+import { PodViewer } from '../pods/viewer.ts';
 import { readWorkload } from '../pods/workloads.ts';
 import { serviceHost } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -32,30 +33,29 @@ function servicesInUse(observed: Observed, settings: Settings): [ServiceRef, ...
 }
 
 /** Kept beside each release, for as long as it is. */
-const routesByRelease = new WeakMap<Release, Routes>();
+const viewers = new WeakMap<Release, PodViewer>();
 
-function routesOf(release: Release): Routes {
+export function viewerOf(release: Release): PodViewer {
   const { client, settings, deadline, log } = release;
   const { isByHand } = phaseOf(settings);
   const options = {
-    namespace: settings.namespace,
     // `watch` has no deadline. Like the Jobs, it keeps to the rights that the chart grants.
     mayForward: isByHand && deadline.remaining !== Infinity,
     isOutside: isByHand && !client.transport.isInCluster,
+    log,
   };
-  const routes = routesByRelease.get(release) ?? new Routes(client, options, log);
-  routesByRelease.set(release, routes);
-  return routes;
+  const viewer = viewers.get(release) ?? new PodViewer(client, options);
+  viewers.set(release, viewer);
+  return viewer;
 }
 
-function marksOf(observed: Observed, settings: Settings): Marks {
+/** It is the serving Secret's, or under one of the release's CAs. */
+function isOfRelease(chain: Chain, observed: Observed, settings: Settings): boolean {
   const inBundles = ownedTargets(observed, settings).flatMap(({ entries }) => entries.flatMap(({ cas }) => cas));
-  return {
-    hostOf: ({ service }) => serviceHost({ ...settings, service }),
-    isKnown: (chain) =>
-      isSame(chain[0], observed.serving?.chain?.[0]) ||
-      [...trustedCas(observed.trust), ...inBundles].some((ca) => isUnder(chain, ca)),
-  };
+  return (
+    isSame(chain[0], observed.serving?.chain?.[0]) ||
+    [...trustedCas(observed.trust), ...inBundles].some((ca) => isUnder(chain, ca))
+  );
 }
 
 async function probePods(
@@ -64,27 +64,26 @@ async function probePods(
   endpoints: Endpoint[],
 ): Promise<Pick<Pods, 'pods' | 'unlisted'>> {
   const { settings } = release;
-  const sighting = settings.probePods
-    ? await routesOf(release).look(endpoints, marksOf(observed, settings))
-    : undefined;
-  const pods = endpoints.map(({ name, address, service, ready, terminating }, index) => ({
-    name,
-    address,
-    service,
-    ready,
-    terminating,
-    ...(sighting?.answers[index] ?? { error: 'probing is switched off' }),
+  const questions = endpoints.map((endpoint) => ({
+    endpoint,
+    host: serviceHost({ ...settings, service: endpoint.service }),
+    isExpected: (chain: Chain) => isOfRelease(chain, observed, settings),
   }));
+  const sighting = settings.probePods ? await viewerOf(release).look(questions) : undefined;
+  const pods = endpoints.map(({ name, address, service, ready, terminating }, index): Pod => {
+    const { chain, error, fault } = sighting?.answers[index] ?? { error: 'probing is switched off' };
+    return { name, address, service, ready, terminating, chain, error, closed: fault === 'closed' };
+  });
   return sighting?.doubt ? { pods, unlisted: sighting.doubt } : { pods };
 }
 
 /** What a Service serves that is out of our reach: the same as its pods, once kube-proxy has had time to learn of them. */
 function serviceByItsPods({ settings, now }: Release, pods: Pod[], endpoints: Endpoint[]): Served {
-  const isOwn = ({ service, ready }: Pod): boolean => ready && service === settings.service;
+  const isBehindIt = ({ service, ready }: Pod): boolean => ready && service === settings.service;
   // The time is cut to whole seconds, and comes from a node's clock.
-  const age = now() - Math.max(...endpoints.filter(isOwn).map(({ changedAt }) => changedAt));
+  const age = now() - Math.max(...endpoints.filter(isBehindIt).map(({ changedAt }) => changedAt));
   if (Math.abs(age) < settings.settle) return { error: 'its pods have only just changed' };
-  const { chain, error } = pods.find(isOwn) ?? {};
+  const { chain, error } = pods.find(isBehindIt) ?? {};
   return { chain, error };
 }
 
@@ -100,7 +99,7 @@ async function probeService(
   const port = ports.find((each) => each.port === ref.port)?.port ?? (isCalled ? undefined : ports[0]?.port);
   if (!isIP(clusterIP)) return { error: 'it has no cluster IP' };
   if (!port) return { error: `it has no port ${ref.port}` };
-  return routesOf(release).isByForwardOnly ? byItsPods() : probeWithin(client, clusterIP, port, serviceHost(settings));
+  return viewerOf(release).isByForwardOnly ? byItsPods() : probeWithin(client, clusterIP, port, serviceHost(settings));
 }
 
 async function readWorkloads({ client, settings }: Release, stale: Pod[]): Promise<Workload[]> {

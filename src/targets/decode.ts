@@ -22,7 +22,7 @@ function addressOf({ service, url }: ClientConfig): Pick<Entry, 'host' | 'port' 
 }
 
 function toEntry(
-  { name, pointer, config, scope }: Place,
+  { name, pointer, config, ...usage }: Place,
   namespace: string,
   bundles: Map<string, Certificate[]>,
 ): Entry[] {
@@ -31,8 +31,19 @@ function toEntry(
   const { caBundle = '', insecureSkipTLSVerify = false } = config;
   const cas = bundles.get(caBundle) ?? bundleCertificates(Buffer.from(caBundle, 'base64'));
   bundles.set(caBundle, cas);
-  const blocks = scope !== undefined && mayBlockJobs(scope, namespace);
-  return [{ name, pointer, ...address, caBundle, cas, skipsVerification: insecureSkipTLSVerify, mayBlockJobs: blocks }];
+  const blocks = usage.scope !== undefined && mayBlockJobs(usage.scope, namespace);
+  return [
+    {
+      name,
+      pointer,
+      ...address,
+      ...usage,
+      caBundle,
+      cas,
+      skipsVerification: insecureSkipTLSVerify,
+      mayBlockJobs: blocks,
+    },
+  ];
 }
 
 /** `namespace` is where the Jobs run. */

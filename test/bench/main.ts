@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { api } from '../support/release.ts';
 import { benchArgoCd } from './argo.ts';
+import { benchAudit } from './audit.ts';
 import { benchConvert } from './convert.ts';
 import { benchExpired, benchLeavingGenCa, benchWatch } from './healing.ts';
 import { benchHelm } from './helm.ts';
@@ -27,6 +28,7 @@ const PARTS = {
   watch: benchWatch,
   argo: benchArgoCd,
   list: benchList,
+  audit: benchAudit,
   crds: benchManyTargets,
 };
 

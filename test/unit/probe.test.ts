@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { createServer, TLSSocket } from 'node:tls';
 import { Deadline } from '../../src/kube/deadline.ts';
 import { probe } from '../../src/pods/probe.ts';
-import { Routes } from '../../src/pods/routes.ts';
+import { PodViewer } from '../../src/pods/viewer.ts';
 import { freePorts, listenOnLoopback } from '../support/api-server.ts';
 import { ca, dns, leaf } from '../support/handmade.ts';
 
@@ -36,12 +36,12 @@ test('a long-lived process stops reading a chain that it knows, and still sees i
 
 test('a closed port, and a server that hangs up, are told apart', async (t) => {
   const [closed] = await freePorts(1);
-  assert.partialDeepStrictEqual(await probe('127.0.0.1', closed, 'localhost'), { closed: true });
+  assert.partialDeepStrictEqual(await probe('127.0.0.1', closed, 'localhost'), { fault: 'closed' });
   const server = createPlainServer((socket) => socket.resume().end());
   t.after(() => server.close());
-  const { error, closed: isClosed } = await probe('127.0.0.1', await listenOnLoopback(server), 'localhost');
+  const { error, fault } = await probe('127.0.0.1', await listenOnLoopback(server), 'localhost');
   assert.match(error, /disconnected before secure TLS/);
-  assert.equal(isClosed, false);
+  assert.equal(fault, 'noHandshake');
 });
 
 test('a server that demands a client certificate is seen, and one that shows none is not', async (t) => {
@@ -75,19 +75,23 @@ test("from outside, an address is believed only once one has shown the release's
     t.after(() => server.close());
     return listenOnLoopback(server);
   }
-  const [own, stranger] = [
+  const [expected, stranger] = [
     leaf(issuer, { names: [dns('svc.ns.svc')] }),
     leaf(ca(), { names: [dns('printer.example.com')] }),
   ];
-  const [ownPort, strangerPort] = [await serving(own), await serving(stranger)];
+  const [expectedPort, strangerPort] = [await serving(expected), await serving(stranger)];
   const [closedPort] = await freePorts(1);
-  const marks = { hostOf: () => 'svc.ns.svc', isKnown: ([first]) => first.pem === own.pem };
+  const isExpected = ([first]) => first.pem === expected.pem;
   async function look(isOutside, ports) {
-    const routes = new Routes({ options: { deadline: new Deadline(Infinity) } }, { isOutside }, console);
-    const endpoints = ports.map((port) => ({ address: '127.0.0.1', ports: [port] }));
-    return (await routes.look(endpoints, marks)).answers.map(({ chain, closed }) => chain?.[0].pem ?? closed);
+    const viewer = new PodViewer({ options: { deadline: new Deadline(Infinity) } }, { isOutside });
+    const questions = ports.map((port) => ({
+      endpoint: { address: '127.0.0.1', ports: [port] },
+      host: 'svc.ns.svc',
+      isExpected,
+    }));
+    return (await viewer.look(questions)).answers.map(({ chain, fault }) => chain?.[0].pem ?? fault);
   }
   assert.deepEqual(await look(true, [strangerPort, closedPort]), [undefined, undefined]);
-  assert.deepEqual(await look(true, [strangerPort, closedPort, ownPort]), [stranger.pem, true, own.pem]);
-  assert.deepEqual(await look(false, [strangerPort, closedPort]), [stranger.pem, true]);
+  assert.deepEqual(await look(true, [strangerPort, closedPort, expectedPort]), [stranger.pem, 'closed', expected.pem]);
+  assert.deepEqual(await look(false, [strangerPort, closedPort]), [stranger.pem, 'closed']);
 });

@@ -1,4 +1,5 @@
 import type { Command } from '../command.ts';
+import { audit } from './audit.ts';
 import { check } from './check.ts';
 import { cleanup } from './cleanup.ts';
 import { convert } from './convert.ts';
@@ -11,4 +12,16 @@ import { unregister } from './unregister.ts';
 import { watch } from './watch.ts';
 
 /** In the order of the help. */
-export const COMMANDS: Command[] = [list, status, check, rotate, reconcile, convert, watch, serve, unregister, cleanup];
+export const COMMANDS: Command[] = [
+  audit,
+  list,
+  status,
+  check,
+  rotate,
+  reconcile,
+  convert,
+  watch,
+  serve,
+  unregister,
+  cleanup,
+];

@@ -1,0 +1,66 @@
+import { auditCluster } from '../../audit/audit.ts';
+import { InputError } from '../../errors.ts';
+import { unique } from '../../lists.ts';
+import { rankOf } from '../../route/problems.ts';
+import { CONNECTION_FLAGS, OUTPUT_FLAG } from '../../settings/flags.ts';
+import { showProgress } from '../audit-progress.ts';
+import { auditReport } from '../audit-report.ts';
+import { auditText } from '../audit-text.ts';
+import { EXIT, untilStopped, type Command } from '../command.ts';
+
+const FAILING_VERDICTS = ['error', 'unknown', 'warning'] as const;
+
+/** A script's unset variable must not mean "the whole cluster". */
+function checkName(name: string): string {
+  if (!/^\.{0,2}$|[/%]/.test(name)) return name;
+  throw new InputError(`${JSON.stringify(name)} is not the name of a target. Give the name alone, without its kind.`);
+}
+
+async function failWhenStopped(stop: AbortSignal): Promise<never> {
+  await untilStopped(stop);
+  throw new Error('Stopped by a signal.');
+}
+
+export const audit: Command = {
+  name: 'audit',
+  summary: 'Say why any webhook, CRD conversion or APIService in the cluster fails, whoever manages it',
+  argument: { name: 'NAME', describe: "A target's name; by default all targets", isList: true },
+  flags: {
+    ...CONNECTION_FLAGS,
+    namespace: {
+      ...CONNECTION_FLAGS.namespace,
+      describe: 'Keep only the entries that call a Service in this namespace',
+    },
+    'expires-within': { describe: 'Warn of a certificate or CA that ends this soon', type: 'string', default: '30d' },
+    'fail-on': {
+      describe: 'Exit with 1 on this verdict, or a worse one',
+      type: 'string',
+      default: 'error',
+      choices: FAILING_VERDICTS,
+    },
+    'probe-urls': { describe: 'Also connect to the hosts of URLs and ExternalNames', type: 'boolean', default: false },
+    ...OUTPUT_FLAG,
+  },
+  examples: [
+    ['', 'The whole cluster'],
+    ['-n my-namespace --fail-on warning', 'What calls one namespace, for CI'],
+  ],
+  async run({ flags, words, connect, clock, print, stop }) {
+    const failOn = flags.choice('fail-on', FAILING_VERDICTS) ?? 'error';
+    const request = {
+      names: unique(words.map(checkName)),
+      namespace: flags.optional('namespace'),
+      expiresWithin: flags.duration('expires-within'),
+      probesUrls: flags.isOn('probe-urls'),
+      now: () => clock.now(),
+      onProgress: showProgress,
+    };
+    const work = Promise.race([auditCluster(connect().client, request), failWhenStopped(stop)]);
+    const result = await work.finally(() => showProgress(''));
+    // A pipe has no columns, and some terminals say 0.
+    const width = process.stdout.columns || Infinity;
+    const style = { isWide: flags.optional('output') === 'wide', width, now: clock.now() };
+    print(auditReport(result), () => auditText(result, style));
+    return result.isBlind || rankOf(result.verdict) <= rankOf(failOn) ? EXIT.failed : EXIT.ok;
+  },
+};
