@@ -3,8 +3,8 @@ export class InputError extends Error {}
 
 /** SIGTERM or SIGINT ended the run, as when an upgrade replaces a release Job that still lingers. */
 export class StoppedError extends Error {
-  constructor() {
-    super('Stopped by a signal. The next run goes on from here.');
+  constructor(advice = 'Nothing was changed, so run it again.') {
+    super(`Stopped by a signal. ${advice}`);
   }
 }
 

@@ -11,9 +11,10 @@ import type { Connection, Invocation } from './command.ts';
 const ATTEMPTS = 6;
 
 function impersonating(access: Access, flags: FlagReader): Access {
-  const [impersonateUser, impersonateGroups] = [flags.optional('as'), flags.all('as-group')];
+  const [impersonateUser, groups] = [flags.optional('as'), flags.all('as-group')];
+  const impersonateGroups = groups.length > 0 ? groups : access.user.impersonateGroups;
   if (impersonateUser) return { ...access, user: { ...access.user, impersonateUser, impersonateGroups } };
-  if (impersonateGroups.length > 0) throw new InputError('--as-group needs a user: add --as.');
+  if (groups.length > 0) throw new InputError('--as-group needs a user: add --as.');
   return access;
 }
 

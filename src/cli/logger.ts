@@ -2,8 +2,8 @@ import { createLogger, format, transports, type Logform } from 'winston';
 import type { Clock } from '../kube/clock.ts';
 import type { Log } from '../log.ts';
 import { LOG_LEVELS } from '../settings/flags.ts';
+import { oneLine, withEscapes } from '../terminal-safe.ts';
 import { withoutKeys } from '../without-keys.ts';
-import { oneLine } from './text.ts';
 
 const asText = format.printf(({ level, message, reason, object }) => {
   const prefix = [reason, object].filter((part) => typeof part === 'string').join(' ');
@@ -11,14 +11,10 @@ const asText = format.printf(({ level, message, reason, object }) => {
 });
 
 const asJson = (clock: Clock): Logform.Format =>
-  format.printf(({ level, message, ...fields }) =>
-    JSON.stringify({
-      time: new Date(clock.now()).toISOString(),
-      level,
-      message: withoutKeys(String(message)),
-      ...fields,
-    }),
-  );
+  format.printf(({ level, message, ...fields }) => {
+    const time = new Date(clock.now()).toISOString();
+    return withEscapes(JSON.stringify({ time, level, message: withoutKeys(String(message)), ...fields }));
+  });
 
 /** Logs go to stderr, which leaves stdout to the result. */
 export function createLog(clock: Clock, level: string = 'info', style: string = 'auto'): Log {

@@ -3,6 +3,7 @@ import { InputError } from '../errors.ts';
 import { isFailure, type Finding, type Note, type Step } from '../plan/steps.ts';
 import type { RunResult } from '../reconcile/run.ts';
 import type { FlagReader } from '../settings/reader.ts';
+import { oneLine, withEscapes } from '../terminal-safe.ts';
 import { withoutKeys } from '../without-keys.ts';
 import { EXIT, type Invocation, type Print } from './command.ts';
 import { table } from './text.ts';
@@ -19,10 +20,16 @@ export interface Result {
 }
 
 function toJson(data: object): string {
-  return JSON.stringify(data, (_key, value: unknown) => (typeof value === 'string' ? withoutKeys(value) : value), 2);
+  const safe = (_key: string, value: unknown): unknown => (typeof value === 'string' ? withoutKeys(value) : value);
+  return withEscapes(JSON.stringify(data, safe, 2));
 }
 
-const toYaml = (data: object): string => dump(JSON.parse(toJson(data)), { lineWidth: -1 }).trimEnd();
+function toYaml(data: object): string {
+  const json = toJson(data);
+  const yaml = dump(JSON.parse(json), { lineWidth: -1 }).trimEnd();
+  // The library leaves some unsafe characters as they are. JSON is YAML too.
+  return withEscapes(yaml) === yaml ? yaml : json;
+}
 
 export function printerFor(format: string | undefined): Print {
   return (data, text) => {
@@ -67,7 +74,9 @@ export function resultOfRun({ flags, log }: Invocation, run: RunResult): Result 
   const code = exitCodeOf(run.findings);
   const data = { ok: code === EXIT.ok, dryRun, steps, findings };
   if (dryRun) {
-    const end = steps.length > 0 ? 'This was a dry run.' : 'Nothing to do.';
+    const failure = run.findings.findLast(isFailure);
+    const done = steps.length > 0 ? 'This was a dry run.' : 'Nothing to do.';
+    const end = failure ? oneLine(`This was a dry run, and a real one would fail: ${failure.message}`) : done;
     return { code, data, text: [...planTables(steps, findings), end].join('\n\n') };
   }
   // A real run has logged each step as it went.

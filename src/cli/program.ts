@@ -1,6 +1,8 @@
 import { InputError, messageOf } from '../errors.ts';
 import { Clock } from '../kube/clock.ts';
 import { TimeoutError } from '../kube/deadline.ts';
+import { isJob } from '../plan/phases.ts';
+import { VERSION } from '../version.ts';
 import { EXIT, type Connection, type Invocation } from './command.ts';
 import { openCluster } from './connect.ts';
 import type { Ending } from './exit.ts';
@@ -8,6 +10,9 @@ import { recordJobFailure } from './job-failure.ts';
 import { createLog } from './logger.ts';
 import { exitCodeOfError, printerFor } from './output.ts';
 import { parseCommandLine, type CommandLine } from './parse.ts';
+
+/** The chart writes a Job's flags, so only another version of the program would refuse them. */
+const OLD_IMAGE_HINT = `This image is version ${VERSION}, and may be older than its chart: check image.tag and image.digest.`;
 
 function invocationOf({ command, flags, words }: CommandLine, clock: Clock, stop: AbortSignal): Invocation {
   const log = createLog(clock, flags.optional('log-level'), flags.optional('log-format'));
@@ -23,7 +28,8 @@ export async function runProgram(args: string[], stop: AbortSignal): Promise<End
     const commandLine = parseCommandLine(args);
     if (!commandLine) return { code: EXIT.ok };
     invocation = invocationOf(commandLine, clock, stop);
-    if (commandLine.fault) throw new InputError(commandLine.fault);
+    const { fault, flags } = commandLine;
+    if (fault) throw new InputError(isJob(flags) ? `${fault} ${OLD_IMAGE_HINT}` : fault);
     return { code: await commandLine.command.run(invocation) };
   } catch (thrown) {
     const log = invocation?.log ?? createLog(clock);

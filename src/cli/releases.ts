@@ -5,9 +5,9 @@ import { failureSiteOf, recordFailure } from '../reconcile/failure.ts';
 import { newRelease, type Release } from '../reconcile/release.ts';
 import type { FoundRelease } from '../releases/found.ts';
 import { settingsOf } from '../releases/settings.ts';
+import { oneLine } from '../terminal-safe.ts';
 import { EXIT, type Invocation } from './command.ts';
 import { exitCodeOfError, wantsData, type Result } from './output.ts';
-import { oneLine } from './text.ts';
 
 type Work = (found: FoundRelease) => Promise<Result>;
 

@@ -1,13 +1,7 @@
+import { oneLine } from '../terminal-safe.ts';
 import { formatDuration } from '../time.ts';
-import { withoutKeys } from '../without-keys.ts';
 
-/** Keeps other people's text, such as a certificate's subject, from forging lines or steering a terminal. */
-export function oneLine(text: string): string {
-  return withoutKeys(text).replace(
-    /\p{Cc}/gu,
-    (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
-  );
-}
+export { oneLine };
 
 export const ago = (time: string, now: number): string => `${formatDuration(Math.max(0, now - Date.parse(time)))} ago`;
 

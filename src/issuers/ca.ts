@@ -6,6 +6,8 @@ import type { Secret } from '../secrets/secret.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Issuer } from './issuer.ts';
 
+export class NoIssuerSecret extends InputError {}
+
 const SIGNING_CURVES = ['prime256v1', 'secp384r1', 'secp521r1'];
 
 export function decodeIssuerSecret(secret: Secret): UserMaterial {
@@ -40,8 +42,10 @@ export const caIssuer: Issuer = {
       issuer: { secret: name = '' },
     } = sources.settings;
     const secret = await sources.readSecret(name);
-    if (secret) return decodeIssuerSecret(secret);
-    throw new InputError(`Secret ${namespace}/${name} does not exist. Create it with your CA's tls.crt and tls.key.`);
+    // Some controllers create their Secret first, and fill it later.
+    if (secret && Object.values(secret.data ?? {}).some(Boolean)) return decodeIssuerSecret(secret);
+    const state = secret ? 'is empty' : 'does not exist';
+    throw new NoIssuerSecret(`Secret ${namespace}/${name} ${state}. Create it with your CA's tls.crt and tls.key.`);
   },
   signer: (_, user) => user?.signer,
   anchors: (_, user) => user?.anchors ?? [],

@@ -29,6 +29,11 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && !(error instanceof DeniedError) && statuses.includes(error.status);
 }
 
+/** For `catch`, where a run goes on without what it may not read. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error;
+}
+
 /** The OwnerReferencesPermissionEnforcement plugin, which OpenShift turns on, wants the right to delete the object. */
 export function mayNotChangeOwners(error: unknown): boolean {
   return hasStatus(error, 403) && error.message.includes('cannot set an ownerRef');

@@ -93,6 +93,10 @@ export interface ServingSecret {
   layout: SecretKeys;
   /** The keys that now hold each part. */
   copies: SecretKeys;
+  /** The keys that hold any private key. */
+  privateKeys: string[];
+  /** The other Services that someone else's certificate names, and that may still exist. */
+  liveServices?: string[];
   issuedByUs: boolean;
   /** How far our marks on it go: none; we took it over; we have put some certificate there. */
   marks: 'none' | 'adopted' | 'issued';
@@ -170,6 +174,8 @@ export interface Observed {
   /** What could not be read of the CA Secret. */
   trustDamage?: string;
   serving?: ServingSecret;
+  /** For each Secret that we must be able to write and that is immutable, what to do. */
+  immutableSecrets?: string[];
   /** Set when the release has a fill policy. */
   bundleSecret?: BundleSecret;
   user?: UserMaterial;

@@ -13,6 +13,8 @@ export interface Certificate {
   readonly names: readonly string[];
   readonly notBefore: number;
   readonly notAfter: number;
+  /** False when one of them is no date, such as in month 13. It then counts as 1970. */
+  readonly hasDates?: boolean;
   readonly isCa: boolean;
   readonly algorithm?: KeyAlgorithm;
   /** What the API server reads in it. Without them, the fields above are all that constrains it. */
@@ -69,14 +71,16 @@ function wasSignedBy(x509: X509Certificate, details: Details | undefined, issuer
 function describe(x509: X509Certificate): Certificate {
   const issuers = new WeakMap<Certificate, boolean>();
   const { details, defect } = inspect(x509);
+  const { notBefore = x509.validFromDate.getTime(), notAfter = x509.validToDate.getTime() } = details ?? {};
   const certificate: Certificate = {
     pem: x509.toString(),
     fingerprint: x509.fingerprint256.replaceAll(':', '').toLowerCase(),
     // Despite its type, Node gives undefined for an empty subject.
     subject: (x509.subject || '').replaceAll('\n', ', '),
     names: namesOf(x509),
-    notBefore: details?.notBefore ?? x509.validFromDate.getTime(),
-    notAfter: details?.notAfter ?? x509.validToDate.getTime(),
+    notBefore: notBefore || 0,
+    notAfter: notAfter || 0,
+    hasDates: !Number.isNaN(notBefore + notAfter),
     // Before version 3, only being its own issuer marks a CA.
     isCa: details ? maySign(details) && (details.version === 3 || isSelfIssued(details)) : x509.ca,
     algorithm: KEY_ALGORITHMS.find((each) => each === details?.key.kind),
@@ -109,13 +113,19 @@ export function matchesKey(certificate: Certificate, key: KeyObject): boolean {
 
 const isCertificate = ({ label }: PemBlock): boolean => /^(X509 |TRUSTED )?CERTIFICATE$/.test(label);
 
-function fromBlock(block: PemBlock): Certificate {
+function parseBlock(block: PemBlock): Certificate {
   const der = decodeBlock(block);
   try {
     return certificateFromDer(der);
   } catch {
     throw new PemError('has a cut-off or damaged certificate: copy it again, with all of its lines');
   }
+}
+
+function fromBlock(block: PemBlock): Certificate {
+  const certificate = parseBlock(block);
+  if (!certificate.hasDates) throw new PemError('has a certificate with an impossible date: have it reissued');
+  return certificate;
 }
 
 export function readCertificates(bytes: Buffer): [Certificate, ...Certificate[]] {

@@ -1,4 +1,5 @@
 import { createPrivateKey, type KeyObject } from 'node:crypto';
+import { decodeText } from '../decode-text.ts';
 import type { KeyEncoding } from '../settings/certificate-fields.ts';
 import { decodeBlock, PemError, readBlocks } from './pem.ts';
 
@@ -24,6 +25,21 @@ export function readPrivateKey(bytes: Buffer): KeyObject {
   } catch {
     throw new PemError('has a cut-off or damaged private key: copy it again, with all of its lines');
   }
+}
+
+function isDerKey(key: Buffer, type: 'pkcs8' | 'pkcs1' | 'sec1'): boolean {
+  try {
+    return createPrivateKey({ key, format: 'der', type }).type === 'private';
+  } catch {
+    return false;
+  }
+}
+
+/** Also one that we could not use, such as an encrypted one. */
+export function holdsPrivateKey(bytes: Buffer): boolean {
+  const text = decodeText(bytes);
+  if (text.includes('-----BEGIN ')) return text.includes('PRIVATE KEY-----');
+  return Object.values(ENCODINGS).some((type) => isDerKey(bytes, type));
 }
 
 const OLDER_ENCODINGS: Record<string, 'pkcs1' | 'sec1'> = { rsa: 'pkcs1', ec: 'sec1' };

@@ -16,6 +16,8 @@ const PHASES_BY_RULE = {
   precedesHelm: ['pre'],
   /** Helm is about to create or correct targets and Secrets, so one that is missing or claimed is no error yet. */
   toleratesPendingObjects: ['pre'],
+  /** Nothing of the release exists without the user's CA, and Helm does not try a hook again. */
+  waitsForIssuer: ['pre'],
   /** The post hook reports these. Failing earlier would stop an upgrade that may be the cure. */
   toleratesUnreachableTargets: ['pre'],
   toleratesLeakedCa: ['pre'],

@@ -9,12 +9,12 @@ import { planBundles } from './ca/bundle.ts';
 import { keptCaFindings } from './ca/dropping.ts';
 import { unknownCaFindings } from './ca/found.ts';
 import { readinessFindings } from './pods/readiness.ts';
-import { planReload } from './pods/reload.ts';
+import { nudgesForWaits, planReload } from './pods/reload.ts';
 import { bundleSecretFindings, planBundleSecret } from './policy/bundle-secret.ts';
 import { whyStop } from './preconditions.ts';
 import { planRecord } from './record.ts';
 import { endOf } from './serving/acceptance.ts';
-import { renewalFindings, userExpiryFindings } from './serving/expiry.ts';
+import { immutableFindings, renewalFindings, userExpiryFindings } from './serving/expiry.ts';
 import { planServing } from './serving/serving.ts';
 import { assess, type RunMemory, type Situation } from './situation.ts';
 import type { Outcome, Plan } from './steps.ts';
@@ -31,6 +31,7 @@ const checkHealth: Part = (state, situation) => ({
     ...unknownCaFindings(state, situation),
     ...userExpiryFindings(situation),
     ...renewalFindings(situation),
+    ...immutableFindings(situation),
     ...readinessFindings(state, situation),
   ],
 });
@@ -65,6 +66,7 @@ function planFor(situation: Situation): Plan {
     plan.steps = steps.map(withSkipWarning);
     plan.findings.push(...findings);
   }
+  if (plan.steps.length === 0) plan.steps = nudgesForWaits(plan.findings, state, situation);
   return plan;
 }
 

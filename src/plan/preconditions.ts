@@ -9,6 +9,7 @@ import { whyUnusable } from './serving/user-material.ts';
 import { targetPatience, type Situation } from './situation.ts';
 import type { Finding, Note } from './steps.ts';
 import { injected } from './targets/findings.ts';
+import { whyMistyped } from './targets/mistyped.ts';
 import { namedEntries } from './targets/ownership.ts';
 
 /** Longer than an upgrade takes to replace the CronJob and the watch. */
@@ -69,5 +70,5 @@ export function whyStop(situation: Situation): Finding | undefined {
   if (injection) return pending(injection);
   const invalid =
     whyUnusable(situation) ?? whyForeign(situation) ?? whyTargetsUnknown(situation) ?? whyNotDistrust(situation);
-  return whyYield(situation) ?? (invalid && { ...invalid, level: 'invalid' });
+  return whyYield(situation) ?? (invalid ? { ...invalid, level: 'invalid' } : whyMistyped(situation));
 }

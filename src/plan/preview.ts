@@ -33,6 +33,7 @@ function afterIssue(step: Step & { action: 'Issue' }, isFirst: boolean, now: num
     cas: step.cas,
     layout: keys,
     copies: keys,
+    privateKeys: keys.privateKey,
     issuedByUs: true,
     marks: 'issued',
     isEmpty: false,
@@ -73,7 +74,14 @@ function imagine(observed: Observed, step: Step, now: number): Observed | undefi
   const { serving } = observed;
   return {
     ...observed,
-    serving: { ...serving, isProtected: true, copies: step.keys, cas: step.cas ?? serving.cas, metadata: undefined },
+    serving: {
+      ...serving,
+      isProtected: true,
+      copies: step.keys,
+      privateKeys: step.keys.privateKey,
+      cas: step.cas ?? serving.cas,
+      metadata: undefined,
+    },
   };
 }
 

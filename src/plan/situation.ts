@@ -17,6 +17,7 @@ export interface RunMemory {
   /** Fingerprints that `rotate` was asked to replace. */
   replace: { certificate?: string; ca?: string };
   nudgedAt: ReadonlyMap<string, number>;
+  nudgeRefusedAt?: number;
   /** Until when we stand back from each target that someone else keeps overwriting. */
   contestedUntil?: ReadonlyMap<string, number>;
 }

@@ -72,7 +72,10 @@ export interface Bundle {
   caBundle: string;
 }
 
-/** `cas` is what the Secret's ca.crt is to hold; where it is unset, that stays as it is. */
+/**
+ * `cas` is what the Secret's ca.crt is to hold; where it is unset, that stays as it is. `keep` names the private keys
+ * to copy into the CA Secret first.
+ */
 export type Action =
   | { action: 'StoreTrust'; state: TrustState; newCa?: IssueRequest }
   | ({ action: 'StoreBundle'; name: string } & Bundle)
@@ -85,8 +88,9 @@ export type Action =
       keys: SecretKeys;
       cas: Certificate[];
       tokens: string[];
+      keep: string[];
     }
-  | { action: 'UpdateSecret'; keys: SecretKeys; cas?: Certificate[] }
+  | { action: 'UpdateSecret'; keys: SecretKeys; cas?: Certificate[]; keep: string[] }
   | { action: 'Register'; target: Target; registration: Registration; caBundles: string[] }
   | { action: 'Unregister'; target: PresentTarget }
   | { action: 'Nudge'; pod: string }
@@ -100,6 +104,8 @@ export interface Finding extends Note {
   level: 'info' | 'warning' | 'error' | 'invalid';
   /** It may pass by itself until then; Infinity means as long as the run may take. */
   waitUntil?: number;
+  /** That wait is for the kubelet to deliver the Secret, which a nudge brings forward. */
+  awaitsKubelet?: boolean;
   /** It fails no run, but `status` does not call the release healthy. */
   isUnhealthy?: boolean;
 }

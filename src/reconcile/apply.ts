@@ -11,8 +11,10 @@ import type { Reason, Step } from '../plan/steps.ts';
 import { nudgePod, restartWorkload } from '../pods/workloads.ts';
 import { encodeBundleSecret } from '../secrets/bundle-secret.ts';
 import { encodeCaSecret } from '../secrets/ca-secret.ts';
-import { writeSecret } from '../secrets/secret.ts';
-import { encodeIssued, encodeKept } from '../secrets/serving-secret.ts';
+import { whyImmutable } from '../secrets/immutable.ts';
+import { encodeKeptKeys } from '../secrets/kept-keys.ts';
+import { changesData, writeSecret, type Secret, type SecretContent, type SecretRef } from '../secrets/secret.ts';
+import { encodeIssued, encodeUpdated } from '../secrets/serving-secret.ts';
 import { targetPath } from '../targets/kinds.ts';
 import { patchBundle } from '../targets/patch.ts';
 import { register } from '../targets/registrations.ts';
@@ -21,7 +23,7 @@ import type { Snapshot } from './observe.ts';
 import { caRef, servingRef, type Release } from './release.ts';
 
 const NEW_KEY = { what: 'a new key to be made', isOptional: true };
-const WARNING_REASONS: Reason[] = ['UnknownCa', 'Unreadable', 'SkipsVerification'];
+const WARNING_REASONS: Reason[] = ['UnknownCa', 'Unreadable', 'SkipsVerification', 'KeyKept'];
 
 type StepOf<A extends Step['action']> = Step & { action: A };
 
@@ -43,30 +45,42 @@ export async function issueChecked(release: Release, { signer, names, request }:
   );
 }
 
+function store(
+  { client, settings }: Release,
+  ref: SecretRef,
+  old: Secret | undefined,
+  content: SecretContent,
+): Promise<void> {
+  if (old?.immutable && changesData(old, content)) throw new InputError(whyImmutable(old, settings));
+  return writeSecret(client, ref, old, content);
+}
+
 async function write(
   release: Release,
   { caSecret, servingSecret, bundleSecret }: Snapshot,
   step: Step,
 ): Promise<unknown> {
   const { client, settings } = release;
+  if ('keep' in step && step.keep.length > 0 && servingSecret)
+    await store(release, caRef(settings), caSecret, encodeKeptKeys(servingSecret, step.keep));
   switch (step.action) {
     case 'StoreTrust': {
       const { newCa } = step;
       const ca = newCa && (await release.deadline.during(NEW_KEY, () => createCa(newCa)));
       const state = ca ? withNewCa(step.state, ca) : step.state;
-      return writeSecret(client, caRef(settings), caSecret, encodeCaSecret(state));
+      return store(release, caRef(settings), caSecret, encodeCaSecret(state));
     }
     case 'StoreBundle': {
       const ref = { namespace: settings.namespace, name: step.name };
-      return writeSecret(client, ref, bundleSecret, encodeBundleSecret(step.caBundle));
+      return store(release, ref, bundleSecret, encodeBundleSecret(step.caBundle));
     }
     case 'Issue': {
       const content = encodeIssued(servingSecret, await issueChecked(release, step), step, settings);
-      return writeSecret(client, servingRef(settings), servingSecret, content);
+      return store(release, servingRef(settings), servingSecret, content);
     }
     case 'UpdateSecret': {
-      const content = servingSecret && encodeKept(servingSecret, step, settings);
-      return content && writeSecret(client, servingRef(settings), servingSecret, content);
+      const content = servingSecret && encodeUpdated(servingSecret, step, settings);
+      return content && store(release, servingRef(settings), servingSecret, content);
     }
     case 'PatchBundle':
       return release.targets.accept(

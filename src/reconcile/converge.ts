@@ -8,6 +8,7 @@ import type { Plan, Step } from '../plan/steps.ts';
 import { isUnchanged } from '../targets/decode.ts';
 import { toFailure } from '../targets/reader.ts';
 import { applyStep, issueChecked } from './apply.ts';
+import { reasonOf } from './failure.ts';
 import { runLoop, type Applied, type LoopIo } from './loop.ts';
 import { observePods } from './observe-pods.ts';
 import { observe, observeWithPods, type Snapshot } from './observe.ts';
@@ -37,12 +38,23 @@ async function hasChanged({ clusters }: Release, target: PresentTarget): Promise
   return !client || !(await isUnchanged(client, target).catch(() => false));
 }
 
+/** The kubelet delivers the Secret without a nudge too, so a refused one fails no run. */
+function giveUpNudging({ memory, log, now }: Release, error: ApiError): Applied {
+  if (memory.nudgeRefusedAt === undefined) {
+    const message = `The pods cannot be nudged, so the kubelet may take up to 90 s to deliver the Secret. ${error.message}`;
+    log.warn(message, { reason: reasonOf(error) });
+  }
+  memory.nudgeRefusedAt = now();
+  return { is: 'setAside' };
+}
+
 async function tryStep(release: Release, snapshot: Snapshot, step: Step): Promise<Applied> {
   try {
     await applyStep(release, snapshot, step);
     return { is: 'done' };
   } catch (error) {
     if (hasStatus(error, 404, 409)) return { is: 'conflict', message: error.message };
+    if (step.action === 'Nudge' && error instanceof ApiError) return giveUpNudging(release, error);
     if (!('target' in step) || !(error instanceof ApiError)) throw error;
     const { message } = error;
     // A patch by position fails validation, not the version check, when the entries have moved meanwhile.

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import type { Client } from '../kube/client.ts';
 import { FIELD_MANAGER, namespaced } from '../kube/objects.ts';
 import type { SecretRef } from '../secrets/secret.ts';
-import { withoutKeys } from '../without-keys.ts';
+import { oneLine } from '../terminal-safe.ts';
 
 export interface EventNote {
   type: 'Normal' | 'Warning';
@@ -27,7 +27,7 @@ export async function createEvent(
     involvedObject: { apiVersion: 'v1', kind: 'Secret', ...secret },
     type,
     reason,
-    message: withoutKeys(message).slice(0, MESSAGE_LIMIT),
+    message: oneLine(message).slice(0, MESSAGE_LIMIT),
     source: { component: FIELD_MANAGER },
     reportingComponent: FIELD_MANAGER,
     reportingInstance: hostname(),

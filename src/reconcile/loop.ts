@@ -10,7 +10,7 @@ export interface Seen {
   observed: Observed;
 }
 
-/** A conflict means that the observation is out of date. A target that refuses a write is set aside. */
+/** A conflict means that the observation is out of date. An object that refuses a write is set aside. */
 export type Applied = { is: 'done' } | { is: 'setAside' } | { is: 'conflict'; message: string };
 
 /** What the loop needs of a cluster. `S` carries whatever the writes need of the observation that led to them. */

@@ -1,10 +1,13 @@
 import { issuerOf } from '../issuers/issuers.ts';
-import { SKIPPED_PODS, type Observed } from '../model/observed.ts';
+import { SKIPPED_PODS, type Observed, type ServingSecret } from '../model/observed.ts';
 import { hasIssuer, type TrustState } from '../model/trust.ts';
 import { bundleSecretName } from '../plan/policy/bundle-secret.ts';
+import { otherServicesIn } from '../plan/serving/evidence.ts';
+import { liveServices } from '../pods/live-services.ts';
 import { readBundleSecret } from '../secrets/bundle-secret.ts';
 import { decodeCaSecret } from '../secrets/ca-secret.ts';
 import { certManagerClaim } from '../secrets/cert-manager.ts';
+import { whyImmutable } from '../secrets/immutable.ts';
 import { recordIn } from '../secrets/recorded.ts';
 import { secretPath, type Secret } from '../secrets/secret.ts';
 import { decodeServingSecret } from '../secrets/serving-secret.ts';
@@ -23,6 +26,18 @@ export interface Snapshot {
 
 /** Another run has changed the issuer since this one took its settings. */
 export class IssuerChanged extends Error {}
+
+/** For a Secret that we are to write, also who else may be using it. */
+async function observeServing({ client, settings }: Release, secret: Secret): Promise<ServingSecret> {
+  const serving = decodeServingSecret(secret);
+  if (!issuerOf(settings).makesCertificate) return serving;
+  const others = serving.chain && !serving.issuedByUs ? otherServicesIn(serving.chain[0], settings) : [];
+  return {
+    ...serving,
+    certManagerClaim: await certManagerClaim(client, secret),
+    liveServices: await liveServices(client, settings.namespace, others),
+  };
+}
 
 /** Reads what the settings name, and what the trust record of an earlier observation adds to that. */
 async function readAll(release: Release, earlier: TrustState | undefined): Promise<Snapshot> {
@@ -43,9 +58,18 @@ async function readAll(release: Release, earlier: TrustState | undefined): Promi
   if (settings.keepsIssuer && record?.trust && !hasIssuer(record.trust, settings.issuer) && recordIn(caSecret)) {
     throw new IssuerChanged("The release's issuer has changed meanwhile. Run this again, to go by its new settings.");
   }
-  const claim = servingSecret && issuer.makesCertificate ? await certManagerClaim(client, servingSecret) : undefined;
-  const serving = servingSecret && { ...decodeServingSecret(servingSecret), certManagerClaim: claim };
-  const observed = { ...targets, ...record, serving, bundleSecret: bundle.seen, user, pods: SKIPPED_PODS };
+  const serving = servingSecret && (await observeServing(release, servingSecret));
+  const written = [issuer.makesCertificate ? servingSecret : undefined, caSecret, bundle.raw];
+  const immutableSecrets = written.flatMap((secret) => (secret?.immutable ? [whyImmutable(secret, settings)] : []));
+  const observed = {
+    ...targets,
+    ...record,
+    serving,
+    immutableSecrets,
+    bundleSecret: bundle.seen,
+    user,
+    pods: SKIPPED_PODS,
+  };
   return { observed, caSecret, servingSecret, bundleSecret: bundle.raw };
 }
 

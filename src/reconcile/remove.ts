@@ -4,6 +4,7 @@ import { hasStatus } from '../kube/errors.ts';
 import type { Finding } from '../plan/steps.ts';
 import { removals } from '../plan/targets/registration.ts';
 import { isBundleSecret } from '../secrets/bundle-secret.ts';
+import { holdsKeptKeys } from '../secrets/kept-keys.ts';
 import { recordIn } from '../secrets/recorded.ts';
 import { checkRole, hasOurFormat, ORIGIN_LABEL, secretPath, type Secret } from '../secrets/secret.ts';
 import { decodeServingSecret } from '../secrets/serving-secret.ts';
@@ -43,19 +44,36 @@ async function findBundleSecret({ client, settings, log }: Release, ca?: Secret)
   }
 }
 
-/** Deletes the Secrets that we made, and returns their names. Adopted and provided ones stay. */
-export async function deleteOurSecrets(release: Release, dryRun: boolean): Promise<string[]> {
-  const { client, settings, log } = release;
+function whyStays(secret: Secret, release: Release): string | undefined {
+  const { name, labels } = secret.metadata;
+  const isOurs =
+    labels?.[ORIGIN_LABEL] === 'created' && (name !== release.settings.secret || holdsOnlyOurs(secret, release));
+  if (!isOurs) return 'we did not make it';
+  return holdsKeptKeys(secret) ? 'it keeps a private key that we did not make' : undefined;
+}
+
+/** The Secrets that we made. Adopted and provided ones are not among them. */
+export async function findOurSecrets(release: Release): Promise<Secret[]> {
   const { serving, ca } = await readSecrets(release);
   if (ca) checkRole(ca, 'ca');
-  const deleted: string[] = [];
+  const ours: Secret[] = [];
   for (const secret of [serving, await findBundleSecret(release, ca), ca].filter((each) => each !== undefined)) {
-    const { name, labels, resourceVersion } = secret.metadata;
-    if (labels?.[ORIGIN_LABEL] !== 'created' || (secret === serving && !holdsOnlyOurs(secret, release))) {
-      log.info('It stays, since we did not make it', { object: `Secret/${name}` });
-    } else if (dryRun || (await client.delete(secretPath({ namespace: settings.namespace, name }), resourceVersion))) {
-      deleted.push(name);
-    }
+    const why = whyStays(secret, release);
+    if (why) release.log.info(`It stays, since ${why}`, { object: `Secret/${secret.metadata.name}` });
+    else ours.push(secret);
+  }
+  return ours;
+}
+
+/** Returns the names of those that were still there. One that has changed since it was read stops it. */
+export async function deleteSecrets(
+  { client, settings: { namespace } }: Release,
+  secrets: Secret[],
+): Promise<string[]> {
+  const deleted: string[] = [];
+  for (const { metadata } of secrets) {
+    const { name, resourceVersion } = metadata;
+    if (await client.delete(secretPath({ namespace, name }), resourceVersion)) deleted.push(name);
   }
   return deleted;
 }

@@ -1,7 +1,9 @@
 import { StoppedError } from '../errors.ts';
+import { NoIssuerSecret } from '../issuers/ca.ts';
 import { TimeoutError } from '../kube/deadline.ts';
+import { phaseOf } from '../plan/phases.ts';
 import { isFailure, type Finding, type Reason, type Step } from '../plan/steps.ts';
-import { SECOND } from '../time.ts';
+import { MINUTE, SECOND } from '../time.ts';
 import { recordEvent } from './apply.ts';
 import { ChangeWatcher } from './change-watcher.ts';
 import { converge } from './converge.ts';
@@ -17,6 +19,8 @@ export interface RunResult {
 export function stillPending(findings: Finding[], now: number): Finding[] {
   return findings.filter(({ waitUntil = 0 }) => waitUntil > now);
 }
+
+const ISSUER_PATIENCE = MINUTE;
 
 /** Only time ends such a wait, but pods may need a nudge during a long one. */
 const SETTLING_INTERVAL = 3 * SECOND;
@@ -35,7 +39,7 @@ export function nextPoll(pending: Finding[], waitingSince: number, now: number):
 export const timeOf = ({ now }: Release, monotonic: number): number => now() - (performance.now() - monotonic);
 
 /** Helm shows no log of a hook that passes, so these warnings would otherwise go unseen. */
-const WARNINGS_WITH_EVENTS: Reason[] = ['RenewalTooRare'];
+const WARNINGS_WITH_EVENTS: Reason[] = ['RenewalTooRare', 'Immutable'];
 
 export async function reportFindings(release: Release, findings: Finding[]): Promise<void> {
   const { log, deadline } = release;
@@ -47,6 +51,24 @@ export async function reportFindings(release: Release, findings: Finding[]): Pro
   for (const finding of findings.filter((each) => isFailure(each) || WARNINGS_WITH_EVENTS.includes(each.reason))) {
     await recordEvent(release, { type: 'Warning', reason: finding.reason, message: finding.message });
   }
+}
+
+/** Until its first write, only this process knows that a person has asked for a rotation. */
+function stoppedError({ settings, memory: { replace } }: Release, steps: Step[]): StoppedError {
+  if (phaseOf(settings).isByHand && steps.length === 0) return new StoppedError();
+  const isForgotten =
+    (replace.ca !== undefined && !steps.some((step) => step.action === 'StoreTrust' && step.newCa)) ||
+    (replace.certificate !== undefined && !steps.some((step) => step.action === 'Issue'));
+  return new StoppedError(isForgotten ? 'Nothing was rotated, so run it again.' : 'The next run goes on from here.');
+}
+
+/** A controller may be about to make the Secret, from an object of an earlier hook. */
+function awaitedIssuer({ message }: NoIssuerSecret, { memory }: Release): Finding {
+  const advice =
+    'If it comes from an ordinary object of this release, Helm creates that only after this hook: ' +
+    'set hooks.enabled to false.';
+  const waitUntil = memory.startedAt + ISSUER_PATIENCE;
+  return { level: 'invalid', reason: 'Missing', message: `${message} ${advice}`, waitUntil };
 }
 
 /** Converges within the timeout. If that cuts short a run that was merely waiting, the `last` findings stand. */
@@ -62,6 +84,8 @@ async function convergeInTime(
     await publisher.publish(observed);
     return plan.findings;
   } catch (error) {
+    if (error instanceof NoIssuerSecret && phaseOf(release.settings).waitsForIssuer)
+      return [awaitedIssuer(error, release)];
     if (!(error instanceof TimeoutError) || !last || steps.length > before) throw error;
     // With nothing pending, it was a change of a target that woke the run, and that change is not dealt with.
     if (!error.isStuck && last.some(({ waitUntil }) => waitUntil)) return last;
@@ -96,7 +120,7 @@ export async function runToEnd(release: Release, linger: number, stop: AbortSign
       const changed = (pending.length > 0 || now() < until) && (await changes.sleepUntil(until));
       goOn = changed || pending.length > 0;
     } while (goOn && !stop.aborted);
-    if (stop.aborted) throw new StoppedError();
+    if (stop.aborted) throw stoppedError(release, steps);
     await reportFindings(release, findings);
     return { steps, findings };
   } finally {

@@ -2,8 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../errors.ts';
 import { ISSUERS } from '../issuers/issuers.ts';
-import type { Client } from '../kube/client.ts';
-import { hasStatus } from '../kube/errors.ts';
+import { unlessForbidden } from '../kube/errors.ts';
 import type { Log } from '../log.ts';
 import { isJob } from '../plan/phases.ts';
 import { recordIn } from '../secrets/recorded.ts';
@@ -67,14 +66,6 @@ function sayOrigin(log: Log, given: Settings, runner: Runner | undefined, { forb
   }
 }
 
-/** A denied read is left to the observation, which reports it in its turn. */
-function readCaSecret(client: Client, namespace: string, name: string): Promise<Secret | undefined> {
-  return client.get<Secret>(secretPath({ namespace, name })).catch((error: unknown) => {
-    if (hasStatus(error, 403)) return undefined;
-    throw error;
-  });
-}
-
 /** `schedule` is a cron schedule, `never` or `watch`. */
 function renewalGapOf(schedule: string | undefined, log: Log): number | undefined {
   if (schedule === undefined || schedule === 'watch') return undefined;
@@ -88,9 +79,16 @@ async function inheritedSettings(search: Search, found: FoundRelease, runner: Ru
   const { flags, log } = search;
   const { namespace, secret } = found;
   const ofRelease = runner?.values ?? {};
-  const caName =
-    flags.optional('ca-secret') ?? new FlagReader(ofRelease).optional('ca-secret', objectName) ?? `${secret}-ca`;
-  const recorded = recordIn(await readCaSecret(search.connect().client, namespace, caName));
+  const releaseCaName = new FlagReader(ofRelease).optional('ca-secret', objectName) ?? `${secret}-ca`;
+  const caName = flags.optional('ca-secret') ?? releaseCaName;
+  const { client } = search.connect();
+  // A denied read is left to the observation, which reports it in its turn.
+  const recorded = recordIn(await client.get<Secret>(secretPath({ namespace, name: caName })).catch(unlessForbidden));
+  if (runner && caName !== releaseCaName && !recorded) {
+    throw new InputError(
+      `--ca-secret ${caName} holds no record, and the release's is ${releaseCaName}. Leave the flag out.`,
+    );
+  }
 
   const keepsIssuer = !namesIssuer(flags.given) && flags.given.provided === undefined;
   if (keepsIssuer && recorded && !ISSUERS[recorded.issuer.type].makesCa) {
@@ -114,7 +112,7 @@ export async function settingsOf(search: Search, found: FoundRelease): Promise<S
   sayOrigin(log, given, runner, found);
   if (whyMissing && !given.service) throw new InputError(`${whyMissing} To make a new one, give --service.`);
   try {
-    return await inheritedSettings(search, found, runner);
+    return { ...(await inheritedSettings(search, found, runner)), typed: given };
   } catch (error) {
     if (!runner || !(error instanceof InputError)) throw error;
     throw new InputError(`${error.message} Flags that you did not give come from ${runnerName(runner)}.`);

@@ -51,6 +51,9 @@ export function checkRole(secret: Secret, role: 'ca' | 'serving'): void {
   throw new InputError(`${secretName(secret)} holds the ${holds} of a release. Choose another name in ${setting}.`);
 }
 
+export const changesData = (existing: Secret, { data }: SecretContent): boolean =>
+  Object.entries(data).some(([key, value]) => existing.data?.[key] !== value);
+
 export async function writeSecret(
   client: Client,
   ref: SecretRef,
@@ -77,12 +80,6 @@ export async function writeSecret(
     });
     return;
   }
-  const changesData = Object.entries(data).some(([key, value]) => existing.data?.[key] !== value);
-  if (existing.immutable && changesData) {
-    throw new InputError(
-      `${secretName(existing)} is immutable, but must change. Delete it: the next run makes a new one in the safe order.`,
-    );
-  }
   const { metadata } = existing;
   const updated = {
     ...existing,
@@ -104,7 +101,7 @@ export async function writeSecret(
     await client.replace(secretPath(ref), updated);
   } catch (error) {
     if (!mayNotChangeOwners(error)) throw error;
-    if (!changesData) throw ownedError(ref);
+    if (!changesData(existing, content)) throw ownedError(ref);
     // A renewal does not wait for this. The write that follows it reports the owner.
     const { ownerReferences } = metadata;
     await client.replace(secretPath(ref), { ...updated, metadata: { ...updated.metadata, ownerReferences } });

@@ -2,7 +2,7 @@ import { mark } from '../kube/objects.ts';
 import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../model/observed.ts';
 import { readableCertificates, toPem, type Certificate, type KeyPair } from '../pki/certificate.ts';
 import { buildChain } from '../pki/chain.ts';
-import { keyToPem } from '../pki/private-key.ts';
+import { holdsPrivateKey, keyToPem } from '../pki/private-key.ts';
 import {
   KEY_ROLES,
   USUAL_KEYS,
@@ -100,6 +100,7 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
     cas: readableCertificates(bytesOf(secret, layout.ca)),
     layout: byRole(inLayouts),
     copies,
+    privateKeys: Object.keys(data).filter((key) => holdsPrivateKey(bytesOf(secret, key))),
     issuedByUs,
     marks: marksOf(secret),
     isEmpty: Object.keys(data).every((key) => bytesOf(secret, key).toString().trim() === ''),
@@ -151,7 +152,7 @@ export function encodeIssued(
 }
 
 /** Keeps the certificate and its key byte for byte. */
-export function encodeKept(
+export function encodeUpdated(
   existing: Secret,
   { keys, cas }: { keys: SecretKeys; cas?: Certificate[] },
   { secretMetadata }: Settings,

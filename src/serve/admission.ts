@@ -17,11 +17,14 @@ export interface AdmissionResponse {
 const DENY_LABEL = 'webhook-certs/deny';
 const MUTATED_ANNOTATION = 'webhook-certs/mutated';
 
-export function parseReview(body: string): AdmissionRequest | undefined {
+export function parseReview(body: string): { apiVersion: string; request: AdmissionRequest } | undefined {
   try {
-    const review = JSON.parse(body) as { kind?: unknown; request?: Partial<AdmissionRequest> };
-    const uid = review.request?.uid;
-    return review.kind === 'AdmissionReview' && typeof uid === 'string' ? { ...review.request, uid } : undefined;
+    const review = JSON.parse(body) as { apiVersion?: string; kind?: unknown; request?: Partial<AdmissionRequest> };
+    const { apiVersion = 'admission.k8s.io/v1', kind, request } = review;
+    const uid = request?.uid;
+    return kind === 'AdmissionReview' && typeof uid === 'string'
+      ? { apiVersion, request: { ...request, uid } }
+      : undefined;
   } catch {
     return undefined;
   }

@@ -46,11 +46,9 @@ async function respond(request: IncomingMessage, response: ServerResponse): Prom
     refuse(400, 'The body is not an AdmissionReview with a request.uid');
     return;
   }
-  const answer = {
-    apiVersion: 'admission.k8s.io/v1',
-    kind: 'AdmissionReview',
-    response: admit(review, request.url ?? ''),
-  };
+  // The API server accepts only the version in which it has asked.
+  const { apiVersion } = review;
+  const answer = { apiVersion, kind: 'AdmissionReview', response: admit(review.request, request.url ?? '') };
   response.writeHead(200, { 'Content-Type': 'application/json' }).end(JSON.stringify(answer));
 }
 
@@ -64,8 +62,8 @@ export async function startExample(reloader: CertificateReloader, options: Examp
   reloader.attach(server);
   const health = createPageServer({ '/healthz': () => healthPage(true), '/readyz': () => healthPage(!isStopping) });
   return {
-    port: await listen(server, options.port),
-    healthPort: await listen(health, options.healthPort),
+    port: await listen(server, options.port, '--port'),
+    healthPort: await listen(health, options.healthPort, '--health-port'),
     async shutDown() {
       isStopping = true;
       await sleep(options.shutdownDelay);

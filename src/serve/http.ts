@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { messageOf } from '../errors.ts';
 
 export interface Page {
   status: number;
@@ -23,9 +24,11 @@ export function createPageServer(pages: Record<string, () => Page | Promise<Page
   });
 }
 
-/** Returns the port, which matters when 0 was asked for. */
-export async function listen(server: Server, port: number): Promise<number> {
-  await once(server.listen(port), 'listening');
+/** Returns the port, which matters when 0 was asked for. `setting` is what moves it. */
+export async function listen(server: Server, port: number, setting: string): Promise<number> {
+  await once(server.listen(port), 'listening').catch((error: unknown) => {
+    throw new Error(`Port ${port} cannot be used: ${messageOf(error)}. Choose another with ${setting}.`);
+  });
   return (server.address() as AddressInfo).port;
 }
 

@@ -43,6 +43,7 @@ export const RELEASE_FLAGS = {
   'ca-secret': text('The Secret for the CA and the trust state; SECRET-ca by default'),
   'bundle-secret': text('Also keep the bundle in this Secret, for the admission policy that fills it in'),
   'summary-account': text('Publish a summary for list in an annotation of this ServiceAccount, if that is allowed'),
+  'replaced-certificate': list('A cert-manager Certificate that is gone, although a target may still name it'),
   ...targetFlags(TARGET_KINDS, '', ({ help }) => help),
   url: adds(list('An https URL by which the API server calls the webhook')),
   'dns-name': list('One more DNS name for the certificate'),
@@ -78,7 +79,10 @@ export const RELEASE_FLAGS = {
   'drop-unseen': toggle('Drop a CA that is due although the pods cannot be seen; only once they have all reloaded'),
 
   'probe-pods': toggle('Connect to the pods to see which certificate they serve', true),
-  nudge: toggle('Annotate the pods, so that the kubelet refreshes their Secret volume at once'),
+  nudge: toggle(
+    'Annotate the pods, so that the kubelet refreshes their Secret volume at once. ' +
+      'By hand, reconcile and rotate do so whenever they would wait for that, unless you give --no-nudge',
+  ),
   'reload-grace': text('How long pods get to pick up a new certificate; 2m by default, 20s with --nudge'),
   restart: list('Roll deployment/NAME, statefulset/NAME or daemonset/NAME if its pods do not reload'),
 

@@ -133,6 +133,7 @@ export function readSettings(flags: FlagReader, defaultNamespace: string): Setti
     caSecret: flags.optional('ca-secret', objectName) ?? `${secret}-ca`,
     bundleSecret: flags.optional('bundle-secret', objectName),
     summaryAccount: flags.optional('summary-account', objectName),
+    replacedCertificates: flags.all('replaced-certificate', objectName),
     extraKeys: readExtraKeys(flags),
     clusterDomain: flags.required('cluster-domain', domain),
     urlHosts: unique(flags.all('url', httpsUrl).map((url) => canonicalHost(new URL(url).hostname))),

@@ -71,6 +71,8 @@ export interface Settings {
   bundleSecret?: string;
   /** The ServiceAccount on which to publish the summary. */
   summaryAccount?: string;
+  /** cert-manager's Certificates in this namespace whose place we have taken. */
+  replacedCertificates: string[];
   extraKeys: SecretKeys;
   clusterDomain: string;
   urlHosts: string[];
@@ -101,8 +103,13 @@ export interface Settings {
 
   probePods: boolean;
   nudge: boolean;
+  /** Nudge only to shorten a wait. Unlike `nudge`, it makes no run wait, and changes no grace period. */
+  nudgesWhenWaiting?: boolean;
   reloadGrace: number;
   restart: WorkloadRef[];
+
+  /** What a person's own flags name, as opposed to the release's. */
+  typed?: Pick<Settings, 'service' | 'targets' | 'remote'>;
 
   phase: Phase;
   /** This is a watch that does the work of the hooks. */

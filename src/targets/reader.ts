@@ -10,6 +10,7 @@ import { SECOND } from '../time.ts';
 import type { Clusters } from './clusters.ts';
 import { decodeTarget, isUnchanged } from './decode.ts';
 import { KINDS, targetPath, type TargetObject } from './kinds.ts';
+import { withoutLeftovers } from './leftover-annotations.ts';
 import { readRegistrations, type Registrations } from './registrations.ts';
 
 export type Failure = Pick<FailedTarget, 'reason' | 'message'>;
@@ -97,8 +98,9 @@ export class TargetReader {
   }
 
   /** Decodes a target. A large one is kept, so that it need not be read again until it changes. */
-  accept(wish: TargetWish, object: TargetObject): PresentTarget {
-    const target = decodeTarget(wish, object, this.#settings);
+  async accept(wish: TargetWish, object: TargetObject): Promise<PresentTarget> {
+    const current = wish.ref.cluster ? object : await withoutLeftovers(this.#local, object, this.#settings);
+    const target = decodeTarget(wish, current, this.#settings);
     if (KINDS[wish.ref.kind].isLarge) this.#large.set(targetName(wish.ref), target);
     return target;
   }

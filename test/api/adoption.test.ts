@@ -80,7 +80,10 @@ test('an empty Secret that a chart made for its controller is filled, and an imm
   await subject.reconcile();
   await subject.verify('server-cert.pem');
   await subject.objects.patch('Secret', 'tls', { immutable: true });
-  assert.match(await subject.refuses(['--cert-rotation-token', 'x']), /tls is immutable, but must change\. Delete it/);
+  assert.match(
+    await subject.refuses(['--cert-rotation-token', 'x']),
+    /tls is immutable, so it cannot be renewed.*new secret\.name/,
+  );
 });
 
 test('a cert-manager that still manages the Secret, or injects the target, is not fought', async (t) => {
@@ -122,6 +125,24 @@ test('a cert-manager that still manages the Secret, or injects the target, is no
   await inject(null);
   await subject.reconcile();
   assert.equal((await subject.trusted()).length, 2);
+
+  // An annotation that names a Certificate which we have replaced counts only while that Certificate exists.
+  const other = await Subject.create();
+  const theirs = `/apis/cert-manager.io/v1/namespaces/${other.name}/certificates`;
+  await sharedApi.must('POST', theirs, {
+    apiVersion: 'cert-manager.io/v1',
+    kind: 'Certificate',
+    metadata: { name: 'old' },
+  });
+  const annotations = { 'cert-manager.io/inject-ca-from': `${other.name}/old` };
+  await other.objects.patch('ValidatingWebhookConfiguration', other.name, { metadata: { annotations } });
+  const replaced = ['--replaced-certificate', 'old'];
+  assert.match(await other.refuses(replaced), /OtherManager/);
+  await sharedApi.must('DELETE', `${theirs}/old`);
+  assert.match(await other.refuses(['--replaced-certificate', 'another']), /OtherManager/);
+  await other.reconcile(...replaced);
+  await other.verify();
+  assert.deepEqual((await other.target()).metadata.annotations, annotations);
 });
 
 test('Secrets of format version 1 open whole', async () => {

@@ -2,8 +2,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { decode } from '../support/api.ts';
+import { asItsPod, helmInstall, typed, valuesFor } from '../support/installed.ts';
 import { fingerprintsIn, makeCa, makeLeaf } from '../support/pki.ts';
-import { attempt, MAIN } from '../support/process.ts';
+import { attempt, logLines, MAIN } from '../support/process.ts';
 import { Subject } from '../support/subject.ts';
 
 const ca = await makeCa();
@@ -106,4 +107,65 @@ test('clean-up stops at a newer format, and spares a certificate that someone pu
   await subject.patchSecret('tls', shop);
   assert.deepEqual((await subject.run('cleanup')).report.deleted, ['tls-ca']);
   assert.deepEqual(fingerprintsIn(decode((await subject.secret()).data['tls.crt'])), fingerprintsIn(shop['tls.crt']));
+});
+
+const keptIn = ({ data }) =>
+  Object.entries(data)
+    .filter(([key]) => key.startsWith('kept-'))
+    .map(([, value]) => decode(value))
+    .sort();
+
+test("a live Service's certificate is left alone, by hand and by a Job that sees only its EndpointSlices", async () => {
+  const subject = await Subject.create();
+  await subject.addSecret('tls', pair(await makeLeaf(ca, [`postgres.${subject.name}.svc`])));
+  await subject.objects.create('Service', 'postgres', { spec: { clusterIP: 'None', ports: [{ port: 5432 }] } });
+  assert.match(await subject.refuses(), /Service postgres may be using it/);
+
+  const metadata = { labels: { 'kubernetes.io/service-name': 'postgres' } };
+  await subject.objects.create('EndpointSlice', 'postgres', { metadata, addressType: 'IPv4', endpoints: [] });
+  await helmInstall(subject, 'demo', valuesFor(subject));
+  const { args, kubeconfig } = await asItsPod(subject, (await subject.objects.list('CronJob'))[0]);
+  const before = [await subject.objects.list('Secret'), await subject.target()];
+  assert.match((await typed({ kubeconfig }, args, 2)).log, /Service postgres may be using it/);
+  assert.deepEqual([await subject.objects.list('Secret'), await subject.target()], before);
+});
+
+test('a live Service that one of our entries still calls is one that the webhook is leaving', async () => {
+  const subject = await Subject.create({ withTarget: false });
+  await subject.addTarget({
+    webhooks: [subject.webhook('first', { service: { namespace: subject.name, name: 'old' } })],
+  });
+  await subject.objects.create('Service', 'old', { spec: { clusterIP: 'None', ports: [{ port: 443 }] } });
+  await subject.addSecret('tls', pair(await makeLeaf(ca, [`old.${subject.name}.svc`])));
+  await subject.reconcile('--phase', 'pre');
+  await subject.verify();
+});
+
+test("a leftover's key moves to the CA Secret with a warning, and outlasts a rotation and a clean-up", async () => {
+  const subject = await Subject.create();
+  const old = await makeLeaf(ca, [`old.${subject.name}.svc`]);
+  await subject.addSecret('tls', pair(old));
+  const { stderr } = await subject.reconcile();
+  assert.ok(logLines(stderr).some(({ level, reason }) => level === 'warn' && reason === 'KeyKept'));
+  assert.ok(
+    !Object.values((await subject.secret()).data)
+      .map(decode)
+      .includes(old.key),
+  );
+  await subject.run('rotate', ['--ca']);
+  assert.deepEqual((await subject.run('cleanup')).report.deleted, []);
+  assert.deepEqual(keptIn(await subject.caSecret()), [old.cert, old.key]);
+});
+
+test("so does a key that was put into our Secret, or that an extra key would replace, but not this webhook's own", async () => {
+  const subject = await Subject.create();
+  const [ours, client, stranger] = await Promise.all([1, 2, 3].map(() => makeLeaf(ca, [subject.host])));
+  await subject.addSecret('tls', { ...pair(ours), 'client.key': client.key });
+  await subject.run('rotate');
+  assert.deepEqual(keptIn(await subject.caSecret()), []);
+  await subject.reconcile('--extra-private-key-key', 'client.key');
+  assert.deepEqual(keptIn(await subject.caSecret()), [client.key]);
+  await subject.patchSecret('tls', { 'tls.key': stranger.key, 'client.key': stranger.key });
+  await subject.reconcile();
+  assert.ok(keptIn(await subject.caSecret()).includes(stranger.key));
 });

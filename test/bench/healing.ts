@@ -70,6 +70,30 @@ export async function benchExpired() {
   printVerdict("from the Job's creation", Math.max(...fromJob), 5, ' s');
 }
 
+export async function benchByHand() {
+  const release = await ours('helm4', NO_LINGER);
+  await release.install();
+  await release.untilQuiet();
+  const [repairs, rotations] = [[], []];
+  for (let round = 0; round < ROUNDS; round++) {
+    await release.cli(['rotate', '--cert-validity', '3s', '--no-probe-pods']);
+    await release.withHastyKubelet(() => release.untilPodsServeSecret());
+    await release.untilOutcome('refused');
+    const probe = startProbe(api, release.probeNamespace);
+    const typed = Date.now();
+    await release.cli(['reconcile']);
+    repairs.push((Math.max(...(await probe.finish()).refused.map(({ at }) => at)) - typed) / 1000);
+    rotations.push(await seconds(() => release.cli(['rotate', '--ca', '--leaked'])));
+  }
+  printTable(
+    'By hand, with no flag for the nudge',
+    ['reconcile of an expired certificate, until the last refusal, s', 'rotate --ca --leaked, s'],
+    [[spread(repairs), spread(rotations)]],
+  );
+  printVerdict('the longest repair', Math.max(...repairs), 5, ' s');
+  printVerdict('the longest rotation', Math.max(...rotations), 20, ' s');
+}
+
 export async function benchLeavingGenCa() {
   const gaps = Object.fromEntries(CHOSEN_HELMS.map((helm) => [helm, []]));
   for (let round = 0; round < ROUNDS; round++) {

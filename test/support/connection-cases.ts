@@ -131,6 +131,7 @@ const issuedWith =
   };
 
 export const CONNECTS = {
+  '--as beside as-groups': usual({ user: { ...TOKEN, ...IMPERSONATION }, flags: ['--as', 'al'] }),
   "a pinned certificate with its CA's name, and no key identifier": issuedWith({
     subject: '/CN=kubernetes',
     extensions: NO_KEY_IDENTIFIER,

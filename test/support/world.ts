@@ -57,7 +57,16 @@ export class World {
   /** As someone other than the program does it. */
   putCertificate(leaf, cas) {
     const { marks = 'none', tokens = [] } = this.servingSecret ?? {};
-    this.servingSecret = { chain: [leaf], cas, layout: KEYS, copies: KEYS, changedAt: this.now, marks, tokens };
+    this.servingSecret = {
+      chain: [leaf],
+      cas,
+      layout: KEYS,
+      copies: KEYS,
+      privateKeys: [],
+      changedAt: this.now,
+      marks,
+      tokens,
+    };
   }
 
   readTarget({ name, version, entries, isDown, isDeleted }) {
@@ -116,6 +125,7 @@ export class World {
         changedAt: this.now,
         layout: step.keys,
         copies: step.keys,
+        privateKeys: [],
         issuedByUs: true,
         marks: 'issued',
         isFirst: !read.servingSecret,

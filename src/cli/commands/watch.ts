@@ -38,7 +38,7 @@ export const watch: Command = {
       '/readyz': () => (replacesHooks ? trustPage(loop.readiness.whyNot) : healthPage(loop.isReady)),
       '/metrics': async () => ({ status: 200, body: await registry.metrics(), type: registry.contentType }),
     });
-    log.info('Watching.', { port: await listen(server, wantedPort) });
+    log.info('Watching.', { port: await listen(server, wantedPort, 'watch.port (--metrics-port)') });
 
     const open = async (): Promise<Release> => {
       const [found] = await findReleases(invocation);

@@ -97,6 +97,12 @@ export function keptCaFindings(state: TrustState, situation: Situation): Finding
       const isHopeless = whyUnseen(observed.pods) && !observed.pods.pods.some(({ chain }) => chain);
       if (isHopeless) return { level: 'error', reason: 'CaKept', message };
       const next = 'This run or the next reconcile drops it once every pod has reloaded.';
-      return { level: 'error', reason: 'CaKept', message: `${message} ${next}`, waitUntil: reloaded };
+      return {
+        level: 'error',
+        reason: 'CaKept',
+        message: `${message} ${next}`,
+        waitUntil: reloaded,
+        awaitsKubelet: true,
+      };
     });
 }

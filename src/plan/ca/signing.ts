@@ -74,7 +74,7 @@ function whyPeersAreNotReady(signer: KeyPair, state: TrustState, situation: Situ
   if (trustedUntil(chain, trustedCas(state)) === undefined || isUseless(chain, state, situation)) return undefined;
   const waitUntil = serving.cas.some((each) => isSame(each, ca)) ? serving.changedAt + peerGrace : Infinity;
   const message = `CA ${shortId(ca)} waits for the pods to receive it in ca.crt.`;
-  return now < waitUntil ? { level: 'error', reason: 'Settling', message, waitUntil } : undefined;
+  return now < waitUntil ? { level: 'error', reason: 'Settling', message, waitUntil, awaitsKubelet: true } : undefined;
 }
 
 /** `wouldHelp` says whether a certificate under a previous CA would be any better than the one in the Secret. */

@@ -15,7 +15,9 @@ import { whyPodRefused } from './readiness.ts';
 
 /** A nudge can reach the kubelet before the new Secret does, so it is repeated. */
 const NUDGE_INTERVAL = 2 * SECOND;
+const NUDGE_REFUSAL_MEMORY = 10 * MINUTE;
 const ROLLOUT_WAIT = 3 * MINUTE;
+const DELIVERY_HINT = 'The Secret has a good certificate, which the pod has yet to load.';
 const RESTART_HINT =
   'Restart it, make the server reload its certificate, or name its workload in reload.restart (--restart).';
 
@@ -51,8 +53,9 @@ function isDueForNudge({ name = '', chain: served, ready }: Pod, state: TrustSta
 }
 
 function nudges(state: TrustState, situation: Situation): Step[] {
-  const { observed, settings, now } = situation;
-  if (!settings.nudge || now >= graceEnd(situation)) return [];
+  const { observed, memory, now } = situation;
+  const wasRefused = now < (memory.nudgeRefusedAt ?? -Infinity) + NUDGE_REFUSAL_MEMORY;
+  if (wasRefused || now >= graceEnd(situation)) return [];
   const due = observed.pods.pods.filter((pod) => !pod.terminating && isDueForNudge(pod, state, situation));
   const notes = [{ reason: 'StalePod' as const, message: 'Have the kubelet refresh the Secret volume' }];
   return unique(due.flatMap(({ name }) => name ?? [])).map((pod) => ({
@@ -61,6 +64,12 @@ function nudges(state: TrustState, situation: Situation): Step[] {
     pod,
     notes,
   }));
+}
+
+/** A person does not wait for the kubelet. `findings` are those of a plan that has nothing else to write. */
+export function nudgesForWaits(findings: Finding[], state: TrustState, situation: Situation): Step[] {
+  const isWaiting = findings.some(({ awaitsKubelet, waitUntil = 0 }) => awaitsKubelet && waitUntil > situation.now);
+  return situation.settings.nudgesWhenWaiting && isWaiting ? nudges(state, situation) : [];
 }
 
 function lackedNames(pod: StalePod, names: string[], { chain }: Situation): string[] {
@@ -120,18 +129,15 @@ function afterRelease(pod: StalePod, state: TrustState, situation: Situation): F
   const refused = pod.ready && whyPodRefused(pod.chain, state, situation);
   if (refused) {
     const waitUntil = phase.waitsOutRefusedPods ? Infinity : patience;
-    return {
-      level: 'error',
-      reason: 'PodRefused',
-      message: `Pod ${podName(pod)} is refused: ${refused}. ${RESTART_HINT}`,
-      waitUntil,
-    };
+    const message = `Pod ${podName(pod)} is refused: ${refused}. ${now < patience ? DELIVERY_HINT : RESTART_HINT}`;
+    return { level: 'error', reason: 'PodRefused', message, waitUntil, awaitsKubelet: true };
   }
   const end = endOf(pod.chain, state);
   const serves = `Pod ${podName(pod)} still serves certificate ${shortId(pod.chain[0])}, which expires at ${formatTime(end)}.`;
   if (now < patience) {
     const hasWorkLeft = phase.waitsForReload && (settings.nudge || settings.restart.length > 0);
-    return { level: 'info', reason: 'StalePod', message: serves, waitUntil: hasWorkLeft ? patience : undefined };
+    const waitUntil = hasWorkLeft ? patience : undefined;
+    return { level: 'info', reason: 'StalePod', message: serves, waitUntil, awaitsKubelet: true };
   }
   const urgent = now >= end - settings.certificate.renewBefore && phase.failsOnExpiringPod;
   return { level: urgent ? 'error' : 'warning', reason: 'StalePod', message: `${serves} ${RESTART_HINT}` };
@@ -153,7 +159,7 @@ export function planReload(state: TrustState, situation: Situation): Outcome {
   const judge = (pod: StalePod): Finding | undefined =>
     situation.phase.toleratesRefusedPods ? beforeRelease(pod, situation) : afterRelease(pod, state, situation);
   return {
-    steps: [...nudges(state, situation), ...restarts(stale, state, situation)],
+    steps: [...(situation.settings.nudge ? nudges(state, situation) : []), ...restarts(stale, state, situation)],
     findings: [...stale.flatMap((pod) => judge(pod) ?? []), ...misserving(state, situation)],
   };
 }

@@ -1,40 +1,63 @@
 // Whether the serving Secret is ours to overwrite. A mistyped name must not cost anyone a private key.
 import { isIP } from 'node:net';
 import { covers } from '../../addresses.ts';
-import { TAKE_OVER_ANNOTATION, type Observed } from '../../model/observed.ts';
+import { unique } from '../../lists.ts';
+import { TAKE_OVER_ANNOTATION, type Entry, type Observed } from '../../model/observed.ts';
 import { isSame, type Certificate, type Chain } from '../../pki/certificate.ts';
 import { isUnder, whyRefused } from '../../pki/chain.ts';
 import { certificateNames, servicesOf } from '../../settings/names.ts';
-import type { Settings } from '../../settings/settings.ts';
+import type { SecretKeys, Settings } from '../../settings/settings.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 
-function namesAWebhook({ names, subject, isCa }: Certificate, settings: Settings): boolean {
-  const { namespace, urlHosts } = settings;
+function hostsIn({ names, subject, isCa }: Certificate): string[] {
   // Old tools put the host in the common name alone. A CA may merely be named after a Service.
   const commonName = isCa ? undefined : /(?:^|, )CN=([^,]+)/.exec(subject)?.[1];
-  const all = [...names, ...(commonName ? [commonName] : [])];
-  const ours = servicesOf(settings).flatMap((service) => [service, `${service}.${namespace}`]);
-  const serviceOf = (name: string): string | undefined => {
-    const [service, second, third] = name.split('.');
-    return second === namespace && third === 'svc' ? service : undefined;
-  };
-  if (all.some((name) => [...ours, ...urlHosts].includes(name) || ours.includes(serviceOf(name) ?? ''))) return true;
-  // A leftover for another Service of the namespace. One that also has an outside name serves something else.
-  const isLocal = (name: string): boolean => isIP(name) !== 0 || [namespace, undefined].includes(name.split('.')[1]);
-  return all.some(serviceOf) && names.every(isLocal);
+  return [...names, ...(commonName ? [commonName] : [])];
 }
 
-function isInUse(chain: Chain, { targets, pods }: Observed, settings: Settings, now: number): boolean {
-  const names = certificateNames(settings);
-  const entries = targets.flatMap((target) => (target.state === 'present' ? target.entries : []));
+/** The Services of our namespace that it names in full. */
+function servicesIn(certificate: Certificate, { namespace }: Settings): string[] {
+  const parts = hostsIn(certificate).map((host) => host.split('.'));
+  return unique(parts.filter((each) => each[1] === namespace && each[2] === 'svc').map(([service = '']) => service));
+}
+
+export function otherServicesIn(certificate: Certificate, settings: Settings): string[] {
+  return servicesIn(certificate, settings).filter((service) => !servicesOf(settings).includes(service));
+}
+
+function namesThisWebhook(certificate: Certificate, settings: Settings): boolean {
+  const ours = servicesOf(settings);
+  const hosts = [...ours, ...ours.map((service) => `${service}.${settings.namespace}`), ...settings.urlHosts];
   return (
-    pods.pods.some((pod) => isSame(pod.chain?.[0], chain[0])) ||
-    entries.some(
-      ({ host, service, cas }) =>
-        (covers(names, host) || service?.namespace === settings.namespace) && !whyRefused(chain, cas, host, now),
-    )
+    hostsIn(certificate).some((host) => hosts.includes(host)) ||
+    servicesIn(certificate, settings).some((service) => ours.includes(service))
   );
+}
+
+const entriesIn = ({ targets }: Observed): Entry[] =>
+  targets.flatMap((target) => (target.state === 'present' ? target.entries : []));
+
+/** Those of the certificate's other Services that may exist, and that none of our targets calls. */
+function servicesOfOthers(observed: Observed, { namespace }: Settings): string[] {
+  const isCalled = (name: string): boolean =>
+    entriesIn(observed).some(({ service }) => service?.namespace === namespace && service.name === name);
+  return observed.serving?.liveServices?.filter((name) => !isCalled(name)) ?? [];
+}
+
+/** It is for a Service that this webhook once had. One that also has an outside name serves something else. */
+function isLeftover(certificate: Certificate, observed: Observed, settings: Settings): boolean {
+  const isLocal = (name: string): boolean =>
+    isIP(name) !== 0 || [settings.namespace, undefined].includes(name.split('.')[1]);
+  const namesOne = servicesIn(certificate, settings).length > 0;
+  return namesOne && certificate.names.every(isLocal) && servicesOfOthers(observed, settings).length === 0;
+}
+
+function isInUse(chain: Chain, observed: Observed, settings: Settings, now: number): boolean {
+  const names = certificateNames(settings);
+  const accepts = ({ host, service, cas }: Entry): boolean =>
+    (covers(names, host) || service?.namespace === settings.namespace) && !whyRefused(chain, cas, host, now);
+  return observed.pods.pods.some((pod) => isSame(pod.chain?.[0], chain[0])) || entriesIn(observed).some(accepts);
 }
 
 /** True when the Secret holds something, and nothing shows that this belongs to a webhook of this namespace. */
@@ -45,22 +68,47 @@ export function isForeignSecret(observed: Observed, settings: Settings, now: num
   if (!chain) return marks === 'none';
   // Our marks say nothing of a certificate that someone has put there since.
   const wasAdopted = marks === 'adopted' && !!trust?.trusted.some(({ certificate }) => isUnder(chain, certificate));
-  return !wasAdopted && !namesAWebhook(chain[0], settings) && !isInUse(chain, observed, settings, now);
+  const [leaf] = chain;
+  if (wasAdopted || namesThisWebhook(leaf, settings)) return false;
+  return !isLeftover(leaf, observed, settings) && !isInUse(chain, observed, settings, now);
 }
 
-export function whyForeign({
-  isForeign,
-  observed: { serving },
-  settings: { namespace, secret },
-}: Situation): Note | undefined {
-  if (!isForeign || serving?.mayTakeOver) return undefined;
-  const leaf = serving?.chain?.[0];
+export function whyForeign({ isForeign, observed, settings }: Situation): Note | undefined {
+  const { serving } = observed;
+  const { namespace, secret } = settings;
+  if (!isForeign || !serving || serving.mayTakeOver) return undefined;
+  const leaf = serving.chain?.[0];
   const holds = leaf
     ? `${leaf.isCa ? 'a CA' : 'a certificate'} for ${leaf.names.slice(0, 5).join(', ') || `"${leaf.subject}"`}`
-    : 'something other than a certificate';
+    : `something other than a certificate (${serving.fault?.message ?? 'it has none'})`;
+  const [other] = servicesOfOthers(observed, settings);
   const message =
     `Secret ${namespace}/${secret} holds ${holds}, and nothing shows that it belongs to a webhook of this namespace. ` +
+    (other ? `Service ${other} may be using it. ` : '') +
     'Choose another name in secret.name (--secret). Or, to have it overwritten, take it over: ' +
     `kubectl annotate secret ${secret} --namespace ${namespace} ${TAKE_OVER_ANNOTATION}=true`;
   return { reason: 'ForeignSecret', message };
+}
+
+/** Nothing but this webhook can need the key of the Secret's certificate: we made it, or it names no other Service. */
+function isPairSpare({ observed: { serving }, settings }: Situation): boolean {
+  if (!serving?.chain || serving.fault) return false;
+  const [leaf] = serving.chain;
+  return serving.issuedByUs || (namesThisWebhook(leaf, settings) && otherServicesIn(leaf, settings).length === 0);
+}
+
+/** The data keys whose private keys a write to `keys` would destroy on a guess. They move to the CA Secret first. */
+export function keysToKeep(keys: SecretKeys, write: 'newPair' | 'samePair', situation: Situation): string[] {
+  const { serving } = situation.observed;
+  if (!serving || serving.mayTakeOver) return [];
+  const written = Object.values(keys).flat();
+  const spare = write === 'samePair' || isPairSpare(situation) ? serving.copies.privateKey : [];
+  return serving.privateKeys.filter((key) => written.includes(key) && !spare.includes(key));
+}
+
+export function keptKeyNotes(kept: string[], { settings }: Situation): Note[] {
+  const message =
+    `Keep the private key in ${kept.join(', ')}, which may not be this webhook's, in Secret ${settings.caSecret} ` +
+    'as kept-*.key. Remove it there once you know that nothing needs it';
+  return kept.length > 0 ? [{ reason: 'KeyKept', message }] : [];
 }

@@ -29,3 +29,7 @@ export function renewalFindings({ settings, issuer }: Situation): Finding[] {
     : 'Nothing renews the certificate between Helm runs, so it will expire. Set cronJob.enabled or watch.enabled.';
   return [{ level: 'warning', reason: 'RenewalTooRare', message }];
 }
+
+export function immutableFindings({ observed: { immutableSecrets = [] } }: Situation): Finding[] {
+  return immutableSecrets.map((message) => ({ level: 'warning', reason: 'Immutable', message, isUnhealthy: true }));
+}

@@ -9,6 +9,7 @@ import { SECOND } from '../../time.ts';
 import { encodeBundle } from '../ca/bundle.ts';
 import type { Situation } from '../situation.ts';
 import type { Note, Step } from '../steps.ts';
+import { keptKeyNotes, keysToKeep } from './evidence.ts';
 
 export function keysFor(state: TrustState, { observed, settings }: Situation): SecretKeys {
   const keys = (role: KeyRole): string[] =>
@@ -75,5 +76,8 @@ export function planSecretUpdate(state: TrustState, situation: Situation): Step[
   const notes: Note[] = [];
   if (!serving.isProtected) notes.push({ reason: 'Adopted', message: 'Take the Secret over, keeping its certificate' });
   if (stale.length > 0) notes.push({ reason: 'KeysDrift', message: `Fill in ${stale.join(', ')}` });
-  return notes.length > 0 ? [{ action: 'UpdateSecret', object: `Secret/${settings.secret}`, keys, cas, notes }] : [];
+  if (notes.length === 0) return [];
+  const keep = keysToKeep(keys, 'samePair', situation);
+  notes.push(...keptKeyNotes(keep, situation));
+  return [{ action: 'UpdateSecret', object: `Secret/${settings.secret}`, keys, cas, keep, notes }];
 }

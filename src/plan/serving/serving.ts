@@ -6,6 +6,7 @@ import { decideSigning } from '../ca/signing.ts';
 import { issueRequest, withToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Note, Outcome, Step } from '../steps.ts';
+import { keptKeyNotes, keysToKeep } from './evidence.ts';
 import { namesFor } from './names.ts';
 import { whyReissue } from './reissue.ts';
 import { keysFor, peerCas, planSecretUpdate } from './secret.ts';
@@ -15,14 +16,17 @@ function issue(signer: KeyPair, why: Note, state: TrustState, situation: Situati
   const notAfter = Math.min(now + settings.certificate.validity, earliestExpiry(signer.chain));
   const request = { ...issueRequest(settings.algorithm ?? chain?.[0].algorithm, now, notAfter), ...settings.fields };
   const message = `Issue a certificate under CA ${shortId(signer.chain[0])}, valid until ${formatTime(notAfter)}: ${why.message}`;
+  const keys = keysFor(state, situation);
+  const keep = keysToKeep(keys, 'newPair', situation);
   return {
     action: 'Issue',
     object: `Secret/${settings.secret}`,
-    notes: [{ reason: why.reason, message }],
+    notes: [{ reason: why.reason, message }, ...keptKeyNotes(keep, situation)],
     signer,
     request,
     names: namesFor(situation, why),
-    keys: keysFor(state, situation),
+    keys,
+    keep,
     cas: peerCas(state, situation) ?? [topOf(signer.chain)],
     tokens: withToken(settings.rotation.certificateToken, observed.serving?.tokens ?? []),
   };

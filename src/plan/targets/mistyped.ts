@@ -1,0 +1,39 @@
+// A wrong name in a person's flags stops the run before its first write. What is wrong with the release itself does not,
+// since the other targets still need their renewal.
+import type { Target } from '../../model/observed.ts';
+import { targetName } from '../../settings/names.ts';
+import type { TargetRef } from '../../settings/settings.ts';
+import type { Situation } from '../situation.ts';
+import type { Finding, Reason } from '../steps.ts';
+import { targetFindings } from './findings.ts';
+import { ourEntries } from './ownership.ts';
+
+const isAmong = (refs: TargetRef[], ref: TargetRef): boolean => refs.map(targetName).includes(targetName(ref));
+
+/** The findings about `target` that a flag would have caused. */
+function reasonsToStop(target: Target, { settings, observed }: Situation): Reason[] {
+  const { typed } = settings;
+  if (!typed) return [];
+  const { ref } = target;
+  const isRecorded = isAmong(observed.trust?.targets ?? [], ref);
+  const isTyped = ref.cluster
+    ? typed.remote.kubeconfigSecrets.includes(ref.cluster) ||
+      isAmong(typed.remote.targets, { ...ref, cluster: undefined })
+    : isAmong(typed.targets, ref);
+  // A first run may come before its targets do.
+  if (isTyped && !isRecorded)
+    return ['ForeignTarget', 'BadKubeconfig', ...(observed.trust ? ['TargetMissing' as const] : [])];
+  const hasMovedAway = isRecorded && target.state === 'present' && ourEntries(target, settings, observed).length === 0;
+  return typed.service && !hasMovedAway ? ['ForeignTarget'] : [];
+}
+
+export function whyMistyped(situation: Situation): Finding | undefined {
+  const { observed } = situation;
+  for (const target of observed.targets.filter(({ named }) => named)) {
+    const reasons = reasonsToStop(target, situation);
+    const alone = { ...situation, observed: { ...observed, targets: [target] } };
+    const finding = reasons.length > 0 && targetFindings(alone).find(({ reason }) => reasons.includes(reason));
+    if (finding) return finding;
+  }
+  return undefined;
+}
