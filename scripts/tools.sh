@@ -128,6 +128,9 @@ need_argo_cd() {
   link argo-cd argocd redis-server
 }
 
+# Flux's post-renderer is Kustomize, which stands in for it.
+need_kustomize() { need kustomize kustomize; }
+
 # Run from the project's root.
 need_node_modules() {
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --ignore-scripts --no-audit --no-fund >&2

@@ -1,22 +1,25 @@
 // Manifests that need cert-manager in, manifests that need only webhook-certs out:
 //   1. split the stream into documents, and read the objects in them (yaml/, manifests.ts);
-//   2. decide what goes, and derive our chart's values for each Certificate (plan.ts);
-//   3. have Helm render the chart with them (helm/);
+//   2. decide what goes, and derive our chart's values for each Certificate (plan.ts, cert-manager/, checks/);
+//   3. have Helm lay the user's values over them, and render the chart (helm/);
 //   4. cut what goes out of the text, and add what Helm rendered (output.ts).
+import { isUtf8 } from 'node:buffer';
 import { dump } from 'js-yaml';
 import { InputError } from '../errors.ts';
-import { withoutFields } from './cert-manager/ignore.ts';
 import { Helm, type Overrides } from './helm/helm.ts';
-import { describe, readManifests, type Warn } from './manifests.ts';
+import { describe, readManifests } from './manifests.ts';
+import { withoutTargets } from './named-targets.ts';
 import { assemble, checkDistinct } from './output.ts';
-import { checkSharedCas, planConversion, type Replacement } from './plan.ts';
-import { joinDocuments, splitDocuments, toUtf8 } from './yaml/stream.ts';
+import { patchesFor } from './patches.ts';
+import { completeReplacements, planConversion, type Choices, type Conversion, type Replacement } from './plan.ts';
+import type { Report } from './report.ts';
+import { countLines, joinDocuments, splitDocuments, toUtf8, type Document } from './yaml/stream.ts';
+import type { ValueMap } from './yaml/value.ts';
 
-export interface Options extends Overrides {
-  namespace: string | undefined;
-  ignoredFields: string[];
+export interface Options extends Choices, Overrides {
   printValues: boolean;
-  warn: Warn;
+  printPatches: boolean;
+  report: Report;
   stop: AbortSignal;
 }
 
@@ -43,33 +46,64 @@ async function forEach<T>(replacements: Replacement[], action: (replacement: Rep
   return results;
 }
 
-function valuesAsYaml(replacements: Replacement[]): Buffer {
-  const documents = replacements.map(
-    ({ leaf, values }) => `# In place of ${describe(leaf.manifest)}\n${dump(values, { lineWidth: -1, noRefs: true })}`,
-  );
+const asYaml = (value: ValueMap): string => dump(value, { lineWidth: -1, noRefs: true });
+
+function printed(conversion: Conversion, replacements: Replacement[], { printValues, printPatches }: Options): Buffer {
+  const values = replacements.map(({ leaf, values }) => `# In place of ${describe(leaf.manifest)}\n${asYaml(values)}`);
+  const documents = [...(printValues ? values : []), ...(printPatches ? [asYaml(patchesFor(conversion))] : [])];
   return Buffer.from(documents.join('---\n'));
 }
 
-export async function convertManifests(bytes: Buffer, options: Options): Promise<Result> {
-  const { namespace, printValues, warn, stop, settings } = options;
-  const files = options.files.map(({ path, content }) => ({ path, content: toUtf8(content, path) }));
-  const utf8 = toUtf8(bytes, 'The input');
-  const documents = splitDocuments(utf8);
-  const manifests = withoutFields(readManifests(documents, warn), options.ignoredFields);
-  const conversion = planConversion(manifests, namespace, warn);
-  const converted = conversion.replacements.map(({ leaf }) => describe(leaf.manifest));
-  if (converted.length === 0) return { output: printValues ? Buffer.alloc(0) : utf8, converted };
+/** Decoding puts U+FFFD in the place of each byte that is not UTF-8. */
+function encodingFault(bytes: Buffer, utf8: Buffer, source: string): string | undefined {
+  const position = utf8.indexOf('\ufffd');
+  if (position < 0 || isUtf8(bytes)) return undefined;
+  return `Line ${countLines(utf8.toString('latin1', 0, position)) + 1} of ${source} is not UTF-8. Save it as UTF-8.`;
+}
 
-  using helm = new Helm({ files, settings }, stop);
-  const replacements = await forEach(conversion.replacements, async (each) => ({
-    ...each,
-    values: await helm.merge(each),
+function decodeValuesFile({ path, content }: Overrides['files'][number]): Overrides['files'][number] {
+  const utf8 = toUtf8(content, path);
+  const fault = encodingFault(content, utf8, path);
+  if (fault) throw new InputError(fault);
+  return { path, content: utf8 };
+}
+
+function checkSettings({ settings }: Overrides, { replacements }: Conversion): void {
+  const names = replacements.map(({ leaf }) => leaf.manifest.name);
+  const wrong = settings.find(({ certificate }) => certificate !== undefined && !names.includes(certificate));
+  if (!wrong?.certificate) return;
+  throw new InputError(`--set ${wrong.certificate}:… names no converted Certificate: give one of ${names.join(', ')}.`);
+}
+
+/** The replacements with their final values, and the objects that our chart renders for them. */
+async function render(conversion: Conversion, options: Options): Promise<[Replacement[], Document[]]> {
+  const { report, files, settings, stop } = options;
+  checkSettings(options, conversion);
+  using helm = new Helm({ files: files.map(decodeValuesFile), settings }, stop);
+  const merged = await forEach(conversion.replacements, async (replacement) => ({
+    ...replacement,
+    values: await helm.merge(replacement, withoutTargets(replacement.values)),
   }));
-  checkSharedCas(replacements);
-  // Also for --print-values, so that it prints none that the chart would refuse.
-  const ours = (await forEach(replacements, (replacement) => helm.render(replacement))).flatMap(splitDocuments);
-  if (printValues) return { output: valuesAsYaml(replacements), converted };
+  const replacements = completeReplacements(merged, conversion.input, report);
+  const rendered = await forEach(replacements, (replacement) => helm.render(replacement, report.asAnnotations()));
+  return [replacements, rendered.flatMap(splitDocuments)];
+}
 
-  checkDistinct(manifests, readManifests(ours, warn));
+export async function convertManifests(bytes: Buffer, options: Options): Promise<Result> {
+  const { report, printValues, printPatches } = options;
+  const utf8 = toUtf8(bytes, 'The input');
+  const fault = encodingFault(bytes, utf8, 'the input');
+  if (fault) report.warn('UnreadInput', `${fault} As in kubectl, such a character becomes U+FFFD.`);
+  const documents = splitDocuments(utf8);
+  const conversion = planConversion(readManifests(documents, report), options, report);
+  const converted = conversion.replacements.map(({ leaf }) => describe(leaf.manifest));
+
+  // Also for --print-values, so that it prints none that the chart would refuse.
+  const [replacements, ours] = converted.length > 0 ? await render(conversion, options) : [[], []];
+  if (printValues || printPatches) return { output: printed(conversion, replacements, options), converted };
+  if (converted.length === 0) return { output: utf8, converted };
+
+  const { manifests } = conversion.input;
+  checkDistinct(manifests, readManifests(ours, report));
   return { output: joinDocuments(assemble(documents, manifests, conversion, ours)), converted };
 }

@@ -2,9 +2,10 @@
 // by namespace, which covers ours, or by a label, which ours then need too.
 import { selects, type Labels, type LabelSelector } from '../selectors.ts';
 import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
-import type { Call } from './cert-manager/injections.ts';
+import type { Call } from './cert-manager/calls.ts';
 import type { Input } from './input.ts';
-import { describe, type Warn } from './manifests.ts';
+import { describe } from './manifests.ts';
+import type { Report } from './report.ts';
 import { asLabels, asScope, asSelector } from './selectors.ts';
 import { asList, asText, dig, isEmpty } from './yaml/value.ts';
 
@@ -33,7 +34,7 @@ function isClaimed(labels: Labels, { manifests }: Input): boolean {
   });
 }
 
-export function exemptingLabels(calls: Call[], namespace: string, input: Input, warn: Warn): Labels {
+export function exemptingLabels(calls: Call[], namespace: string, input: Input, report: Report): Labels {
   const rendered = asLabels(dig(input.find('Namespace', '', namespace)?.content, 'metadata', 'labels'));
   const ofNamespace = namespaceLabels(namespace, rendered);
   const added: Labels = {};
@@ -49,7 +50,8 @@ export function exemptingLabels(calls: Call[], namespace: string, input: Input, 
     }
     if (!mayBlockJobs(scope, namespace, { namespace: ofNamespace, jobs: FIXED_LABELS, pods: ofPods() })) continue;
     const blocked = mayBlockPods(scope, ofPods(), ofNamespace) ? 'pods' : 'Jobs or Secrets';
-    warn(
+    report.warn(
+      'SelfBlocking',
       `Webhook ${asText(dig(webhook, 'name'))} of ${describe(target)} fails closed on ${blocked} in ${namespace}, so ` +
         'it could block the run that sets its caBundle. Exempt that namespace in its namespaceSelector.',
     );

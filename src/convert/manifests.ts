@@ -1,10 +1,11 @@
 // The Kubernetes objects in a stream of documents.
 import { YAMLException } from 'js-yaml';
 import { InputError } from '../errors.ts';
+import type { Report } from './report.ts';
 import type { Path } from './yaml/edit.ts';
 import type { Document } from './yaml/stream.ts';
 import { parseTree, type Tree } from './yaml/tree.ts';
-import { asMap, asText, dig, isMap, sizeOf, toValue, type Value, type ValueMap } from './yaml/value.ts';
+import { asList, asMap, asText, dig, isMap, toValue, type Value, type ValueMap } from './yaml/value.ts';
 
 export interface Manifest {
   /** The API group: empty for the core one. */
@@ -21,17 +22,16 @@ export interface Manifest {
   tree: Tree | undefined;
   /** Its place in the document: empty, unless it is an item of a list. */
   path: Path;
+  /** The chart's file that `helm template` names above it, or empty. */
+  source: string;
+  /** The object of the input that holds this one in a field, for an operator or a Job to create. */
+  holder?: Manifest;
 }
-
-export type Warn = (message: string) => void;
 
 /** Helm 4 puts it on every object that it shows to a post-renderer. */
 export const HELM_4_MARK = 'postrenderer.helm.sh/postrender-filename';
 
 const CERT_MANAGER = /cert-?manager/;
-
-/** More than the largest object that etcd stores could have. It stops aliases that multiply without end. */
-const MOST_VALUES_THROUGH_ALIASES = 1_000_000;
 
 export function describe({ kind, namespace, name }: Manifest): string {
   return `${kind} ${namespace && `${namespace}/`}${name}`;
@@ -48,11 +48,12 @@ export function unsupported(manifest: Manifest, field: string, why: string): Inp
 
 export const WAY_OUT = "Switch that off in the chart's values, or keep cert-manager for this chart.";
 
-function manifestsIn(
+export function manifestsIn(
   content: ValueMap,
-  place: Pick<Manifest, 'document' | 'tree' | 'path'>,
+  { document, tree, path, source }: Pick<Manifest, 'document' | 'tree' | 'path' | 'source'>,
   list?: Manifest,
 ): Manifest[] {
+  const place = { document, tree, path, source };
   // The items of a typed list, such as a CertificateList, may leave their type out.
   const [version = '', group = ''] = asText(content.apiVersion).split('/').reverse();
   const manifest = {
@@ -67,11 +68,11 @@ function manifestsIn(
   };
   if (!manifest.kind.endsWith('List') || !Array.isArray(content.items)) return [manifest];
   return content.items.flatMap((item, index) =>
-    isMap(item) ? manifestsIn(item, { ...place, path: [...place.path, 'items', index] }, manifest) : [],
+    isMap(item) ? manifestsIn(item, { ...place, path: [...path, 'items', index] }, manifest) : [],
   );
 }
 
-function parse(text: string, line: number, warn: Warn): Tree | undefined {
+function parse(text: string, line: number, report: Report): Tree | undefined {
   try {
     return parseTree(text);
   } catch (error) {
@@ -80,30 +81,37 @@ function parse(text: string, line: number, warn: Warn): Tree | undefined {
     const problem = `Line ${line + (error.mark?.line ?? 0)} of the input is not valid YAML: ${error.reason}.`;
     const helmHasReadIt = text.startsWith('# Source: ') || text.includes(HELM_4_MARK);
     if (!helmHasReadIt || CERT_MANAGER.test(text)) throw new InputError(problem);
-    warn(`${problem} Helm has accepted it, so that document passes through unread.`);
+    report.warn('UnreadInput', `${problem} Helm has accepted it, so that document passes through unread.`);
     return undefined;
   }
 }
 
-export function readManifests(documents: Document[], warn: Warn): Manifest[] {
+export function readManifests(documents: Document[], report: Report): Manifest[] {
+  // Helm names a file of crds/ only above its first document.
+  let source = '';
   return documents.flatMap((document) => {
-    const tree = parse(document.body.toString(), document.line, warn);
+    const text = document.body.toString();
+    source = /^# Source: (.*)/.exec(text)?.[1] ?? source;
+    const tree = parse(text, document.line, report);
     const value = tree ? toValue(tree) : null;
     if (!tree || value === null) return [];
-    if (tree.hasAliases && sizeOf(value) > MOST_VALUES_THROUGH_ALIASES)
-      throw new InputError(`Line ${document.line}: the aliases of this document expand to more than a million values.`);
     if (!isMap(value)) {
       const found = Array.isArray(value) ? 'an array. Put its items under "items" of a "kind: List"' : 'plain text';
       throw new InputError(`Line ${document.line} of the input starts no Kubernetes object, but ${found}.`);
     }
-    return manifestsIn(value, { document, tree: CERT_MANAGER.test(tree.text) ? tree : undefined, path: [] });
+    return manifestsIn(value, { document, tree: CERT_MANAGER.test(tree.text) ? tree : undefined, path: [], source });
   });
 }
 
-/** Every text in a value, with the path of its field. */
-export function* textsIn(value: Value | undefined, field = ''): Generator<[field: string, text: string]> {
-  if (typeof value === 'string') yield [field, value];
-  else if (Array.isArray(value))
-    for (const [index, item] of value.entries()) yield* textsIn(item, `${field}[${index}]`);
-  else for (const [key, inner] of Object.entries(asMap(value))) yield* textsIn(inner, field ? `${field}.${key}` : key);
+/** A value and all within it, each with the path of its field. It does not look into those for which `isWhole` holds. */
+export function* valuesIn(
+  value: Value | undefined,
+  isWhole: (value: Value | undefined) => boolean = () => false,
+  field = '',
+): Generator<[field: string, value: Value | undefined]> {
+  yield [field, value];
+  if (isWhole(value)) return;
+  for (const [index, item] of asList(value).entries()) yield* valuesIn(item, isWhole, `${field}[${index}]`);
+  for (const [key, inner] of Object.entries(asMap(value)))
+    yield* valuesIn(inner, isWhole, field ? `${field}.${key}` : key);
 }

@@ -2,10 +2,10 @@
 import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
 import { unique } from '../lists.ts';
-import type { Call } from './cert-manager/injections.ts';
+import type { Call } from './cert-manager/calls.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import type { Input } from './input.ts';
-import { isBehind, type Workload } from './workloads.ts';
+import { isBehind, type Pods } from './workloads.ts';
 import { asText, dig } from './yaml/value.ts';
 
 export interface Names {
@@ -50,7 +50,7 @@ function parseServiceName(name: string, namespace: string): { service: string; d
   return isService ? [{ service, domain: domain.join('.') }] : [];
 }
 
-export function namesOf(leaf: Leaf, calls: Call[], users: Workload[], input: Input): Names {
+export function namesOf(leaf: Leaf, calls: Call[], users: Pods[], input: Input): Names {
   const { namespace, spec } = leaf;
   const named = spec.dnsNames.flatMap((name) => parseServiceName(name, namespace));
   const called = calls.flatMap(({ service }) => (service?.namespace === namespace ? [service.name] : []));

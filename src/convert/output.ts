@@ -2,7 +2,7 @@
 import { InputError } from '../errors.ts';
 import { describe, type Manifest } from './manifests.ts';
 import type { Conversion } from './plan.ts';
-import { removeFrom } from './yaml/edit.ts';
+import { removeFrom, type Path } from './yaml/edit.ts';
 import type { Document } from './yaml/stream.ts';
 import { parseTree } from './yaml/tree.ts';
 
@@ -32,6 +32,13 @@ function placeForOurs(documents: Document[], manifests: Manifest[]): number {
   );
 }
 
+/** An object that loses all its annotations loses their key too. */
+function withoutEmptyAnnotations({ annotations }: Manifest, fields: Path[]): Path[] {
+  const others = fields.filter(([, key]) => key !== 'annotations');
+  const removed = fields.length - others.length;
+  return removed > 0 && removed === Object.keys(annotations).length ? [['metadata', 'annotations'], ...others] : fields;
+}
+
 export function assemble(
   documents: Document[],
   manifests: Manifest[],
@@ -41,7 +48,9 @@ export function assemble(
   const changes = Map.groupBy(conversion.removals, ([{ document }]) => document);
   const edited = (document: Document): Document[] => {
     const removals = changes.get(document) ?? [];
-    const paths = removals.flatMap(([manifest, fields]) => fields.map((field) => [...manifest.path, ...field]));
+    const paths = removals.flatMap(([manifest, fields]) =>
+      withoutEmptyAnnotations(manifest, fields).map((field) => [...manifest.path, ...field]),
+    );
     if (paths.length === 0) return [document];
     if (paths.some((path) => path.length === 0)) return [];
     const tree = removals[0]?.[0].tree ?? parseTree(document.body.toString());

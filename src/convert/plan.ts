@@ -1,30 +1,51 @@
 // Decides what is removed from the input, and which releases of our chart take its place. No I/O.
+import { unique } from '../lists.ts';
+import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
+import type { Call } from './cert-manager/calls.ts';
 import { findReplaced } from './cert-manager/dependants.ts';
-import { findInjections, removalsOf, type Call } from './cert-manager/injections.ts';
-import { authorityOf, findLeaves, type Leaf } from './cert-manager/issuers.ts';
+import { findEmbeddedTargets, type UnnamedTarget } from './cert-manager/embedded.ts';
+import { withoutFields } from './cert-manager/ignore.ts';
+import { findInjections, removalsOf } from './cert-manager/injections.ts';
+import { findLeaves, type Leaf } from './cert-manager/issuers.ts';
+import { checkCas } from './checks/cas.ts';
+import { checkIgnoredKeys } from './checks/ignored-keys.ts';
+import { checkCertificateIsRendered } from './checks/no-certificate.ts';
+import { checkPinned } from './checks/pinned.ts';
+import { warnOfCertManagerRights } from './checks/rights.ts';
 import { Input } from './input.ts';
-import { describe, HELM_4_MARK, refusal, type Manifest, type Warn } from './manifests.ts';
+import { describe, HELM_4_MARK, type Manifest } from './manifests.ts';
+import { adviseOfHiddenTargets, withAllTargets } from './named-targets.ts';
 import { releaseName } from './names.ts';
+import type { Report } from './report.ts';
 import { deriveValues } from './values.ts';
 import type { Path } from './yaml/edit.ts';
-import { asText, dig, type ValueMap } from './yaml/value.ts';
+import { asMap, asText, dig, type Value, type ValueMap } from './yaml/value.ts';
+
+export interface Choices {
+  namespace: string | undefined;
+  ignoredFields: string[];
+  replacedIssuers: string[];
+}
 
 /** The release of our chart that takes the place of one Certificate. */
 export interface Replacement {
   leaf: Leaf;
   name: string;
+  calls: Call[];
+  unnamed: UnnamedTarget[];
   values: ValueMap;
   usesHooks: boolean;
 }
 
 export interface Conversion {
+  input: Input;
   replacements: Replacement[];
   /** The fields to remove from each object that changes. The empty path is the object itself. */
   removals: Map<Manifest, Path[]>;
 }
 
 /** Only Helm 4 runs the hooks that a post-renderer adds. */
-function canUseHooks(leaf: Leaf, calls: Call[], input: Input, warn: Warn): boolean {
+function canUseHooks(leaf: Leaf, calls: Call[], input: Input, report: Report): boolean {
   if (!(HELM_4_MARK in leaf.manifest.annotations)) return false;
   // The pre hook runs before Helm creates these.
   const secrets = [leaf.spec.secretName, leaf.userCaSecret ?? ''];
@@ -32,46 +53,58 @@ function canUseHooks(leaf: Leaf, calls: Call[], input: Input, warn: Warn): boole
   const home = input.find('Namespace', '', leaf.namespace);
   if (home) return false;
   // The post hook would wait in vain for a target that is a later hook.
-  const late = calls.find(({ target }) => asText(target.annotations['helm.sh/hook']).includes('post-'));
-  if (late) warn(`${describe(late.target)} is created by a post hook, so do not install this chart with --wait.`);
+  const late = calls.find(({ target }) =>
+    asText((target.holder ?? target).annotations['helm.sh/hook']).includes('post-'),
+  );
+  if (late)
+    report.warn(
+      'LateTarget',
+      `${describe(late.target)} is created by a post hook, so do not install this chart with --wait.`,
+    );
   return !late;
 }
 
-export function planConversion(manifests: Manifest[], namespace: string | undefined, warn: Warn): Conversion {
-  const input = new Input(manifests, namespace);
-  const leaves = findLeaves(input, warn);
-  const injections = findInjections(input, leaves, warn);
-  const replaced = findReplaced(input, leaves, warn);
-  const callsByLeaf = Map.groupBy(
-    injections.flatMap(({ calls }) => calls),
-    ({ leaf }) => leaf,
-  );
-  const replacements = leaves.map((leaf) => {
-    const calls = callsByLeaf.get(leaf) ?? [];
-    const values = deriveValues(leaf, calls, input, warn);
-    return { leaf, name: releaseName(leaf), values, usesHooks: canUseHooks(leaf, calls, input, warn) };
+export function planConversion(manifests: Manifest[], choices: Choices, report: Report): Conversion {
+  const input = new Input(withoutFields(manifests, choices.ignoredFields), choices.namespace);
+  checkCertificateIsRendered(input, report);
+  const leaves = findLeaves(input, choices.replacedIssuers, report);
+  const injections = findInjections(input, leaves, report);
+  const embedded = findEmbeddedTargets(input, leaves, report);
+  const replaced = findReplaced(input, leaves, report);
+  if (leaves.length > 0) warnOfCertManagerRights(input, report);
+
+  const allCalls = [...injections.flatMap(({ calls }) => calls), ...embedded.calls];
+  const replacements = leaves.map((leaf): Replacement => {
+    checkPinned(leaf, input, report);
+    checkIgnoredKeys(leaf, choices.ignoredFields, input, report);
+    const calls = allCalls.filter((call) => call.leaf === leaf);
+    const unnamed = embedded.unnamed.filter((target) => target.leaf === leaf);
+    // An operator creates its targets when it likes, and no hook can wait for that.
+    const needsWatch = unnamed.length > 0 || calls.some(({ target }) => target.holder);
+    const values = { ...deriveValues(leaf, calls, input, report), ...(needsWatch && { watch: { enabled: true } }) };
+    const usesHooks = canUseHooks(leaf, calls, input, report) && !needsWatch;
+    return { leaf, name: releaseName(leaf), calls, unnamed, values, usesHooks };
   });
   const removals = new Map<Manifest, Path[]>([
     ...[...replaced].map((manifest): [Manifest, Path[]] => [manifest, [[]]]),
     ...injections.map((injection): [Manifest, Path[]] => [injection.target, removalsOf(injection)]),
   ]);
-  return { replacements, removals };
+  return { input, replacements, removals };
 }
 
-/**
- * Each release has a CA of its own, so Certificates that shared one could no longer verify each other, unless a CA of
- * the user's signs them all. It takes the releases with the user's values laid over them.
- */
-export function checkSharedCas(replacements: Replacement[]): void {
-  for (const group of Map.groupBy(replacements, ({ leaf }) => authorityOf(leaf)).values()) {
-    const [first, second] = group;
-    if (!first || !second || group.every(({ values }) => dig(values, 'issuer', 'type') === 'ca')) continue;
-    throw refusal(
-      second.leaf.manifest,
-      'spec.issuerRef',
-      `leads to the same CA as that of ${describe(first.leaf.manifest)}. They may verify each other, and we would ` +
-        'give each a CA of its own. Put a CA of yours into a Secret, and give ' +
-        '--set issuer.type=ca --set issuer.secretName=NAME: it then signs both.',
-    );
-  }
+/** The pods expect cert-manager's keys, also in a Secret that another tool has left with keys of its own. */
+function withCertManagersKeys(values: ValueMap): ValueMap {
+  if (['provided', 'static'].includes(asText(dig(values, 'issuer', 'type')))) return values;
+  const secret = asMap(values.secret);
+  const keysOf = (role: KeyRole): Value[] =>
+    unique([USUAL_KEYS[role], ...[dig(secret, 'extraKeys', role) ?? []].flat()]);
+  const extraKeys = Object.fromEntries(KEY_ROLES.map((role) => [role, keysOf(role)]));
+  return { ...values, secret: { ...secret, extraKeys: { ...asMap(secret.extraKeys), ...extraKeys } } };
+}
+
+/** The decisions that depend on the user's values. It takes the replacements with those laid over their own. */
+export function completeReplacements(merged: Replacement[], input: Input, report: Report): Replacement[] {
+  checkCas(merged, input, report);
+  adviseOfHiddenTargets(merged, report);
+  return withAllTargets(merged, report).map((each) => ({ ...each, values: withCertManagersKeys(each.values) }));
 }

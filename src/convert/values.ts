@@ -3,13 +3,14 @@ import { unique } from '../lists.ts';
 import type { Lifetime } from '../settings/settings.ts';
 import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
 import { DAY } from '../time.ts';
-import { targetKindOf, type Call } from './cert-manager/injections.ts';
+import type { Call } from './cert-manager/calls.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import { CENTURY, toChartDuration } from './cert-manager/lifetime.ts';
 import { exemptingLabels } from './exemption.ts';
 import type { Input } from './input.ts';
-import { describe, type Warn } from './manifests.ts';
+import { describe } from './manifests.ts';
 import { caSecretName, namesOf } from './names.ts';
+import type { Report } from './report.ts';
 import { isBehind, mounts, placementOf, workloadsIn } from './workloads.ts';
 import { isEmpty, type ValueMap } from './yaml/value.ts';
 
@@ -52,7 +53,7 @@ function caValues({ cas, spec, userCaSecret }: Leaf): ValueMap {
 function targetValues(calls: Call[]): ValueMap {
   if (calls.length === 0) return { required: false };
   const namesOfKind = (kind: TargetKind): string[] =>
-    unique(calls.flatMap(({ target }) => (targetKindOf(target) === kind ? [target.name] : [])));
+    unique(calls.flatMap((call) => (call.kind === kind ? [call.target.name] : [])));
   return compact({
     ...Object.fromEntries(TARGET_KINDS.map((kind) => [TARGET_LISTS[kind], namesOfKind(kind)])),
     urls: unique(calls.flatMap(({ url }) => url ?? [])),
@@ -64,24 +65,30 @@ function usagesOf({ spec: { usages } }: Leaf, hasPeers: boolean): string[] {
   return hasPeers && !usages.some((usage) => EXTENDED_USAGES.includes(usage)) ? [...usages, 'client auth'] : usages;
 }
 
-function warnOfDifferences({ manifest, spec, cas }: Leaf, warn: Warn): void {
-  const name = describe(manifest);
-  if (spec.placeholders.length > 0)
-    warn(`${name}: spec.dnsNames has placeholders, which are left out: ${spec.placeholders.join(', ')}.`);
-  if (spec.renewBefore > spec.validity / 3 + 1000)
-    warn(`${name}: spec.renewBefore is more than a third of spec.duration. It is renewed with a third left.`);
-  if (cas.length > 1) warn(`${name}: one CA of ours takes the place of the ${cas.length} CAs above it.`);
+/** An inject annotation that we cannot remove may name a CA, so the Jobs must see that those are gone too. */
+function formerCertificates({ manifest, namespace, cas }: Leaf): string | string[] {
+  const beside = cas.filter((ca) => ca.namespace === namespace).map((ca) => ca.manifest.name);
+  return beside.length > 0 ? [manifest.name, ...beside] : manifest.name;
 }
 
-export function deriveValues(leaf: Leaf, calls: Call[], input: Input, warn: Warn): ValueMap {
-  const { manifest, namespace, spec, userCaSecret } = leaf;
+function warnOfDifferences({ manifest, spec, cas }: Leaf, report: Report): void {
+  const warn = (difference: string): void => report.warn('CertificateDiffers', `${describe(manifest)}: ${difference}`);
+  if (spec.placeholders.length > 0)
+    warn(`spec.dnsNames has placeholders, which are left out: ${spec.placeholders.join(', ')}.`);
+  if (spec.renewBefore > spec.validity / 3 + 1000)
+    warn(`spec.renewBefore is more than a third of spec.duration. It is renewed with a third left.`);
+  if (cas.length > 1) warn(`one CA of ours takes the place of the ${cas.length} CAs above it.`);
+}
+
+export function deriveValues(leaf: Leaf, calls: Call[], input: Input, report: Report): ValueMap {
+  const { namespace, spec, userCaSecret } = leaf;
   const workloads = workloadsIn(input, namespace);
   const users = workloads.filter((workload) => mounts(workload, spec.secretName));
   const { services, service, clusterDomain, dnsNames } = namesOf(leaf, calls, users, input);
   const behind = workloads.filter((workload) => isBehind(workload, input.find('Service', namespace, service)));
   const [model] = [...behind.filter((workload) => users.includes(workload)), ...users, ...behind, ...workloads];
   const hasPeers = spec.usages.includes('client auth') || services.length > 1 || users.length > 1;
-  warnOfDifferences(leaf, warn);
+  warnOfDifferences(leaf, report);
 
   return compact({
     namespaceOverride: namespace,
@@ -90,7 +97,7 @@ export function deriveValues(leaf: Leaf, calls: Call[], input: Input, warn: Warn
     secret: compact({
       name: spec.secretName,
       caName: caSecretName(leaf, input),
-      certManagerCertificate: manifest.name,
+      certManagerCertificate: formerCertificates(leaf),
       labels: spec.secretLabels,
       annotations: spec.secretAnnotations,
       // Without a target, ca.crt is all that its clients can go by.
@@ -111,7 +118,7 @@ export function deriveValues(leaf: Leaf, calls: Call[], input: Input, warn: Warn
     // Installed alone, a chart with no target would run its example server.
     example: calls.length === 0 ? { enabled: false } : null,
     reload: calls.length === 0 && services.length === 0 ? { probe: false } : null,
-    podLabels: exemptingLabels(calls, namespace, input, warn),
+    podLabels: exemptingLabels(calls, namespace, input, report),
     ...(model && placementOf(model)),
   });
 }

@@ -3,12 +3,11 @@ import { YAMLException } from 'js-yaml';
 /* eslint-disable no-restricted-imports -- Kubernetes reads a kubeconfig and a manifest with the same YAML reader */
 import { removeFrom } from '../convert/yaml/edit.ts';
 import { parseTree, type Tree } from '../convert/yaml/tree.ts';
-import { sizeOf, toValue } from '../convert/yaml/value.ts';
+import { toValue } from '../convert/yaml/value.ts';
 
 export type { Collection, Member, Node, Tree } from '../convert/yaml/tree.ts';
 /* eslint-enable no-restricted-imports */
 
-const MOST_VALUES = 1_000_000;
 /** From the first line that holds a value, up to the next separator. */
 const FIRST_DOCUMENT = /^(?!---\s*(?:#|$)|%)[ \t]*[^\s#].*?(?=^---(?:\s|$))/ms;
 
@@ -26,9 +25,7 @@ export function firstDocument(text: string): { tree: Tree; rest: string } {
 }
 
 export function meaningOf(text: string): unknown {
-  const value = toValue(firstDocument(text).tree);
-  if (sizeOf(value) > MOST_VALUES) throw new Error('its aliases expand to more than a million values');
-  return value ?? {};
+  return toValue(firstDocument(text).tree) ?? {};
 }
 
 /** Each alias gives way to a copy of what it stands for. */

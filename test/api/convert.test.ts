@@ -116,6 +116,14 @@ const INPUTS = {
   'flow style': `${CERTIFICATES}${HEAD}metadata: {annotations: {${ANNOTATION}, a: b}, name: checks}
 webhooks: [{clientConfig: {caBundle: Cg==, ${SERVICE}}}, {clientConfig: {${SERVICE}, url: , # a comment }
   caBundle: "", }}]\n`,
+  'tabs between tokens': `${CERTIFICATES}${HEAD}metadata:\t{name: checks,\tannotations:\t{${ANNOTATION}, a: "b\t[c"}}
+webhooks:\t&all [{clientConfig: {${SERVICE}}}]\nkept: [1,\t"\t", \t[]]\n`,
+  'thousands of lines that are indented too little': `${CERTIFICATES}${BLOCK}long:
+  double: "${'a \\" line of some length, with a \' in it\n\n'.repeat(3000)}"
+  single: '${"a \" line of some length, with a '' in it\n".repeat(3000)}'
+  brackets: [
+${'{a: "]", it\'s: [b]}, # a comment ]\n'.repeat(3000)}]
+  after: the end\n`,
   'anchors and merge keys': `${CERTIFICATES}${HEAD}metadata:
   name: checks
   labels: &labels

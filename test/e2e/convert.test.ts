@@ -51,6 +51,18 @@ test('helm4: a self-signed Certificate with several targets works as soon as the
   assert.equal(secret.metadata.annotations['example.com/note'], '{{ .Release.Name }} $(HOME)');
 });
 
+test("helm4: a Secret that certgen left gets cert-manager's keys too", async (t) => {
+  const release = await releaseOf(t, 'helm4', {});
+  const ca = await makeCa();
+  const { cert, key } = await makeLeaf(ca, [`${release.name}.${release.name}.svc`]);
+  await release.objects.create('Secret', release.secretName, { data: encode({ ca: ca.cert, cert, key }) });
+  await release.install({}, [...converting(release), '--wait']);
+  await release.untilOutcome('admitted');
+  const { data } = await release.secret();
+  assert.deepEqual([data['tls.crt'], data['tls.key']], [data.cert, data.key]);
+  assert.ok(certificateOf({ data }).verify(certificateOf({ data }, 'ca.crt').publicKey));
+});
+
 test('kubectl: a second Certificate with placeholders and no target is issued too', async (t) => {
   const release = await Release.create(undefined, 'helm4');
   const { name } = release;

@@ -1,8 +1,9 @@
 // Manifests that need cert-manager, and the converter as its users run it.
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump, loadAll } from 'js-yaml';
 import { HELM_ENV, valuesFlags } from './charts.ts';
-import { attempt, MAIN, ROOT, run } from './process.ts';
+import { attempt, MAIN, ROOT, run, temporaryFolder } from './process.ts';
 
 export const NEEDS_CERT_MANAGER = join(ROOT, 'test', 'fixtures', 'needs-cert-manager');
 
@@ -17,6 +18,17 @@ export const SHAPES = {
 export async function renderShape(values, name = 'demo', namespace = 'hooks') {
   const args = ['template', name, NEEDS_CERT_MANAGER, '--namespace', namespace, ...valuesFlags(values)];
   return (await run('helm3', args, { env: HELM_ENV })).stdout;
+}
+
+/** A copy of that chart, with its CRD and that CRD's conversion webhook in crds/. */
+export async function chartWithCrdsFolder(name, namespace) {
+  const chart = temporaryFolder();
+  cpSync(NEEDS_CERT_MANAGER, chart, { recursive: true });
+  const objects = objectsIn(await renderShape({ moreTargets: true }, name, namespace));
+  mkdirSync(join(chart, 'crds'));
+  const crd = objects.find(({ kind }) => kind === 'CustomResourceDefinition');
+  writeFileSync(join(chart, 'crds', 'items.yaml'), `---\n${toYaml(crd)}`);
+  return chart;
 }
 
 export const convert = (input, flags = [], { env = {}, runner = run } = {}) =>

@@ -1,51 +1,25 @@
 // What convert decides. The expected values are cert-manager's documented defaults and rules.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { withoutFields } from '../../src/convert/cert-manager/ignore.ts';
-import { readManifests } from '../../src/convert/manifests.ts';
-import { checkSharedCas, planConversion } from '../../src/convert/plan.ts';
-import { splitDocuments } from '../../src/convert/yaml/stream.ts';
-import { InputError } from '../../src/errors.ts';
-import {
-  calling,
-  certificate,
-  configuration,
-  deployment,
-  INJECT,
-  issuer,
-  service,
-  toYaml,
-} from '../support/convert.ts';
-
-function plan(objects, { namespace = undefined, ignore = [] } = {}) {
-  const warnings = [];
-  const warn = (message) => warnings.push(message);
-  const manifests = withoutFields(readManifests(splitDocuments(Buffer.from(toYaml(...objects))), warn), ignore);
-  const { replacements, removals } = planConversion(manifests, namespace, warn);
-  checkSharedCas(replacements);
-  const removed = [...removals].flatMap(([{ kind, name }, paths]) =>
-    paths.map((path) => [kind, name, ...path].join(' ')),
-  );
-  return { replacements, values: replacements[0]?.values, removed, warnings: warnings.join('\n') };
-}
+import { calling, certificate, configuration, deployment, INJECT, issuer, service } from '../support/convert.ts';
+import { plan, refuses } from '../support/convert-plan.ts';
 
 const simple = (spec = {}, ...more) => [issuer(), certificate(spec), configuration(), ...more];
 const root = (spec = {}) => certificate({ isCA: true, commonName: 'root', dnsNames: null, ...spec }, 'root');
 const caIssuer = (secretName = 'root-tls') => issuer('ca', { ca: { secretName } });
 const UNDER_CA = { issuerRef: { name: 'ca' } };
 const chain = (...more) => [issuer(), root(), caIssuer(), certificate(UNDER_CA), ...more];
-const refuses = (objects, message, options?) =>
-  assert.throws(
-    () => plan(objects, options),
-    (error) => error instanceof InputError && !assert.match(error.message, message),
-  );
 
 test("a Certificate with nothing set gets cert-manager's defaults", () => {
   const { values, removed, warnings } = plan(simple());
   assert.deepEqual(values, {
     namespaceOverride: 'hooks',
     service: { name: 'hook' },
-    secret: { name: 'serving-tls', certManagerCertificate: 'serving' },
+    secret: {
+      name: 'serving-tls',
+      certManagerCertificate: 'serving',
+      extraKeys: { certificate: ['tls.crt'], privateKey: ['tls.key'], ca: ['ca.crt'] },
+    },
     targets: { validatingWebhooks: ['checks'] },
     certificate: { algorithm: 'rsa-2048', keyEncoding: 'pkcs1', validity: '90d', renewBefore: '30d' },
   });
@@ -65,6 +39,15 @@ describe('honours', () => {
     [{ privateKey: { size: 4096, encoding: 'PKCS8' } }, { algorithm: 'rsa-4096', keyEncoding: 'pkcs8' }],
     [{ privateKey: { algorithm: 'ECDSA' }, signatureAlgorithm: 'ECDSAWithSHA256' }, { algorithm: 'ecdsa-p256' }],
     [{ privateKey: { algorithm: 'ECDSA', size: 521, rotationPolicy: 'Always' } }, { algorithm: 'ecdsa-p521' }],
+    [
+      { privateKey: { algorithm: 'ECDSA', size: 384 }, signatureAlgorithm: 'ECDSAWithSHA384' },
+      { algorithm: 'ecdsa-p384' },
+    ],
+    [
+      { privateKey: { algorithm: 'ECDSA', size: 384 }, signatureAlgorithm: 'ECDSAWithSHA256' },
+      { algorithm: 'ecdsa-p384' },
+    ],
+    [{ privateKey: { size: 4096 }, signatureAlgorithm: 'SHA512WithRSA' }, { algorithm: 'rsa-4096' }],
     [{ privateKey: { algorithm: 'Ed25519', size: 1 } }, { algorithm: 'ed25519', keyEncoding: 'pkcs8' }],
     [{ commonName: 'My {{ hook }}', subject }, { subject: { commonName: 'My {{ hook }}', ...subject } }],
     [{ usages: ['key agreement', 's/mime'] }, { usages: ['key agreement', 'email protection'] }],
@@ -199,6 +182,7 @@ describe('issuers', () => {
       const objects = chain(configuration(annotations)).with(1, root({ duration: '43800h', renewBefore: '720h' }));
       const { replacements, values, removed } = plan(objects, { ignore: ['spec.isCA'] });
       assert.equal(replacements.length, 1);
+      assert.deepEqual(values.secret.certManagerCertificate, ['serving', 'root']);
       assert.deepEqual(values.ca, { validity: '1825d', renewBefore: '30d' });
       assert.deepEqual(values.targets, { validatingWebhooks: ['checks'] });
       assert.deepEqual(removed.slice(0, 4), ['Certificate root', 'Certificate serving', 'Issuer self', 'Issuer ca']);

@@ -1,11 +1,26 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { convertManifests } from '../../convert/convert.ts';
+import type { Setting } from '../../convert/helm/helm.ts';
+import { REFUSAL_REASONS, Report } from '../../convert/report.ts';
 import { codeOf, InputError, messageOf } from '../../errors.ts';
-import { dnsLabel } from '../../settings/reader.ts';
+import { dnsLabel, type Format } from '../../settings/reader.ts';
 import { EXIT, type Command } from '../command.ts';
 
 const MOST_MEBIBYTES = 64;
+
+const FIELD = /^spec(\.[^.]+)+$/;
+
+const fieldOrReason: Format = {
+  test: (value) => FIELD.test(value) || REFUSAL_REASONS.some((reason) => reason === value),
+  expected: `a field such as spec.privateKey.rotationPolicy, or one of ${REFUSAL_REASONS.join(', ')}`,
+};
+
+/** Reads KEY=VALUE or CERTIFICATE:KEY=VALUE. */
+function toSetting(flag: string): Setting {
+  const [, certificate, text = flag] = /^([a-z0-9.-]+):(.*)$/s.exec(flag) ?? [];
+  return { certificate, text };
+}
 
 async function readAll(stream: Readable, source: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
@@ -34,28 +49,43 @@ function write(output: Buffer): Promise<void> {
 export const convert: Command = {
   name: 'convert',
   summary: "Replace cert-manager's objects in the manifests on stdin with those of webhook-certs",
+  examples: [
+    ['--set image.registry=REGISTRY < install.yaml', 'Manifests for kubectl'],
+    ['--print-values --print-patches < install.yaml', 'What Flux needs'],
+  ],
   flags: {
     namespace: {
       describe: 'Namespace of the objects that name none; derived from them by default',
       short: 'n',
       type: 'string',
     },
-    set: { describe: 'KEY=VALUE for the webhook-certs chart, as in Helm (repeats)', type: 'string', repeats: true },
-    values: { describe: 'A file of values for the webhook-certs chart (repeats)', type: 'string', repeats: true },
-    ignore: {
-      describe: 'A field of the Certificates or Issuers to do without, such as spec.uris (repeats)',
+    set: {
+      describe: 'KEY=VALUE for the webhook-certs chart, as in Helm; CERTIFICATE:KEY=VALUE for just one (repeats)',
       type: 'string',
       repeats: true,
+    },
+    values: { describe: 'A file of values for the webhook-certs chart (repeats)', type: 'string', repeats: true },
+    ignore: {
+      describe: 'A field to do without, such as spec.uris, or the reason code of a refusal to go on after (repeats)',
+      type: 'string',
+      repeats: true,
+    },
+    'replace-issuer': {
+      describe: 'Treat the Certificates of this issuer, which is not in the input, as self-signed (repeats)',
+      type: 'string',
+      repeats: true,
+    },
+    'print-patches': {
+      describe: 'Print Kustomize patches that remove what convert would remove, and no manifests',
+      type: 'boolean',
+      default: false,
     },
     'print-values': { describe: 'Print the values, and no manifests', type: 'boolean', default: false },
   },
   async run({ flags, log, stop }) {
     const namespace = flags.optional('namespace', dnsLabel);
-    const settings = flags.all('set', { test: (value) => /^[^=]+=/.test(value), expected: 'KEY=VALUE' });
-    const ignoredFields = flags.all('ignore', {
-      test: (value) => /^spec(\.[^.]+)+$/.test(value),
-      expected: 'a field such as spec.privateKey.rotationPolicy',
-    });
+    const settings = flags.all('set', { test: (value) => /^[^=]+=/.test(value), expected: 'KEY=VALUE' }).map(toSetting);
+    const ignored = flags.all('ignore', fieldOrReason);
     const files = [];
     for (const path of flags.all('values'))
       files.push({ path, content: await readAll(createReadStream(path), `--values ${path}`) });
@@ -67,9 +97,11 @@ export const convert: Command = {
       namespace,
       files,
       settings,
-      ignoredFields,
+      ignoredFields: ignored.filter((each) => FIELD.test(each)),
+      replacedIssuers: flags.all('replace-issuer'),
       printValues: flags.isOn('print-values'),
-      warn: (message) => log.warn(message),
+      printPatches: flags.isOn('print-patches'),
+      report: new Report(log, ignored),
       stop,
     });
     await write(output);

@@ -1,8 +1,9 @@
-// What else in the input relies on the Issuers and CA Certificates that would be removed.
+// What else in the input relies on the Issuers that would be removed.
 import { unique } from '../../lists.ts';
 import type { Input } from '../input.ts';
-import { describe, refusal, textsIn, WAY_OUT, type Manifest, type Warn } from '../manifests.ts';
-import type { CertificateObject, Leaf } from './issuers.ts';
+import { describe, refusal, valuesIn, WAY_OUT, type Manifest } from '../manifests.ts';
+import type { Report } from '../report.ts';
+import type { Leaf } from './issuers.ts';
 
 interface Use {
   user: Manifest;
@@ -11,37 +12,19 @@ interface Use {
 
 /** An issuerRef of any resource, an annotation of an Ingress or Gateway, or an attribute of a CSI volume. */
 const ISSUER_FIELD = /(issuerRef\.name|cert-manager\.io\/(cluster-)?issuer(-name)?)$/i;
-/** Such as secret.secretName, secretKeyRef.name or caSecret. */
-const SECRET_FIELD = /secret(KeyRef|Ref)?(\.?name)?$/i;
-/** A server may be told a Secret's name, and read it from the API. */
-const SETTING_FIELD = /(\.(args|command)\[\d+\]|\.env\[\d+\]\.value)$/;
 
-function findUse(users: Manifest[], name: string, isUse: (field: string, text: string) => boolean): Use | undefined {
+export function findUse(
+  users: Manifest[],
+  name: string,
+  isUse: (field: string, text: string) => boolean,
+): Use | undefined {
   for (const user of users) {
     // Walking every object would be slow, and nearly none has the name anywhere.
     if (user.path.length === 0 && !user.document.body.includes(name)) continue;
-    for (const [field, text] of textsIn(user.content))
-      if (text.endsWith(name) && isUse(field, text)) return { user, field };
+    for (const [field, text] of valuesIn(user.content))
+      if (typeof text === 'string' && text.endsWith(name) && isUse(field, text)) return { user, field };
   }
   return undefined;
-}
-
-function checkCaSecret(
-  { manifest, namespace, spec: { secretName } }: CertificateObject,
-  staying: Manifest[],
-  input: Input,
-): void {
-  const isUse = (field: string, text: string): boolean =>
-    (SECRET_FIELD.test(field) && text === secretName) ||
-    (SETTING_FIELD.test(field) && text.split(/[=/ ]/).at(-1) === secretName);
-  const use = findUse(
-    staying.filter((each) => input.mayBeIn(each, namespace)),
-    secretName,
-    isUse,
-  );
-  if (!use) return;
-  const why = `needs Secret ${secretName} of ${describe(manifest)}, which would no longer be made: our CA is private.`;
-  throw refusal(use.user, use.field, `${why} ${WAY_OUT}`);
 }
 
 function findIssuerUse(issuer: Manifest, staying: Manifest[], input: Input): Use | undefined {
@@ -53,7 +36,7 @@ function findIssuerUse(issuer: Manifest, staying: Manifest[], input: Input): Use
 }
 
 /** The Certificates and Issuers to remove. An Issuer that something else uses stays, if it can work alone. */
-export function findReplaced(input: Input, leaves: Leaf[], warn: Warn): Set<Manifest> {
+export function findReplaced(input: Input, leaves: Leaf[], report: Report): Set<Manifest> {
   const idOf = (manifest: Manifest): string =>
     `${manifest.kind}/${manifest.kind === 'ClusterIssuer' ? '' : input.namespaceOf(manifest)}/${manifest.name}`;
   const cas = leaves.flatMap((leaf) => leaf.cas);
@@ -64,16 +47,21 @@ export function findReplaced(input: Input, leaves: Leaf[], warn: Warn): Set<Mani
   const candidates = replaced();
   const staying = input.manifests.filter((each) => !candidates.has(each));
 
-  for (const ca of cas) checkCaSecret(ca, staying, input);
   for (const issuer of issuers) {
     const use = findIssuerUse(issuer, staying, input);
     if (!use) continue;
     if (leaves.some((leaf) => leaf.issuers.slice(0, leaf.cas.length).includes(issuer)))
       throw refusal(use.user, use.field, `needs ${describe(issuer)}, whose CA ours would replace. ${WAY_OUT}`);
-    warn(`${describe(issuer)} passes through and still needs cert-manager: ${describe(use.user)} uses it.`);
+    report.warn(
+      'NeedsCertManager',
+      `${describe(issuer)} passes through and still needs cert-manager: ${describe(use.user)} uses it.`,
+    );
     ids.delete(idOf(issuer));
   }
   for (const other of input.issuers.filter((each) => !candidates.has(each)))
-    warn(`${describe(other)} passes through and still needs cert-manager: no converted Certificate uses it.`);
+    report.warn(
+      'NeedsCertManager',
+      `${describe(other)} passes through and still needs cert-manager: no converted Certificate uses it.`,
+    );
   return replaced();
 }

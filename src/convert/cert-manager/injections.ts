@@ -1,78 +1,40 @@
 // The objects whose caBundle cert-manager's injector fills, and the Certificate that each of their entries calls.
-import { canonicalHost, covers } from '../../addresses.ts';
-import { serviceHost } from '../../settings/names.ts';
-import { dnsLabel, objectName } from '../../settings/reader.ts';
-import { KINDS, TARGET_KINDS, type TargetKind, type TargetObject } from '../../targets/kinds.ts';
+import { objectName } from '../../settings/reader.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
-import { describe, refusal, WAY_OUT, type Manifest, type Warn } from '../manifests.ts';
+import { describe, refusal, WAY_OUT, type Manifest } from '../manifests.ts';
+import type { Report } from '../report.ts';
+import { missingSecrets, mounts, serversOf } from '../workloads.ts';
 import type { Path } from '../yaml/edit.ts';
-import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '../yaml/value.ts';
+import { asText, dig } from '../yaml/value.ts';
+import { callsOf, isFor, targetKindOf, type Call } from './calls.ts';
 import { authorityOf, type CertificateObject, type Leaf } from './issuers.ts';
 
-/** One place of a target that calls a webhook. */
-export interface Call {
-  target: Manifest;
-  /** Of its clientConfig. */
-  path: Path;
-  config: ValueMap;
-  host: string;
-  service?: { namespace: string; name: string };
-  url?: string;
-}
+export type CallToLeaf = Call & { leaf: Leaf };
 
 export interface Injection {
   target: Manifest;
   /** The keys that asked for it. */
   annotations: string[];
-  calls: (Call & { leaf: Leaf })[];
+  calls: CallToLeaf[];
 }
 
-type ClientConfigAt = Pick<Call, 'path' | 'config'>;
-
-export function targetKindOf({ group, kind }: Manifest): TargetKind | undefined {
-  return TARGET_KINDS.find((each) => KINDS[each].kind === kind && KINDS[each].apiVersion.startsWith(`${group}/`));
+/** An inject annotation: `source` is NAMESPACE/NAME of a Certificate or a Secret. */
+export interface InjectRequest {
+  key: string;
+  source: string;
 }
 
-function placesIn({ content }: Manifest, kind: TargetKind): ClientConfigAt[] {
-  // The table trusts an object's shape, and no API server has checked this one.
-  const object = { spec: content.spec, webhooks: asList(content.webhooks).map(asMap) } as unknown as TargetObject;
-  return KINDS[kind].places(object).map(({ pointer, config }) => ({
-    path: pointer
-      .split('/')
-      .slice(1)
-      .map((step) => (/^\d+$/.test(step) ? Number(step) : step)),
-    config: asMap(config as Value),
-  }));
-}
-
-const INJECT_KEYS = CERT_MANAGER_GROUPS.flatMap((group) => [
+export const INJECT_KEYS = CERT_MANAGER_GROUPS.flatMap((group) => [
   `${group}/inject-ca-from-secret`,
   `${group}/inject-ca-from`,
 ]);
 const API_SERVER_KEY = 'cert-manager.io/inject-apiserver-ca';
 
-export const fieldOf = (path: Path): string =>
+const fieldOf = (path: Path): string =>
   path.map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${step}`)).join('');
 
-function toCall(target: Manifest, { path, config }: ClientConfigAt): Call[] {
-  if (!isEmpty(config.service)) {
-    const [namespace, name] = [asText(dig(config.service, 'namespace')), asText(dig(config.service, 'name'))];
-    return [{ target, path, config, host: serviceHost({ service: name, namespace }), service: { namespace, name } }];
-  }
-  if (isEmpty(config.url)) return [];
-  const url = URL.parse(asText(config.url));
-  const host = url?.protocol === 'https:' ? canonicalHost(url.hostname) : JSON.stringify(config.url);
-  // Parsing has escaped any braces, which the chart would take for a template.
-  return [{ target, path, config, host, url: url ? url.origin + url.pathname : undefined }];
-}
-
-function isFor({ spec }: Leaf, { host, service }: Call): boolean {
-  if (service && !(dnsLabel.test(service.name) && dnsLabel.test(service.namespace))) return false;
-  return covers([...spec.dnsNames, ...spec.ipAddresses, spec.commonName], host);
-}
-
 /** The leaves that the CA which an annotation names can verify, the named one first. */
-function leavesUnder(key: string, source: string, leaves: Leaf[]): Leaf[] {
+export function leavesUnder({ key, source }: InjectRequest, leaves: Leaf[]): Leaf[] {
   const isSecret = key.endsWith('-secret');
   const isNamed = ({ namespace, manifest, spec }: CertificateObject): boolean =>
     source === `${namespace}/${isSecret ? spec.secretName : manifest.name}`;
@@ -82,33 +44,67 @@ function leavesUnder(key: string, source: string, leaves: Leaf[]): Leaf[] {
 }
 
 /** The annotation that the injector would follow. One without a namespace, such as "none", names nothing. */
-function sourceOf({ annotations }: Manifest): { key: string; source: string } | undefined {
+export function injectRequestOf({ annotations }: Manifest): InjectRequest | undefined {
   const key = INJECT_KEYS.find((each) => asText(annotations[each]).includes('/'));
   return key ? { key, source: asText(annotations[key]) } : undefined;
 }
 
-function injectionOf(target: Manifest, places: ClientConfigAt[], leaves: Leaf[], warn: Warn): Injection[] {
+/** Whether the pods that are called have this Certificate's Secret, and wait for no other that they might serve. */
+function isSurelyServed(leaf: Leaf, call: Call, input: Input): boolean {
+  const servers = serversOf(call, input);
+  const source = injectRequestOf(call.target)?.source;
+  const namesAnother = input.certificates.some((each) =>
+    [each.name, asText(dig(each.content, 'spec', 'secretName'))].some(
+      (name) => source === `${input.namespaceOf(each)}/${name}`,
+    ),
+  );
+  return (
+    !namesAnother &&
+    servers.length > 0 &&
+    servers.every((pods) => mounts(pods, leaf.spec.secretName) && missingSecrets(pods, input).length === 0)
+  );
+}
+
+/** For an annotation that names no converted Certificate: those that the target calls all the same. */
+function leavesCalled(request: InjectRequest, calls: Call[], leaves: Leaf[], input: Input, report: Report): Leaf[] {
+  const called = calls.flatMap((call) => leaves.filter((leaf) => isFor(leaf, call)).map((leaf) => ({ leaf, call })));
+  const [first] = called;
+  if (!first) return [];
+  // Charts mix up the names of a Certificate and of its Secret.
+  const mixedUp = INJECT_KEYS.flatMap((key) => leavesUnder({ ...request, key }, leaves));
+  const sure = called.filter(({ leaf, call }) => mixedUp.includes(leaf) || isSurelyServed(leaf, call, input));
+  const problem =
+    `${describe(first.call.target)}: annotation ${request.key} names ${request.source}, which is not converted, ` +
+    `but it calls ${describe((sure[0] ?? first).leaf.manifest)}.`;
+  if (sure.length > 0) report.warn('WrongInjection', `${problem} It gets the CA of that.`);
+  else
+    report.refuse(
+      'WrongInjection',
+      `${problem} If its pods serve that, we can give it that CA. If not, have the chart render the one that they serve.`,
+    );
+  return (sure.length > 0 ? sure : called).map(({ leaf }) => leaf);
+}
+
+function injectionOf(target: Manifest, leaves: Leaf[], input: Input, report: Report): Injection[] {
   if (target.annotations[API_SERVER_KEY] === 'true') {
     const why = `cannot be honoured: we publish only the CA of a certificate that we issue. ${WAY_OUT}`;
     throw refusal(target, `annotation ${API_SERVER_KEY}`, why);
   }
-  const { key, source } = sourceOf(target) ?? {};
-  if (key === undefined || source === undefined) return [];
-  const calls = places.flatMap((place) => toCall(target, place));
-  const candidates = leavesUnder(key, source, leaves);
+  const request = injectRequestOf(target);
+  if (!request) return [];
+  const calls = callsOf(target);
+  const asked = leavesUnder(request, leaves);
+  const candidates = asked.length > 0 ? asked : leavesCalled(request, calls, leaves, input, report);
   const [named] = candidates;
   if (!named) {
-    const called = leaves.find((leaf) => calls.some((call) => isFor(leaf, call)));
-    const problem = `names ${source}, which is not converted`;
-    if (called)
-      throw refusal(target, `annotation ${key}`, `${problem}, but it calls ${describe(called.manifest)}. Name that.`);
-    warn(`${describe(target)} passes through and still needs cert-manager: its annotation ${key} ${problem}.`);
+    const why = `its annotation ${request.key} names ${request.source}, which is not converted`;
+    if (calls.length > 0)
+      report.warn('NeedsCertManager', `${describe(target)} passes through and still needs cert-manager: ${why}.`);
     return [];
   }
-  if (!objectName.test(target.name.replace(/\.$/, '')))
-    throw refusal(target, 'metadata.name', `is not valid: give ${objectName.expected}.`);
+  if (!hasValidName(target)) throw refusal(target, 'metadata.name', `is not valid: give ${objectName.expected}.`);
 
-  const withLeaf = (call: Call): Injection['calls'][number] => {
+  const withLeaf = (call: Call): CallToLeaf => {
     const leaf = candidates.find((each) => isFor(each, call));
     if (leaf) return { ...call, leaf };
     const why = `calls ${call.host}, which is not in spec.dnsNames of ${describe(named.manifest)}. Correct one of them.`;
@@ -118,18 +114,17 @@ function injectionOf(target: Manifest, places: ClientConfigAt[], leaves: Leaf[],
   return [{ target, annotations, calls: calls.map(withLeaf) }];
 }
 
-export function findInjections({ manifests }: Input, leaves: Leaf[], warn: Warn): Injection[] {
-  return manifests.flatMap((target) => {
-    const kind = targetKindOf(target);
-    return kind ? injectionOf(target, placesIn(target, kind), leaves, warn) : [];
-  });
+/** The APIService of the core group is "v1.". */
+export const hasValidName = ({ name }: Manifest): boolean => objectName.test(name.replace(/\.$/, ''));
+
+export function findInjections(input: Input, leaves: Leaf[], report: Report): Injection[] {
+  return input.manifests.filter(targetKindOf).flatMap((target) => injectionOf(target, leaves, input, report));
 }
 
 /** What must go from a target. A rendered caBundle would overwrite ours on every upgrade. */
-export function removalsOf({ target, annotations, calls }: Injection): Path[] {
-  const leavesNone = Object.keys(target.annotations).length === annotations.length;
+export function removalsOf({ annotations, calls }: Injection): Path[] {
   return [
-    ...(leavesNone ? [['metadata', 'annotations']] : annotations.map((key) => ['metadata', 'annotations', key])),
+    ...annotations.map((key) => ['metadata', 'annotations', key]),
     ...calls.map(({ path }) => [...path, 'caBundle']),
     // The API server refuses a caBundle beside it.
     ...calls.flatMap(({ path, config }) => (config.insecureSkipTLSVerify ? [[...path, 'insecureSkipTLSVerify']] : [])),

@@ -1,8 +1,11 @@
 // Follows each Certificate's issuerRef, to learn which ones can be converted and which CA each is under.
+import { InputError } from '../../errors.ts';
+import { unique } from '../../lists.ts';
 import { objectName } from '../../settings/reader.ts';
 import { Fields } from '../fields.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
-import { describe, refusal, unsupported, WAY_OUT, type Manifest, type Warn } from '../manifests.ts';
+import { describe, refusal, unsupported, WAY_OUT, type Manifest } from '../manifests.ts';
+import type { Report } from '../report.ts';
 import { asText, dig, isMap } from '../yaml/value.ts';
 import { readSpec, type CertificateSpec } from './spec.ts';
 
@@ -31,18 +34,23 @@ interface Chain {
 const secretOf = ({ content }: Manifest): string => asText(dig(content, 'spec', 'secretName'));
 const isCa = ({ content }: Manifest): boolean => dig(content, 'spec', 'isCA') === true;
 
+const issuerNameOf = ({ content }: Manifest): string => asText(dig(content, 'spec', 'issuerRef', 'name'));
+const wayToReplace = (name: string): string =>
+  `If nothing relies on the CA of that issuer, give --replace-issuer ${name}`;
+
 /** Text says why the Certificate is left to cert-manager. */
 function findIssuer(certificate: Manifest, input: Input): Manifest | string {
   const reference = new Fields(certificate, 'spec', certificate.content.spec).part('issuerRef');
   const [name, kind, group] = [reference.required('name'), reference.text('kind') || 'Issuer', reference.text('group')];
-  if (group && !CERT_MANAGER_GROUPS.includes(group)) return `its issuer is ${kind} ${name} of ${group}`;
+  if (group && !CERT_MANAGER_GROUPS.includes(group))
+    return `its issuer is ${kind} ${name} of ${group}. ${wayToReplace(name)}`;
   const issuer = input.issuers.findLast(
     (each) =>
       each.kind === kind &&
       each.name === name &&
       (kind === 'ClusterIssuer' || input.mayBeIn(each, input.namespaceOf(certificate))),
   );
-  return issuer ?? `its ${kind} ${name} is not in the input`;
+  return issuer ?? `its ${kind} ${name} is not in the input. ${wayToReplace(name)}`;
 }
 
 /** A ClusterIssuer reads its Secret in cert-manager's own namespace, whichever that is. */
@@ -53,17 +61,23 @@ function findCa(issuer: Manifest, secret: string, input: Input): Manifest | unde
   );
 }
 
-function chainOf(certificate: Manifest, input: Input, below: Manifest[] = []): Chain | string {
+function chainOf(
+  certificate: Manifest,
+  input: Input,
+  replacedIssuers: string[],
+  below: Manifest[] = [],
+): Chain | string {
   if (below.includes(certificate)) throw refusal(certificate, 'spec.issuerRef', 'leads back to this Certificate.');
   const issuer = findIssuer(certificate, input);
-  if (typeof issuer === 'string') return issuer;
+  if (typeof issuer === 'string')
+    return replacedIssuers.includes(issuerNameOf(certificate)) ? { issuers: [], cas: [] } : issuer;
   if (isMap(dig(issuer.content, 'spec', 'selfSigned'))) return { issuers: [issuer], cas: [] };
   if (!isMap(dig(issuer.content, 'spec', 'ca'))) return `${describe(issuer)} is neither selfSigned nor ca`;
 
   const secret = new Fields(issuer, 'spec', issuer.content.spec).part('ca').required('secretName', objectName);
   const ca = findCa(issuer, secret, input);
   if (!ca) return { issuers: [issuer], cas: [], userCaSecret: secret };
-  const above = chainOf(ca, input, [...below, certificate]);
+  const above = chainOf(ca, input, replacedIssuers, [...below, certificate]);
   if (typeof above === 'string') return `its CA is ${describe(ca)}, and ${above}`;
   return { ...above, issuers: [issuer, ...above.issuers], cas: [ca, ...above.cas] };
 }
@@ -101,12 +115,31 @@ function checkSecrets(certificates: CertificateObject[], input: Input): void {
   }
 }
 
-export function findLeaves(input: Input, warn: Warn): Leaf[] {
+function checkReplacedIssuer(name: string, input: Input, report: Report): void {
+  const lacking = input.certificates.filter((each) => typeof findIssuer(each, input) === 'string');
+  const [first, second] = lacking.filter((each) => issuerNameOf(each) === name);
+  if (first && second) {
+    const names = `${describe(first)} and ${describe(second)}`;
+    report.warn('CertificateDiffers', `${names} shared the issuer ${name}. Now neither can verify the other.`);
+  }
+  if (first) return;
+  const problem = `--replace-issuer ${name} is not the issuer of any Certificate that lacks its issuer in the input.`;
+  const others = unique(lacking.map(issuerNameOf));
+  if (others.length > 0) throw new InputError(`${problem} Give one of ${others.join(', ')}.`);
+  report.warn('UnusedFlag', problem);
+}
+
+export function findLeaves(input: Input, replacedIssuers: string[], report: Report): Leaf[] {
+  for (const name of replacedIssuers) checkReplacedIssuer(name, input, report);
   const chains = new Map<Manifest, Chain>();
   for (const certificate of withoutRepeats(input.certificates, input)) {
-    const chain = chainOf(certificate, input);
+    const chain = chainOf(certificate, input, replacedIssuers);
     if (typeof chain !== 'string') chains.set(certificate, chain);
-    else warn(`${describe(certificate)} passes through and still needs cert-manager: ${chain}.`);
+    else
+      report.warn(
+        'NeedsCertManager',
+        `${describe(certificate)} passes through and still needs cert-manager: ${chain}.`,
+      );
   }
   const signers = new Set([...chains].flatMap(([certificate, { cas }]) => (isCa(certificate) ? [] : cas)));
   const read = (manifest: Manifest): CertificateObject => ({

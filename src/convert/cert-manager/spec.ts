@@ -71,10 +71,33 @@ const ipAddress: Format = {
 };
 const commonName: Format = { test: (value) => Buffer.byteLength(value) <= 64, expected: 'at most 64 bytes' };
 
-const KEY_TYPES: Record<string, { sizes: number[]; prefix: string; signature: string }> = {
-  rsa: { sizes: [2048, 3072, 4096, 8192], prefix: 'rsa-', signature: 'SHA256WithRSA' },
-  ecdsa: { sizes: [256, 384, 521], prefix: 'ecdsa-p', signature: 'ECDSAWithSHA256' },
+/** For each size, the signature that cert-manager picks. The first size is the default. */
+const KEY_TYPES: Record<string, { prefix: string; signatures: Map<number, string> }> = {
+  rsa: {
+    prefix: 'rsa-',
+    signatures: new Map([
+      [2048, 'SHA256WithRSA'],
+      [3072, 'SHA384WithRSA'],
+      [4096, 'SHA512WithRSA'],
+      [8192, 'SHA512WithRSA'],
+    ]),
+  },
+  ecdsa: {
+    prefix: 'ecdsa-p',
+    signatures: new Map([
+      [256, 'ECDSAWithSHA256'],
+      [384, 'ECDSAWithSHA384'],
+      [521, 'ECDSAWithSHA512'],
+    ]),
+  },
 };
+
+function checkSignature(spec: Fields, usual: string): void {
+  // Whatever verifies SHA-256 verifies the longer hashes too.
+  const accepted = ['', usual, usual.replace(/SHA\d+/, 'SHA256')];
+  if (!accepted.includes(spec.text('signatureAlgorithm')))
+    throw spec.unsupported('signatureAlgorithm', `such a key signs with ${usual}`);
+}
 
 function readKey(spec: Fields, version: string, isCa: boolean): Pick<CertificateSpec, 'algorithm' | 'keyEncoding'> {
   const privateKey = spec.part('privateKey');
@@ -89,13 +112,15 @@ function readKey(spec: Fields, version: string, isCa: boolean): Pick<Certificate
   const size = fields.integer(sizeKey) ?? 0;
   const encoding = fields.text(encodingKey, oneOf(['PKCS1', 'PKCS8'])).toLowerCase() || 'pkcs1';
 
-  const signature = type?.signature ?? 'PureEd25519';
-  if (![signature, ''].includes(spec.text('signatureAlgorithm')))
-    throw spec.unsupported('signatureAlgorithm', `such a key signs with ${signature}`);
-  if (!type) return { algorithm: 'ed25519', keyEncoding: 'pkcs8' };
-  if (size !== 0 && !type.sizes.includes(size))
-    throw fields.refusal(sizeKey, `${size} cannot be honoured: give one of ${type.sizes.join(', ')}.`);
-  return { algorithm: `${type.prefix}${size || type.sizes[0]}`, keyEncoding: encoding };
+  if (!type) {
+    checkSignature(spec, 'PureEd25519');
+    return { algorithm: 'ed25519', keyEncoding: 'pkcs8' };
+  }
+  const sizes = [...type.signatures.keys()];
+  const [chosen, signature] = [...type.signatures].find(([each]) => size === 0 || each === size) ?? [];
+  if (!signature) throw fields.refusal(sizeKey, `${size} cannot be honoured: give one of ${sizes.join(', ')}.`);
+  checkSignature(spec, signature);
+  return { algorithm: `${type.prefix}${String(chosen)}`, keyEncoding: encoding };
 }
 
 function readSubject(spec: Fields, version: string): CertificateSpec['subject'] {

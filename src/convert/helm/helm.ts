@@ -8,22 +8,31 @@ import { codeOf, InputError, messageOf } from '../../errors.ts';
 import type { Replacement } from '../plan.ts';
 import { jsonAsYaml } from '../yaml/json.ts';
 import { parseTree } from '../yaml/tree.ts';
-import { asMap, dig, toValue, type ValueMap } from '../yaml/value.ts';
+import { asMap, asText, dig, toValue, type ValueMap } from '../yaml/value.ts';
 import { chartFiles, type ChartFiles } from './chart-files.ts';
+
+/** One --set: for every Certificate, or for the one that it names. */
+export interface Setting {
+  certificate: string | undefined;
+  text: string;
+}
 
 /** The user's --values files and --set flags. */
 export interface Overrides {
   files: { path: string; content: Buffer }[];
-  settings: string[];
+  settings: Setting[];
 }
 
 /** Helm checks the chart's kubeVersion against this. Its own default depends on how it was built. */
 const KUBE_VERSION = '1.36.0';
 
-/** A chart that prints its values, so that they are merged and --set is read exactly as Helm does it. */
+/**
+ * A chart that prints its values, so that they are merged and --set is read exactly as Helm does it. In base64, since
+ * toYaml and Helm itself change some text.
+ */
 const ECHO_CHART: ChartFiles = {
   'Chart.yaml': '{ apiVersion: v2, name: values, version: 1.0.0 }',
-  'templates/values.yaml': '{{ toYaml (dict "values" .Values) }}',
+  'templates/values.yaml': 'values: "{{ toJson .Values | b64enc }}"',
 };
 
 export class Helm implements Disposable {
@@ -43,21 +52,30 @@ export class Helm implements Disposable {
     rmSync(this.#folder, { recursive: true, force: true });
   }
 
-  /** The derived values with the user's laid over them. */
-  async merge(replacement: Replacement): Promise<ValueMap> {
+  /** These values with the user's laid over them. */
+  async merge(replacement: Replacement, values: ValueMap): Promise<ValueMap> {
     const { files, settings } = this.#overrides;
-    if (files.length + settings.length === 0) return replacement.values;
-    const printed = await this.#template('echo', replacement, replacement.values, []);
-    return asMap(dig(toValue(parseTree(printed.toString())), 'values'));
+    const applying = settings.filter(({ certificate }) =>
+      [undefined, replacement.leaf.manifest.name].includes(certificate),
+    );
+    const flags = [
+      ...files.map((_, index) => `--values=${join(this.#folder, `override-${index}.yaml`)}`),
+      ...applying.map(({ text }) => `--set=${text}`),
+    ];
+    if (flags.length === 0) return values;
+    const printed = await this.#template('echo', replacement, values, flags);
+    const encoded = asText(dig(toValue(parseTree(printed.toString())), 'values'));
+    return JSON.parse(Buffer.from(encoded, 'base64').toString()) as ValueMap;
   }
 
-  /** Takes a release whose values are merged, since the user may have decided about the hooks. */
-  render(replacement: Replacement): Promise<Buffer> {
+  /** Takes a replacement whose values are merged, and the annotations to add to its objects. */
+  render(replacement: Replacement, annotations: ValueMap): Promise<Buffer> {
     const hooks = { enabled: replacement.usesHooks, ...asMap(replacement.values.hooks) };
     // Where neither Helm nor Argo CD applies the result, only this tells the command line the release's name.
     const origin = dig(replacement.leaf.manifest.content, 'metadata', 'labels', 'app.kubernetes.io/instance');
     const commonAnnotations = {
       ...(typeof origin === 'string' && /^[\w.-]+$/.test(origin) && { 'webhook-certs/converted-from': origin }),
+      ...annotations,
       ...asMap(replacement.values.commonAnnotations),
     };
     const values = { fullnameOverride: replacement.name, ...replacement.values, hooks, commonAnnotations };
@@ -73,7 +91,6 @@ export class Helm implements Disposable {
   }
 
   #template(chart: string, { name, leaf }: Replacement, values: ValueMap, flags: string[]): Promise<Buffer> {
-    const { files, settings } = this.#overrides;
     return this.#run([
       'template',
       name,
@@ -81,8 +98,6 @@ export class Helm implements Disposable {
       `--namespace=${leaf.namespace}`,
       `--kube-version=${KUBE_VERSION}`,
       `--values=${this.#write(`${name}.json`, jsonAsYaml(JSON.stringify(values)))}`,
-      ...files.map((_, index) => `--values=${join(this.#folder, `override-${index}.yaml`)}`),
-      ...settings.map((setting) => `--set=${setting}`),
       ...flags,
     ]);
   }

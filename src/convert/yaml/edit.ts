@@ -1,7 +1,8 @@
 // Cuts keys and items out of a document's text. The rest keeps its spelling, and so its meaning.
 import { COLLECTION_STYLE, eventsToAst, FAILSAFE_SCHEMA, parseEvents, present, SCALAR_STYLE } from 'js-yaml';
 import type { Node as AstNode } from 'js-yaml';
-import { parseTree, PARSER_OPTIONS, type Collection, type Member, type Node, type Tree } from './tree.ts';
+import { PARSER_OPTIONS } from './mend.ts';
+import { parseTree, type Collection, type Member, type Node, type Tree } from './tree.ts';
 import { keyOf, mergedBy } from './value.ts';
 
 export type Path = readonly (string | number)[];

@@ -1,6 +1,7 @@
 // One YAML document as a tree that knows where each of its nodes is in the text.
-import { COLLECTION_STYLE, EVENT_ID, getScalarValue, parseEvents, SCALAR_STYLE, YAMLException } from 'js-yaml';
+import { COLLECTION_STYLE, EVENT_ID, getScalarValue, SCALAR_STYLE, YAMLException } from 'js-yaml';
 import type { AliasEvent, Event, MappingEvent, ScalarEvent, SequenceEvent } from 'js-yaml';
+import { parseAsGoDoes } from './mend.ts';
 
 interface Range {
   start: number;
@@ -37,39 +38,18 @@ export interface Tree {
   hasAliases: boolean;
 }
 
-export const PARSER_OPTIONS = { maxDepth: 1000 };
+/** More than the largest object that etcd stores could have. It stops aliases that multiply without end. */
+const LARGEST_EXPANSION = 1_000_000;
 
-const MOST_CHARACTERS_TO_RETRY = 100_000_000;
-
-/**
- * Go's reader allows two things that YAML does not: a comment with no space before it, and too little indentation
- * inside quotes or brackets. More spaces mend both, and change no meaning.
- */
-function withSpaces(text: string, { reason, mark }: YAMLException): string | undefined {
-  const position = mark?.position ?? 0;
-  if (text[position] === '#' && /\S/.test(text[position - 1] ?? ''))
-    return `${text.slice(0, position)} ${text.slice(position)}`;
-  if (reason !== 'deficient indentation' || position >= text.length) return undefined;
-  const lineStart = text.lastIndexOf('\n', position - 1) + 1;
-  const previousLine = text.slice(text.lastIndexOf('\n', lineStart - 2) + 1, lineStart);
-  const spaces = ' '.repeat(previousLine.search(/[^ -]/) + 1 || 1);
-  return text.slice(0, lineStart) + spaces + text.slice(lineStart);
-}
-
-function parseAsGoDoes(original: string): { text: string; events: Event[] } {
-  let text = original;
-  let firstError: YAMLException | undefined;
-  for (let parsed = 0; ; parsed += text.length) {
-    try {
-      return { text, events: parseEvents(text, PARSER_OPTIONS) };
-    } catch (error) {
-      if (!(error instanceof YAMLException)) throw error;
-      firstError ??= error;
-      const mended = parsed < MOST_CHARACTERS_TO_RETRY ? withSpaces(text, error) : undefined;
-      if (mended === undefined) throw firstError;
-      text = mended;
-    }
-  }
+/** How many nodes there are once every alias and merge is written out. A long text counts as several. */
+function expandedSize(node: Node | undefined, cache: Map<Member[], number>): number {
+  if (!node) return 0;
+  if (node.kind === 'scalar') return 1 + node.text.length / 64;
+  const size =
+    cache.get(node.members) ??
+    node.members.reduce((sum, { key, value }) => sum + expandedSize(key, cache) + expandedSize(value, cache), 1);
+  cache.set(node.members, size);
+  return size;
 }
 
 // The parser tells where scalars are, but not where the punctuation between them is.
@@ -98,6 +78,8 @@ class TreeBuilder {
     const rest = this.#events.slice(this.#index);
     if (rest.some(({ type }) => type === EVENT_ID.MAPPING || type === EVENT_ID.SEQUENCE))
       YAMLException.throwAt(this.#text, this.#position, 'the next document needs a line "---" of its own above it');
+    if (this.#hasAliases && expandedSize(root, new Map()) > LARGEST_EXPANSION)
+      YAMLException.throwAt(this.#text, 0, 'the aliases of this document expand to more than a million values');
     return { text: this.#text, root, hasAliases: this.#hasAliases };
   }
 

@@ -82,11 +82,3 @@ export function toValue({ root, hasAliases }: Tree): Value {
   };
   return root ? valueOf(root) : null;
 }
-
-/** How many values there are once every alias is written out. */
-export function sizeOf(value: Value | undefined, cache = new Map<object, number>()): number {
-  if (typeof value !== 'object' || value === null) return 1;
-  const size = cache.get(value) ?? Object.values(value).reduce((sum: number, each) => sum + sizeOf(each, cache), 1);
-  cache.set(value, size);
-  return size;
-}

@@ -1,0 +1,28 @@
+# Takes the place of one Certificate. A chart with several needs one such HelmRelease for each.
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: my-operator-certs
+  namespace: my-operator
+spec:
+  interval: 10m
+  chart:
+    spec:
+      chart: ./chart
+      sourceRef: { kind: GitRepository, name: webhook-certs }
+  # The watch pod is ready only when its targets exist, and their release waits for this one.
+  install: { disableWait: true }
+  upgrade: { disableWait: true }
+  # From: helm template … | webhook-certs convert --print-values --set hooks.enabled=false,image.registry=example.com
+  values:
+    hooks: { enabled: false }
+    image: { registry: example.com }
+    namespaceOverride: my-operator
+    service: { name: my-operator }
+    secret:
+      name: my-operator-tls
+      certManagerCertificate: serving
+      extraKeys: { certificate: [tls.crt], privateKey: [tls.key], ca: [ca.crt] }
+    targets:
+      validatingWebhooks: [my-operator]
+    certificate: { algorithm: rsa-2048, keyEncoding: pkcs1, validity: 90d, renewBefore: 30d }

@@ -1,0 +1,61 @@
+// The places at which a target calls a webhook.
+import { canonicalHost, covers } from '../../addresses.ts';
+import { serviceHost } from '../../settings/names.ts';
+import { dnsLabel } from '../../settings/reader.ts';
+import { KINDS, TARGET_KINDS, type TargetKind, type TargetObject } from '../../targets/kinds.ts';
+import type { Manifest } from '../manifests.ts';
+import type { Path } from '../yaml/edit.ts';
+import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '../yaml/value.ts';
+import type { Leaf } from './issuers.ts';
+
+export interface Call {
+  target: Manifest;
+  kind: TargetKind;
+  /** Of its clientConfig. */
+  path: Path;
+  config: ValueMap;
+  host: string;
+  service?: { namespace: string; name: string };
+  url?: string;
+}
+
+export function targetKindOf({ group, kind }: Manifest): TargetKind | undefined {
+  return TARGET_KINDS.find((each) => KINDS[each].kind === kind && KINDS[each].apiVersion.startsWith(`${group}/`));
+}
+
+function addressOf(config: ValueMap): Pick<Call, 'host' | 'service' | 'url'> | undefined {
+  if (!isEmpty(config.service)) {
+    const [namespace, name] = [asText(dig(config.service, 'namespace')), asText(dig(config.service, 'name'))];
+    return { host: serviceHost({ service: name, namespace }), service: { namespace, name } };
+  }
+  if (isEmpty(config.url)) return undefined;
+  const url = URL.parse(asText(config.url));
+  const host = url?.protocol === 'https:' ? canonicalHost(url.hostname) : JSON.stringify(config.url);
+  // Parsing has escaped any braces, which the chart would take for a template.
+  return { host, url: url ? url.origin + url.pathname : undefined };
+}
+
+function toPath(pointer: string): Path {
+  const steps = pointer.split('/').slice(1);
+  return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+}
+
+/** None for an object that is no target. */
+export function callsOf(target: Manifest): Call[] {
+  const kind = targetKindOf(target);
+  if (!kind) return [];
+  // The table trusts an object's shape, and no API server has checked this one.
+  const { spec, webhooks } = target.content;
+  const object = { spec, webhooks: asList(webhooks).map(asMap) } as unknown as TargetObject;
+  return KINDS[kind].places(object).flatMap((place) => {
+    const config = asMap(place.config as Value);
+    const address = addressOf(config);
+    return address ? [{ target, kind, path: toPath(place.pointer), config, ...address }] : [];
+  });
+}
+
+/** Whether the Certificate has the name that is called. */
+export function isFor({ spec }: Leaf, { host, service }: Call): boolean {
+  if (service && !(dnsLabel.test(service.name) && dnsLabel.test(service.namespace))) return false;
+  return covers([...spec.dnsNames, ...spec.ipAddresses, spec.commonName], host);
+}

@@ -1,0 +1,20 @@
+// An operator that may use cert-manager's API may create Certificates while it runs, which no converter sees.
+import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
+import { describe } from '../manifests.ts';
+import type { Report } from '../report.ts';
+import { asList, asText, dig, type Value } from '../yaml/value.ts';
+
+const isOnCertManager = (rule: Value): boolean =>
+  asList(dig(rule, 'apiGroups')).some((group) => CERT_MANAGER_GROUPS.includes(asText(group)));
+
+export function warnOfCertManagerRights({ manifests }: Input, report: Report): void {
+  const roles = manifests.filter(
+    ({ group, content }) => group === 'rbac.authorization.k8s.io' && asList(content.rules).some(isOnCertManager),
+  );
+  if (roles.length === 0) return;
+  report.warn(
+    'CertManagerRights',
+    `The chart keeps rights on cert-manager's API, in ${roles.map(describe).join(', ')}. Its operator may create ` +
+      'Certificates while it runs, and a feature that does so still needs cert-manager.',
+  );
+}

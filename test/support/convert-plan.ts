@@ -1,0 +1,40 @@
+// The converter's decisions, without Helm.
+import assert from 'node:assert/strict';
+import { readManifests } from '../../src/convert/manifests.ts';
+import { withoutTargets } from '../../src/convert/named-targets.ts';
+import { completeReplacements, planConversion } from '../../src/convert/plan.ts';
+import { Report } from '../../src/convert/report.ts';
+import { splitDocuments } from '../../src/convert/yaml/stream.ts';
+import { InputError } from '../../src/errors.ts';
+import { toYaml } from './convert.ts';
+
+/** `given(certificate)` stands for the user's values, and replaces whole keys. */
+export function plan(objects, { namespace = undefined, ignore = [], replace = [], given = () => ({}) } = {}) {
+  const logged = [];
+  const report = new Report({ warn: (message, { reason }) => logged.push({ reason, message }) }, ignore);
+  const text = typeof objects === 'string' ? objects : toYaml(...objects);
+  const ignoredFields = ignore.filter((each) => each.startsWith('spec.'));
+  const manifests = readManifests(splitDocuments(Buffer.from(text)), report);
+  const conversion = planConversion(manifests, { namespace, ignoredFields, replacedIssuers: replace }, report);
+  const merged = conversion.replacements.map((each) => ({
+    ...each,
+    values: { ...withoutTargets(each.values), ...given(each.leaf.manifest.name) },
+  }));
+  const replacements = merged.length > 0 ? completeReplacements(merged, conversion.input, report) : [];
+  const removed = [...conversion.removals].flatMap(([{ kind, name }, paths]) =>
+    paths.map((path) => [kind, name, ...path].join(' ')),
+  );
+  return {
+    replacements,
+    values: replacements[0]?.values,
+    removed,
+    warnings: logged.map(({ message }) => message).join('\n'),
+    reasons: logged.map(({ reason }) => reason),
+  };
+}
+
+export const refuses = (objects, message, options?) =>
+  assert.throws(
+    () => plan(objects, options),
+    (error) => error instanceof InputError && !assert.match(error.message, message),
+  );
