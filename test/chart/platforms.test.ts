@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { CHART, CONFIG_MAP_RULES, helmHookOf, ofKind, podOf, render, renderError } from '../support/charts.ts';
 import { makeCa } from '../support/pki.ts';
 import { ROOT, run, temporaryFolder } from '../support/process.ts';
-import { chartOf } from './support.ts';
+import { chartOf, runsOf } from './support.ts';
 
 const TOKEN_PATH = '/var/run/secrets/kubernetes.io/serviceaccount';
 const SERVER = {
@@ -136,6 +136,13 @@ test('a Certificate may be read if a value names it, or if an offline render is 
   assert.deepEqual(await readable({ certManagerCertificate: ['old', '{{ .Release.Name }}-ca'] }), ['old', 'demo-ca']);
   assert.deepEqual(await readable({ certManagerCertificate: ['{{ .Values.nothing }}'] }), []);
   assert.deepEqual(await readable({ name: 'tls' }, ['--api-versions', 'cert-manager.io/v1']), ['tls']);
+});
+
+test('every run is told which Certificates were replaced', async () => {
+  const told = runsOf(await render({ secret: { certManagerCertificate: ['old', 'old-ca'] } })).map((args) =>
+    args.filter((arg) => arg.startsWith('--replaced-certificate')).join(' '),
+  );
+  assert.deepEqual(new Set(told), new Set(['--replaced-certificate=old --replaced-certificate=old-ca']));
 });
 
 test("global.imageRegistry wins over the published registry, and the user's own over both", async () => {

@@ -23,6 +23,7 @@ const LIMITS = [
     [[letters(253), '.a', 'ca.crt']],
     [letters(254), 'a/b', '..a', '.', 'tls.key'],
   ],
+  ['secret.certManagerCertificate[]', 'replaced-certificate', [['a', dotted(253)]], ['A']],
   ['targets.crds[]', 'crd', [dotted(253)], [dotted(254)]],
   [
     'targets.urls[]',

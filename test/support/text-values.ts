@@ -92,7 +92,7 @@ function merged(base, over) {
 const own = (object, key) => (Object.hasOwn(object, key) ? object[key] : undefined);
 
 /** Free text that the manual marks "(tpl)". There `{{` is text only when it is written as a template that prints it. */
-const TEMPLATES = /^(service.selector|secret.certManagerCertificate|.*urls?)$/;
+const TEMPLATES = /^(service.selector|.*urls?)$/;
 
 /** The mode's values, with the `texts` (a Map from places) in place of their markers. */
 function valuesWith(mode, texts, expandsTemplates) {

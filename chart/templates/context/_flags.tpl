@@ -73,6 +73,7 @@
   "secret" .names.secret
   "secret-label" (include "webhook-certs.v0.2.0.pairs" (dict "context" . "key" "labels") | fromJsonArray)
   "secret-annotation" (include "webhook-certs.v0.2.0.pairs" (dict "context" . "key" "annotations") | fromJsonArray)
+  "replaced-certificate" (include "webhook-certs.v0.2.0.namedCertificates" . | fromJsonArray)
   "peer-trust" $values.secret.peerTrust
   "ca-secret" (and $values.secret.caName .names.caSecret)
   "bundle-secret" .names.bundleSecret

@@ -1,3 +1,13 @@
+{{/* The names in secret.certManagerCertificate, as JSON. */}}
+{{- define "webhook-certs.v0.2.0.namedCertificates" -}}
+{{- $written := .values.secret.certManagerCertificate -}}
+{{- $names := kindIs "slice" $written | ternary $written (list $written) | compact | uniq -}}
+{{- range $names -}}
+  {{- $_ := include "webhook-certs.v0.2.0.checked" (dict "where" "secret.certManagerCertificate" "value" .) -}}
+{{- end -}}
+{{- toJson $names -}}
+{{- end }}
+
 {{/*
 The cert-manager Certificates that the Jobs may read, to see that they are gone, as JSON. An installer can grant only
 rights that it holds, so one that no value names needs a sign that it matters: the live Secret names a Certificate of
@@ -7,8 +17,7 @@ its own name. Where nothing can be looked up, as under Argo CD, the sign is that
 {{- $values := .values -}}
 {{- $name := .names.secret -}}
 {{- $grantsIt := and $values.rbac.create (ne $values.issuer.type "provided") -}}
-{{- $named := $values.secret.certManagerCertificate -}}
-{{- $named = kindIs "slice" $named | ternary $named (list $named) | compact | uniq -}}
+{{- $named := include "webhook-certs.v0.2.0.namedCertificates" . | fromJsonArray -}}
 {{- $certificates := list -}}
 {{- if and $grantsIt $named -}}
   {{- $certificates = $named -}}

@@ -62,8 +62,7 @@ neither watches nor registers. A rule with no names would cover every object, so
 - apiGroups: [cert-manager.io]
   resources: [certificates]
   verbs: [get]
-  resourceNames:
-    {{- include "webhook-certs.v0.2.0.yaml" . | nindent 4 }}
+  resourceNames: {{ toJson . }}
 {{- end }}
 {{- if .context.modes.hasHooks }}
 - apiGroups: [batch]
