@@ -138,8 +138,18 @@ const SAMPLES = {
   'register-from': 'absent',
   'delete-job': 'absent',
   context: 'test',
+  as: 'someone',
+  'as-group': 'system:masters',
+  'additional-service': 'other',
+  'bundle-secret': 'other-bundle',
+  'summary-account': 'absent',
+  'secret-label': 'team=a',
+  'secret-annotation': 'note=a',
+  subject: 'O=a',
+  renewal: '@daily',
+  'target-idle': '1s',
 };
-/** `startOn` gives the first five. The last excludes other flags, and is tried among the situations. */
+/** `startOn` gives the first five. --distrust needs a live CA. The last excludes other flags, and is a situation. */
 const GIVEN_ELSEWHERE = [
   'namespace',
   'service',
@@ -148,6 +158,7 @@ const GIVEN_ELSEWHERE = [
   'settle',
   'help',
   'version',
+  'distrust',
   'issuer-secret',
 ];
 
@@ -180,8 +191,8 @@ for (const released of RELEASED) {
       const [before, after] = await Promise.all(
         [released, WORKING_TREE].map((each) => startOn(each, subject, 'reconcile', flags).done),
       );
-      // A plan shows that the run got past its flags.
-      for (const { stdout, output } of [before, after]) assert.match(stdout, /StoreTrust/, output);
+      // A finding about the cluster shows that the run got past its flags.
+      for (const { stdout, output } of [before, after]) assert.match(stdout, /Secret \S+absent does not exist/, output);
       assert.equal(after.code, before.code, after.output);
     });
 

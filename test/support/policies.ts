@@ -116,7 +116,7 @@ export class PolicyRelease {
   async #finish(args, as, code) {
     const result = await this.start([...args, '--output=json'], as).done;
     assert.equal(result.code, code, result.output);
-    assert.doesNotMatch(result.output, /ValidatingAdmissionPolicy|No Event was recorded/);
+    assert.doesNotMatch(result.output, /ValidatingAdmissionPolicy|Event was recorded/);
     const report = result.stdout ? JSON.parse(result.stdout) : {};
     const steps = report.steps?.map(({ action, reason }) => `${action} ${reason}`);
     return { ...result, report, steps };

@@ -41,7 +41,8 @@ export const helpOf = async ({ main }, ...command) =>
 
 /** By name, as the command's help gives them. */
 export async function flagsOf(version, command) {
-  const blocks = (await helpOf(version, command)).split(/^ {2,6}(?:-\w, )?--(?=[\w-]+(?: {2}|$))/m).slice(1);
+  const [options] = (await helpOf(version, command, '--show-hidden')).split(/^Examples:/m);
+  const blocks = options.split(/^ {2,6}(?:-\w, )?--(?=[\w-]+(?: {2}|$))/m).slice(1);
   return Object.fromEntries(
     blocks.map((block) => {
       const text = block.replace(/\s+/g, ' ');
