@@ -41,7 +41,7 @@ test("the certificate's options reach every run, and the default command line ha
     },
   ]);
   const plain = runsOf(await render(THEIRS));
-  assert.equal(plain.length, 6);
+  assert.equal(plain.length, 5);
   for (const [index, args] of runsOf(objects).entries()) {
     assert.deepEqual(
       args.filter((arg) => !plain[index].includes(arg)),
