@@ -93,13 +93,15 @@ export interface ServingSecret {
   layout: SecretKeys;
   /** The keys that now hold each part. */
   copies: SecretKeys;
-  /** The keys that hold any private key. */
+  /** The keys that hold a private key which is not known for ours. */
   privateKeys: string[];
   /** The other Services that someone else's certificate names, and that may still exist. */
   liveServices?: string[];
   issuedByUs: boolean;
   /** How far our marks on it go: none; we took it over; we have put some certificate there. */
   marks: 'none' | 'adopted' | 'issued';
+  /** Helm has rendered it, in this revision or an earlier one. */
+  isRenderedByHelm?: boolean;
   /** No key holds anything. */
   isEmpty: boolean;
   /** Its owner has annotated it to say that it may be overwritten. */

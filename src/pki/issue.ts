@@ -34,11 +34,15 @@ const SHAPES: Record<KeyAlgorithm, KeyShape> = {
 
 const COMMON_NAME_LIMIT = 64;
 
+/** The hash goes by the key's size, as in cert-manager. */
 function signingAlgorithm(key: KeyObject): { name: string; hash?: string; namedCurve?: string } {
   if (key.asymmetricKeyType === 'ed25519') return { name: 'Ed25519' };
-  if (key.asymmetricKeyType === 'rsa') return { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' };
+  if (key.asymmetricKeyType === 'rsa') {
+    const bits = key.asymmetricKeyDetails?.modulusLength ?? 0;
+    return { name: 'RSASSA-PKCS1-v1_5', hash: bits >= 4096 ? 'SHA-512' : bits >= 3072 ? 'SHA-384' : 'SHA-256' };
+  }
   const namedCurve = key.export({ format: 'jwk' }).crv;
-  return { name: 'ECDSA', hash: namedCurve === 'P-521' ? 'SHA-512' : 'SHA-256', namedCurve };
+  return { name: 'ECDSA', hash: { 'P-521': 'SHA-512', 'P-384': 'SHA-384' }[namedCurve ?? ''] ?? 'SHA-256', namedCurve };
 }
 
 interface Draft {

@@ -1,4 +1,4 @@
-import { createPrivateKey, type KeyObject } from 'node:crypto';
+import { createHash, createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
 import { decodeText } from '../decode-text.ts';
 import type { KeyEncoding } from '../settings/certificate-fields.ts';
 import { decodeBlock, PemError, readBlocks } from './pem.ts';
@@ -47,4 +47,11 @@ const OLDER_ENCODINGS: Record<string, 'pkcs1' | 'sec1'> = { rsa: 'pkcs1', ec: 's
 export function keyToPem(key: KeyObject, encoding: KeyEncoding = 'pkcs8'): string {
   const older = encoding === 'pkcs1' ? OLDER_ENCODINGS[key.asymmetricKeyType ?? ''] : undefined;
   return key.export({ type: older ?? 'pkcs8', format: 'pem' }).toString();
+}
+
+/** The SHA-256 of its public half. */
+export function keyFingerprint(key: KeyObject): string {
+  return createHash('sha256')
+    .update(createPublicKey(key).export({ type: 'spki', format: 'der' }))
+    .digest('hex');
 }

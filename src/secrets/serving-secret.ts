@@ -2,7 +2,7 @@ import { mark } from '../kube/objects.ts';
 import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../model/observed.ts';
 import { readableCertificates, toPem, type Certificate, type KeyPair } from '../pki/certificate.ts';
 import { buildChain } from '../pki/chain.ts';
-import { holdsPrivateKey, keyToPem } from '../pki/private-key.ts';
+import { holdsPrivateKey, keyFingerprint, keyToPem, readPrivateKey } from '../pki/private-key.ts';
 import {
   KEY_ROLES,
   USUAL_KEYS,
@@ -11,7 +11,7 @@ import {
   type SecretMetadata,
   type Settings,
 } from '../settings/settings.ts';
-import { MaterialError, orFault, readKeyPair, servedChain } from './key-pair.ts';
+import { MaterialError, orFault, readKey, readKeyPair, servedChain } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, toBase64, type Secret, type SecretContent } from './secret.ts';
 
 export type Layout = Record<KeyRole, string>;
@@ -28,6 +28,8 @@ const LAYOUTS: Layout[] = [
 const ISSUED_ANNOTATION = mark('issued');
 /** The fingerprint of the one that it replaced, if any. */
 const REPLACED_ANNOTATION = mark('replaced');
+/** That of its key, which is then known for ours even beside a damaged certificate. */
+const ISSUED_KEY_ANNOTATION = mark('issued-key');
 const TOKENS_ANNOTATION = mark('rotation-tokens');
 
 export function layoutOf({ data = {} }: Secret): Layout {
@@ -79,6 +81,12 @@ function readChain(secret: Secret, layout: Layout): Pick<ServingSecret, 'chain' 
   return { chain: first && buildChain(first, rest), fault: { reason: pair.reason, message: pair.fault } };
 }
 
+function holdsOthersKey(secret: Secret, key: string): boolean {
+  if (!holdsPrivateKey(bytesOf(secret, key))) return false;
+  const fingerprint = orFault(() => keyFingerprint(readKey(secret, key, readPrivateKey)));
+  return fingerprint !== secret.metadata.annotations?.[ISSUED_KEY_ANNOTATION];
+}
+
 function marksOf(secret: Secret): ServingSecret['marks'] {
   if (!hasOurFormat(secret)) return 'none';
   return secret.metadata.annotations?.[ISSUED_ANNOTATION] ? 'issued' : 'adopted';
@@ -100,9 +108,10 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
     cas: readableCertificates(bytesOf(secret, layout.ca)),
     layout: byRole(inLayouts),
     copies,
-    privateKeys: Object.keys(data).filter((key) => holdsPrivateKey(bytesOf(secret, key))),
+    privateKeys: Object.keys(data).filter((key) => holdsOthersKey(secret, key)),
     issuedByUs,
     marks: marksOf(secret),
+    isRenderedByHelm: metadata.annotations?.['meta.helm.sh/release-name'] !== undefined,
     isEmpty: Object.keys(data).every((key) => bytesOf(secret, key).toString().trim() === ''),
     mayTakeOver: metadata.annotations?.[TAKE_OVER_ANNOTATION] === 'true',
     isFirst: issuedByUs && !metadata.annotations?.[REPLACED_ANNOTATION],
@@ -143,6 +152,7 @@ export function encodeIssued(
   const base = content(existing, wish.keys, parts, secretMetadata);
   const marks = {
     [ISSUED_ANNOTATION]: pair.chain[0].fingerprint,
+    [ISSUED_KEY_ANNOTATION]: keyFingerprint(pair.key),
     [REPLACED_ANNOTATION]: existing && readChain(existing, layoutOf(existing)).chain?.[0].fingerprint,
     [TOKENS_ANNOTATION]: wish.tokens.join(',') || undefined,
     // The permission is good for one overwrite.

@@ -82,7 +82,6 @@ test('faults of the serving Secret are mended under the same CA', async () => {
   await subject.reconcile();
   const [caSecret, target] = [await subject.caSecret(), await subject.target()];
   const faults = [
-    ['Issue KeyMismatch', async () => subject.patchSecret('tls', { 'tls.key': (await makeCa()).key })],
     ['Issue Unreadable', () => subject.patchSecret('tls', { 'tls.crt': 'nonsense' })],
     ['UpdateSecret KeysDrift', () => subject.patchSecret('tls', { 'ca.crt': '' })],
     ['Issue Missing', () => subject.objects.delete('Secret', 'tls')],
@@ -98,6 +97,11 @@ test('faults of the serving Secret are mended under the same CA', async () => {
   assert.equal((await subject.certificate()).checkIP('2001:db8::1'), '2001:db8::1');
   assert.deepEqual((await subject.reconcile()).steps, []);
   assert.deepEqual([await subject.caSecret(), await subject.target()], [caSecret, target]);
+
+  await subject.patchSecret('tls', { 'tls.key': (await makeCa()).key });
+  assert.deepEqual((await subject.reconcile()).steps, ['Issue KeyMismatch', 'Issue KeyKept']);
+  await subject.verify();
+  assert.partialDeepStrictEqual([await subject.caSecret(), await subject.target()], [{ data: caSecret.data }, target]);
 });
 
 test('a certificate and a CA that have really run out are replaced', async () => {

@@ -5,10 +5,13 @@ import { whyRefused } from '../../src/pki/chain.ts';
 import { createCa, issueCertificate } from '../../src/pki/issue.ts';
 import { KEY_ALGORITHMS } from '../../src/settings/settings.ts';
 import { verifyStrictly } from '../support/pki.ts';
+import { run } from '../support/process.ts';
 
 const now = Math.floor(Date.now() / 1000) * 1000;
 const lifetime = { notBefore: now - 3_600_000, notAfter: Date.UTC(2060, 0) };
 const LONG_NAME = `${'a'.repeat(63)}.${'b'.repeat(63)}.svc`;
+
+const HASHES = { 'ecdsa-p384': 384, 'ecdsa-p521': 512, 'rsa-3072': 384, 'rsa-4096': 512, 'rsa-8192': 512 };
 
 for (const algorithm of KEY_ALGORITHMS) {
   test(`${algorithm} chains pass openssl verify -x509_strict`, async () => {
@@ -16,6 +19,9 @@ for (const algorithm of KEY_ALGORITHMS) {
     const names = [LONG_NAME, '*.example.com', '192.0.2.1', '2001:db8::1'];
     const { chain } = await issueCertificate(ca, names, { algorithm, ...lifetime });
     await verifyStrictly(toPem(chain), toPem(ca.chain), LONG_NAME);
+    const { stdout } = await run('openssl', ['x509', '-noout', '-text'], { input: chain[0].pem });
+    const hash = algorithm === 'ed25519' ? 'ED25519' : `SHA${HASHES[algorithm] ?? 256}`;
+    assert.match(stdout, new RegExp(`Signature Algorithm: \\S*${hash}`, 'i'));
     assert.partialDeepStrictEqual(
       [ca.chain[0], chain[0]],
       [
