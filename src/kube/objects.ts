@@ -31,6 +31,9 @@ export interface List<T> {
 
 export const FIELD_MANAGER = 'webhook-certs';
 
+/** A create goes by a name of its own, which starts the same. */
+export const isOurManager = (manager = ''): boolean => manager.startsWith(FIELD_MANAGER);
+
 /** The key of a label or an annotation of ours. */
 export const mark = (name: string): string => `webhook-certs/${name}`;
 

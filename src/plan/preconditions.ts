@@ -5,6 +5,7 @@ import { serviceHost } from '../settings/names.ts';
 import { CLOCK_NOISE, formatTime, MINUTE } from '../time.ts';
 import { whyNotDistrust } from './ca/distrust.ts';
 import { whyForeign } from './serving/evidence.ts';
+import { whyNotRestore } from './serving/helm-rendered.ts';
 import { whyUnusable } from './serving/user-material.ts';
 import { targetPatience, type Situation } from './situation.ts';
 import type { Finding, Note } from './steps.ts';
@@ -69,6 +70,10 @@ export function whyStop(situation: Situation): Finding | undefined {
   const injection = whyInjected(situation);
   if (injection) return pending(injection);
   const invalid =
-    whyUnusable(situation) ?? whyForeign(situation) ?? whyTargetsUnknown(situation) ?? whyNotDistrust(situation);
+    whyUnusable(situation) ??
+    whyForeign(situation) ??
+    whyTargetsUnknown(situation) ??
+    whyNotDistrust(situation) ??
+    whyNotRestore(situation);
   return whyYield(situation) ?? (invalid ? { ...invalid, level: 'invalid' } : whyMistyped(situation));
 }

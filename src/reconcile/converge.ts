@@ -48,7 +48,7 @@ function giveUpNudging({ memory, log, now }: Release, error: ApiError): Applied 
   return { is: 'setAside' };
 }
 
-async function tryStep(release: Release, snapshot: Snapshot, step: Step): Promise<Applied> {
+export async function tryStep(release: Release, snapshot: Snapshot, step: Step): Promise<Applied> {
   try {
     await applyStep(release, snapshot, step);
     return { is: 'done' };

@@ -1,11 +1,13 @@
 // Changes to a target's metadata that no request depends on, but Helm's next upgrade does.
 import { InputError, messageOf } from '../errors.ts';
 import { hasStatus, mayNotChangeOwners } from '../kube/errors.ts';
+import { isOurManager } from '../kube/objects.ts';
 import { unique } from '../lists.ts';
 import type { Observed, PresentTarget } from '../model/observed.ts';
 import { phaseOf } from '../plan/phases.ts';
 import { ownedTargets, type OwnedTarget } from '../plan/targets/ownership.ts';
 import { targetName } from '../settings/names.ts';
+import { dropBundleClaims } from '../targets/bundle-claims.ts';
 import { KINDS, targetPath } from '../targets/kinds.ts';
 import { isOurOwner } from '../targets/registrations.ts';
 import { dropClaims } from '../targets/selector-claims.ts';
@@ -50,6 +52,12 @@ async function freeSelectors({ client, log, settings }: Release, { target, entri
   }
 }
 
+/** Server-side apply removes a caBundle that leaves the manifest, unless Helm no longer owns it. */
+async function keepBundles({ client, log }: Release, { target, entries }: OwnedTarget): Promise<void> {
+  if (await dropBundleClaims(client, target.ref, entries, (manager) => !isOurManager(manager)))
+    log.info('Keep the caBundle that Helm has rendered', { object: targetName(target.ref) });
+}
+
 export async function prepareForHelm(release: Release, observed: Observed): Promise<void> {
   const { isByHand, precedesHelm } = phaseOf(release.settings);
   if (isByHand) return;
@@ -57,6 +65,7 @@ export async function prepareForHelm(release: Release, observed: Observed): Prom
     const { named, registration, ref } = owned.target;
     if (!named || registration || ref.cluster) continue;
     if (precedesHelm) await disown(release, owned.target);
+    if (precedesHelm && owned.target.bundleWriter) await keepBundles(release, owned);
     await freeSelectors(release, owned);
   }
 }

@@ -53,11 +53,12 @@ function whyStays(secret: Secret, release: Release): string | undefined {
 }
 
 /** The Secrets that we made. Adopted and provided ones are not among them. */
-export async function findOurSecrets(release: Release): Promise<Secret[]> {
+export async function findOurSecrets(release: Release, { spareServing = false } = {}): Promise<Secret[]> {
   const { serving, ca } = await readSecrets(release);
   if (ca) checkRole(ca, 'ca');
   const ours: Secret[] = [];
-  for (const secret of [serving, await findBundleSecret(release, ca), ca].filter((each) => each !== undefined)) {
+  const candidates = [spareServing ? undefined : serving, await findBundleSecret(release, ca), ca];
+  for (const secret of candidates.filter((each) => each !== undefined)) {
     const why = whyStays(secret, release);
     if (why) release.log.info(`It stays, since ${why}`, { object: `Secret/${secret.metadata.name}` });
     else ours.push(secret);

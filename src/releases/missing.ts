@@ -10,6 +10,9 @@ import { KINDS } from '../targets/kinds.ts';
 import { choose, type FoundRelease, type Wanted } from './found.ts';
 import { hasValue, runnerName, whyForbidden, type RunnerKind } from './runners.ts';
 
+/** The whole namespace was searched, and it is not there. */
+export class NoSuchRelease extends InputError {}
+
 const MOST_NAMED = 20;
 
 function nameSome(names: string[]): string {
@@ -66,7 +69,7 @@ export async function noSuchRelease(client: Client, wanted: Wanted, searched: Se
   const others = likely.filter((each) => each.namespace !== namespace);
   const hint =
     others.length > 0 ? ` Elsewhere: ${nameSome(others.map((each) => `${each.name} -n ${each.namespace}`))}.` : '';
-  return new InputError(`${start} ${await whatExists(client, namespace, here)}${hint}`);
+  return new NoSuchRelease(`${start} ${await whatExists(client, namespace, here)}${hint}`);
 }
 
 export function severalReleases(namespace: string, releases: FoundRelease[]): InputError {

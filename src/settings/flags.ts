@@ -97,6 +97,7 @@ export const RELEASE_FLAGS = {
   'register-from': text('ConfigMap of webhook configurations to create once the pods serve'),
 
   phase: perRun({ ...text("Which of the chart's Jobs this is", 'manual'), choices: PHASES }),
+  'restored-certificate': perRun(text('Base64 of a certificate that Helm will write next; fail if it is not trusted')),
   'wait-for-webhook': perRun(toggle('Wait until the Service answers with a certificate that the caBundles trust')),
   'target-wait': perRun(text('How long to wait for a target to appear and point at the webhook', '0s')),
   'target-idle': perRun(text('End that wait early once no target has needed its caBundle for this long')),

@@ -162,6 +162,7 @@ export function readSettings(flags: FlagReader, defaultNamespace: string): Setti
     reloadGrace: readReloadGrace(flags),
     restart: flags.all('restart', workload).flatMap(toWorkload),
     phase: flags.choice('phase', PHASES) ?? 'manual',
+    restoredCertificate: flags.optional('restored-certificate'),
     replacesHooks: flags.isOn('ready-when-trusted'),
     waitForWebhook: flags.isOn('wait-for-webhook'),
     targetWait: flags.duration('target-wait', 0, DAY),

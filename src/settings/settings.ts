@@ -111,6 +111,8 @@ export interface Settings {
   /** What a person's own flags name, as opposed to the release's. */
   typed?: Pick<Settings, 'service' | 'targets' | 'remote'>;
 
+  /** Base64 of the certificates that Helm is about to write into the serving Secret. */
+  restoredCertificate?: string;
   phase: Phase;
   /** This is a watch that does the work of the hooks. */
   replacesHooks: boolean;

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startProbe } from '../support/probe.ts';
 import { logLines, until } from '../support/process.ts';
-import { api, Release } from '../support/release.ts';
+import { api } from '../support/release.ts';
 import { CHOSEN_HELMS, NO_LINGER, ours, recreateTarget, removeLeftovers, tracked } from './releases.ts';
 import { printTable, printVerdict } from './report.ts';
 import { median, ROUNDS, seconds, spread } from './samples.ts';
+import { installPlugin } from '../support/convert.ts';
+import { converting, Switching, withUs } from '../support/switching.ts';
 
 export async function benchWatch() {
   const release = await ours('helm4', { ...NO_LINGER, watch: { enabled: true } });
@@ -94,25 +96,50 @@ export async function benchByHand() {
   printVerdict('the longest rotation', Math.max(...rotations), 20, ' s');
 }
 
+async function gapOf(release, action) {
+  const probe = startProbe(api, release.probeNamespace);
+  await action();
+  const times = (await probe.finish()).refused.map(({ at }) => at);
+  return times.length > 0 ? (Math.max(...times) - Math.min(...times) + 50) / 1000 : 0;
+}
+
+const byInclude = (release) => release.upgrade(withUs());
+
+async function byConvert(release) {
+  const { helmProgram, objects, secretName } = release;
+  if (helmProgram === 'helm3')
+    await objects.patch('Secret', secretName, { metadata: { annotations: { 'helm.sh/resource-policy': 'keep' } } });
+  await release.upgrade({ source: 'cert-manager' }, [...converting(helmProgram), '--wait']);
+}
+
+async function goBack(release, way) {
+  if (way === 'convert' && release.helmProgram === 'helm3')
+    await release.follow(await release.leave(await release.manifestOf(1)));
+  else await release.helm(['rollback', release.name, '1']);
+}
+
 export async function benchLeavingGenCa() {
-  const gaps = Object.fromEntries(CHOSEN_HELMS.map((helm) => [helm, []]));
-  for (let round = 0; round < ROUNDS; round++) {
-    // Helm 4 leaves the old bundle in place, so it has no gap whose length could vary.
-    for (const helm of CHOSEN_HELMS.filter((each) => each === 'helm3' || round === 0)) {
-      const release = await tracked(Release.withParent(undefined, helm));
-      await release.install({ legacy: 'genCA', certs: { enabled: false } }, ['--wait']);
-      await release.untilOutcome('admitted');
-      const probe = startProbe(api, release.probeNamespace);
-      await release.upgrade();
-      const times = (await probe.finish()).refused.map(({ at }) => at);
-      gaps[helm].push(times.length > 0 ? (Math.max(...times) - Math.min(...times) + 50) / 1000 : 0);
-      await removeLeftovers();
+  await installPlugin();
+  const rows = [];
+  for (const helm of CHOSEN_HELMS) {
+    for (const [way, switchOver] of Object.entries({ include: byInclude, convert: byConvert })) {
+      const [there, back] = [[], []];
+      // Helm 4 leaves the old bundle in place, so it has no gap whose length could vary.
+      for (let round = 0; round < (helm === 'helm3' ? ROUNDS : 1); round++) {
+        const release = await tracked(Switching.install(undefined, helm));
+        there.push(await gapOf(release, () => switchOver(release)));
+        back.push(await gapOf(release, () => goBack(release, way)));
+        await removeLeftovers();
+      }
+      rows.push({ helm, way, there, back });
     }
   }
   printTable(
-    'The upgrade from a genCA chart',
-    ['Helm', 'Refusing for, s'],
-    CHOSEN_HELMS.map((helm) => [helm, spread(gaps[helm])]),
+    'The upgrade from a genCA chart: how long requests are refused',
+    ['Helm', 'By', 'The switch, s', 'The way back, s'],
+    rows.map(({ helm, way, there, back }) => [helm, way, spread(there), spread(back)]),
   );
-  printVerdict('the longest', Math.max(...Object.values(gaps).flat()), 2, ' s');
+  const byIncludeGaps = rows.filter(({ way }) => way === 'include').flatMap(({ there }) => there);
+  printVerdict('the longest switch by the include', Math.max(...byIncludeGaps), 2, ' s');
+  printVerdict('the longest way back', Math.max(...rows.flatMap(({ back }) => back)), 0, ' s');
 }

@@ -18,9 +18,6 @@ const CONTENDERS = {
   genca: { title: 'genCA', create: (helm) => baseline(helm, 'genCA'), upgrades: 7 },
 };
 
-/** In seconds. Ranges that come this close count as level, since three rounds say little about the spread. */
-const RESOLUTION = 0.1;
-
 /** CONTENDERS=no-hooks,certgen,genca chooses some. A goal gets its verdict when all of its sides ran. */
 function chosen() {
   const known = Object.keys(CONTENDERS);
@@ -57,15 +54,13 @@ async function measure(name, helm, times) {
 
 function printVerdicts({ hooks, released: before, certgen, 'no-hooks': noHooks, genca }) {
   const ratio = (times, base) => median(times) / median(base);
-  if (hooks && before && certgen) {
-    for (const [what, field, baseField] of [
-      ['install', 'install', 'install'],
-      ['upgrade', 'upgrade', 'upgrade'],
-      ['upgrade with skipWhenUnchanged', 'skipping', 'upgrade'],
+  if (hooks && before) {
+    for (const [what, field] of [
+      ['install', 'install'],
+      ['upgrade', 'upgrade'],
+      ['upgrade with skipWhenUnchanged', 'skipping'],
     ]) {
-      const [value, limit] = [hooks, before].map((times) => ratio(times[field], certgen[baseField]));
-      const isWithinNoise = Math.min(...hooks[field]) <= Math.max(...before[field]) + RESOLUTION;
-      printVerdict(`${what}, to the certgen shape, against ${LAST_RELEASE.name}`, value, limit, 'x', { isWithinNoise });
+      printVerdict(`${what}, to ${LAST_RELEASE.name}`, ratio(hooks[field], before[field]), 1.05, 'x');
     }
   }
   if (noHooks && certgen)

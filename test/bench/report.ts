@@ -13,9 +13,8 @@ export function printTable(title, header, rows) {
   for (const cells of [header, header.map(() => '---'), ...rows]) console.log(`| ${cells.join(' | ')} |`);
 }
 
-/** With `isWithinNoise`, a value above the limit is "level": the samples cannot tell the two apart. */
-export function printVerdict(what, value, limit, unit = '', { isWithinNoise = false } = {}) {
-  const verdict = value <= limit ? 'met' : isWithinNoise ? 'level' : 'MISSED';
+export function printVerdict(what, value, limit, unit = '') {
+  const verdict = value <= limit ? 'met' : 'MISSED';
   const text = `${what}: ${value.toFixed(2)}${unit}, limit ${Number(limit.toFixed(2))}${unit}`;
   if (verdict === 'MISSED') missed.push(`${heading}: ${text}`);
   console.log(`${verdict.padEnd(6)} ${text}`);

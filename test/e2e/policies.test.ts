@@ -100,3 +100,14 @@ for (const helm of HELMS) {
     assert.deepEqual(denied, []);
   });
 }
+
+test('helm4: the fill policy also bridges the switch of a genCA release that Helm 3 installed', async (t) => {
+  const release = await Release.withParent(t, 'helm3', { replicas: 1 }, VALUES);
+  await release.install({ legacy: 'genCA', certs: { enabled: false } }, ['--wait']);
+  await release.untilOutcome('admitted');
+  release.helmProgram = 'helm4';
+  await withoutRefusals(t, release, () => release.upgrade());
+  assert.match((await release.helm(['get', 'metadata', release.name])).stdout, /APPLY_METHOD: client-side/);
+  assert.match((await release.helm(['get', 'hooks', release.name])).stdout, /-bridge-/);
+  await withoutRefusals(t, release, () => release.helm(['rollback', release.name, '1']));
+});

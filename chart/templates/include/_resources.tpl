@@ -31,7 +31,7 @@ for a clientConfig for each of many entries. It is not for `resources`, which ch
     "releaseAccount" "networkPolicies" "fillPolicy" "fillBridge" "guardPolicy"
     "preHook" "releaseJob" "postHook" "cronJob" "testPod" "unregisterHook" "cleanupHook"
     "watch" "podMonitor" "alerts"
-    "service" "server" "webhookConfigurations" "registrations" -}}
+    "formerSecret" "service" "server" "webhookConfigurations" "registrations" -}}
     {{- include (print "webhook-certs.v0.2.0." .) $context -}}
   {{- end -}}
   {{- "\n" -}}

@@ -14,6 +14,10 @@
 {{- include "webhook-certs.v0.2.0.jobsPolicy" (dict "context" . "suffix" "-pre" "hook" $setUp) }}
 
 {{- $flags := dict "phase" "pre" "delete-job" .names.releaseJob "register-from" "" }}
+{{- with (include "webhook-certs.v0.2.0.secretToList" . | fromJson).data }}
+  {{- $certificate := coalesce (get . "tls.crt") (get . "cert") (get . "server-cert.pem") }}
+  {{- $_ := set $flags "restored-certificate" $certificate }}
+{{- end }}
 {{- $hook := merge (dict "weight" "-10") $setUp }}
 {{- include "webhook-certs.v0.2.0.hookJob"
   (dict "context" . "suffix" "-pre" "hook" $hook "command" "reconcile" "flags" $flags "account" "-pre") }}

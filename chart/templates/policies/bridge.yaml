@@ -1,17 +1,15 @@
 {{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "fillBridge") }}
 
 {{- /*
-A copy of the fill policy for the one upgrade that adds or changes it. Helm 3 writes the configurations just after the
-policy, and removes a caBundle that a genCA chart had rendered, before the API server has taken the policy in. The copy
-is in effect by then, since the pre hook runs in between.
+A copy of the fill policy for the one upgrade that adds or changes it. Helm writes the configurations just after the
+policy. Under client-side apply it removes a caBundle that a genCA chart had rendered, before the API server has taken
+the policy in. The copy is in effect by then, since the pre hook runs in between.
 
 Helm would delete a hook before it applies the release, so the first copy has no such rule. A second one of the same
-name replaces it afterwards, and is deleted. Helm 4 leaves the caBundle alone, and shows hooks to post-renderers, which
-may refuse two of one name.
+name replaces it afterwards, and is deleted. Server-side apply leaves the caBundle alone, and needs neither.
 */}}
 {{- define "webhook-certs.v0.2.0.fillBridge" }}
-{{- $isHelm3 := hasPrefix "v3." .capabilities.HelmVersion.Version }}
-{{- if and .policies.fill .modes.hasHooks .release.IsUpgrade $isHelm3 }}
+{{- if and .policies.fill .modes.hasHooks .release.IsUpgrade (include "webhook-certs.v0.2.0.appliesClientSide" .) }}
 {{- if not (include "webhook-certs.v0.2.0.fillIsLive" .) }}
 {{- range $events, $deletion := dict
   "pre-upgrade" "before-hook-creation"

@@ -38,7 +38,7 @@ export const cleanup: Command = {
     yes: { describe: 'Do not ask, although the release is still installed', type: 'boolean', default: false },
   },
   shows: ['service'],
-  examples: [['-n my-namespace --secret my-tls --service my-webhook', 'After an uninstall']],
+  examples: [['--secret my-tls --service mine', 'After an uninstall']],
   async run(invocation) {
     const { flags, log, print, stop } = invocation;
     flags.required('secret', objectName);

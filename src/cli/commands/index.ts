@@ -3,6 +3,7 @@ import { audit } from './audit.ts';
 import { check } from './check.ts';
 import { cleanup } from './cleanup.ts';
 import { convert } from './convert.ts';
+import { leave } from './leave.ts';
 import { list } from './list.ts';
 import { reconcile } from './reconcile.ts';
 import { rotate } from './rotate.ts';
@@ -20,6 +21,7 @@ export const COMMANDS: Command[] = [
   rotate,
   reconcile,
   convert,
+  leave,
   watch,
   serve,
   unregister,

@@ -25,7 +25,7 @@ export const reconcile: Command = {
   shows: ['nudge', 'distrust'],
   examples: [
     ['my-release -n my-namespace', 'Repair whatever is wrong'],
-    ['my-release -n my-namespace --dry-run', 'See what that would do'],
+    ['my-release --dry-run', 'See what that would do'],
   ],
   async run(invocation) {
     const { flags } = invocation;

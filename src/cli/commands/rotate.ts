@@ -19,7 +19,7 @@ export const rotate: Command = {
   shows: ['leaked', 'nudge'],
   examples: [
     ['my-release -n my-namespace', 'A new certificate'],
-    ['my-release -n my-namespace --ca --leaked', 'After a key has leaked'],
+    ['my-release --ca --leaked', 'After a key has leaked'],
   ],
   async run(invocation) {
     const { flags } = invocation;

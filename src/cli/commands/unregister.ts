@@ -12,7 +12,7 @@ export const unregister: Command = {
   summary: 'Delete the webhook configurations that --register-from created, and its ConfigMap',
   flags: { ...RELEASE_FLAGS, ...DRY_RUN_FLAG, ...OUTPUT_FLAG },
   shows: ['service', 'register-from'],
-  examples: [['-n my-namespace --secret my-tls --dry-run', 'See what would be deleted']],
+  examples: [['--secret my-tls --dry-run', 'See what would be deleted']],
   async run(invocation) {
     const { flags } = invocation;
     flags.required('secret', objectName);

@@ -1,7 +1,9 @@
 import { unique } from '../../lists.ts';
+import type { Entry } from '../../model/observed.ts';
 import { trustedCas, type TrustState } from '../../model/trust.ts';
 import { shortId, toPem, type Certificate } from '../../pki/certificate.ts';
 import { targetName } from '../../settings/names.ts';
+import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import type { Situation } from '../situation.ts';
 import type { Bundle, Outcome, Step } from '../steps.ts';
 
@@ -32,10 +34,13 @@ export function listIds(cas: readonly Pick<Certificate, 'fingerprint'>[]): strin
 
 export function planBundles(state: TrustState, situation: Situation): Outcome {
   const trusted = trustedCas(state).map(shortId).join();
+  // Helm may have rendered the same CAs in other bytes, and a write would make the field ours.
+  const isInPlace = (entry: Entry, { caBundle }: Bundle): boolean =>
+    caBundle === (isAsHelmLeftIt(state, situation) ? encodeBundle(entry.cas).caBundle : entry.caBundle);
   const steps = situation.owned.flatMap(({ target, entries }): Step[] => {
     const changes = entries
       .map((entry) => ({ entry, ...bundleFor(entry.cas, state, situation) }))
-      .filter(({ entry, caBundle }) => entry.caBundle !== caBundle || entry.skipsVerification);
+      .filter((change) => !isInPlace(change.entry, change) || change.entry.skipsVerification);
     if (changes.length === 0) return [];
     const names = changes.map(({ entry }) => entry.name).join(', ');
     const message = `Set the caBundle of ${names} to CA ${listIds(trustedCas(state))}`;

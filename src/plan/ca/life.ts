@@ -14,12 +14,13 @@ import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
 import { formatTime } from '../../time.ts';
 import { applyRules, type TrustChange, type TrustRule } from '../rules.ts';
+import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 import { listIds } from './bundle.ts';
 import { distrust } from './distrust.ts';
 import { mayDrop, retiredAmong, unknownCasInSight, withDropped } from './dropping.ts';
-import { recordUnknownCas, trustFound, trustWanted } from './found.ts';
+import { casInBundles, recordUnknownCas, trustFound, trustWanted } from './found.ts';
 import { createCaIfDue } from './replacing.ts';
 import { isMeantToSign, isWanted, stageOf, type CaStage } from './stage.ts';
 
@@ -96,6 +97,19 @@ const drop: Transition = ({ ca, state, situation }) => {
   return { ca: undefined, note: { reason: 'Dropped', message } };
 };
 
+/** → dropped. A switch that was rolled back has left its record, and Helm has replaced that CA since. */
+const forget: Transition = ({ ca, stage, state, situation }) => {
+  const { pods, isSkipped } = situation.observed.pods;
+  const isNeeded =
+    casInBundles(situation).some((each) => isSame(each, ca.certificate)) ||
+    pods.some(({ chain }) => isUnder(chain, ca.certificate));
+  if (stage.is === 'signing' || isNeeded || isSkipped || !isAsHelmLeftIt(state, situation)) return undefined;
+  return {
+    ca: undefined,
+    note: { reason: 'Dropped', message: `Forget CA ${shortId(ca.certificate)}: nothing trusts it` },
+  };
+};
+
 /** unknown → dropped. */
 const dropUnknownCas: TrustRule = (state, situation) => {
   const leaving = unknownCasInSight(state, situation).filter((ca) => mayDrop(ca, state, situation));
@@ -134,7 +148,7 @@ function forEachCa(...transitions: Transition[]): TrustRule {
 const TRANSITIONS = [
   forEachCa(publish, unpublish),
   forEachCa(keepInUse, retire),
-  forEachCa(drop),
+  forEachCa(drop, forget),
   dropUnknownCas,
   eraseKeys,
 ];

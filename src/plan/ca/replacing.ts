@@ -6,6 +6,8 @@ import type { IssueRequest } from '../../pki/issue.ts';
 import { formatTime } from '../../time.ts';
 import { isNewToken, issueRequest, withToken } from '../requests.ts';
 import type { TrustChange } from '../rules.ts';
+import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
+import { whyReissue } from '../serving/reissue.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 
@@ -16,10 +18,14 @@ function isRequested(state: TrustState, { settings, memory, observed }: Situatio
   return byHand || (hasPast && isNewToken(settings.rotation.caToken, state.tokens));
 }
 
+function mayDoWithout(state: TrustState, situation: Situation): boolean {
+  return isAsHelmLeftIt(state, situation) && !isRequested(state, situation) && !whyReissue(situation, state);
+}
+
 function whyNewCa(state: TrustState, situation: Situation): Note | undefined {
   const { settings, now } = situation;
   const ca = state.ownCas[0]?.chain[0];
-  if (!ca) return { reason: 'Missing', message: 'Create a CA' };
+  if (!ca) return mayDoWithout(state, situation) ? undefined : { reason: 'Missing', message: 'Create a CA' };
   if (isRequested(state, situation) || state.trusted.some((each) => each.replace && isSame(each.certificate, ca))) {
     return { reason: 'Requested', message: `Create a CA to replace ${shortId(ca)}, as asked` };
   }

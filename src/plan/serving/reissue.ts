@@ -9,6 +9,7 @@ import { isNewToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 import { endOf, whyRefusedAtEntries } from './acceptance.ts';
+import { isAsHelmLeftIt } from './helm-rendered.ts';
 import { missingNames } from './names.ts';
 import { mayOverrule } from './secret.ts';
 
@@ -16,7 +17,8 @@ interface Subject extends Situation {
   chain: Chain;
   serving: ServingSecret;
   state: TrustState;
-  signer: KeyPair;
+  /** Unset while we have no CA. */
+  signer?: KeyPair;
 }
 type Check = (subject: Subject) => Note | false;
 
@@ -40,14 +42,17 @@ const refused: Check = (subject) => {
 };
 
 const fieldMissing: Check = (subject) => {
-  const lacked = mayOverrule(subject) ? lacks(subject.chain[0], subject.settings.fields) : [];
+  const { fields } = subject.settings;
+  // No request depends on the subject, so it is not worth the way back.
+  const needed = isAsHelmLeftIt(subject.state, subject) ? { usages: fields.usages } : fields;
+  const lacked = mayOverrule(subject) ? lacks(subject.chain[0], needed) : [];
   return lacked.length > 0 && { reason: 'FieldMissing', message: `it lacks ${lacked.join(', ')}` };
 };
 
 const expiring: Check = ({ chain, state, signer, settings, now }) => {
   const end = endOf(chain, state);
   // A certificate that already ends with its CA gains nothing from a renewal.
-  const due = now >= end - settings.certificate.renewBefore && earliestExpiry(signer.chain) > end;
+  const due = now >= end - settings.certificate.renewBefore && (!signer || earliestExpiry(signer.chain) > end);
   return due && { reason: 'Expiring', message: `it expires at ${formatTime(end)}` };
 };
 
@@ -59,15 +64,16 @@ const requested: Check = ({ chain, serving, settings, memory }) =>
   };
 
 const caChanged: Check = ({ chain, serving, state, signer, issuer }) => {
-  if (chain[0].isIssuedBy(signer.chain[0]) && isUnder(chain, topOf(signer.chain))) return false;
+  if (signer && chain[0].isIssuedBy(signer.chain[0]) && isUnder(chain, topOf(signer.chain))) return false;
   const replaced = state.trusted.some((ca) => ca.replace && isUnder(chain, ca.certificate));
   const mustMove = serving.issuedByUs || !issuer.keepsAdopted || replaced;
-  return mustMove && { reason: 'CaChanged', message: `CA ${shortId(signer.chain[0])} signs from now on` };
+  const next = signer ? `CA ${shortId(signer.chain[0])}` : 'a new CA';
+  return mustMove && { reason: 'CaChanged', message: `${next} signs from now on` };
 };
 
 const CHECKS = [expired, notYetValid, untrusted, nameMissing, refused, fieldMissing, expiring, requested, caChanged];
 
-export function whyReissue(situation: Situation, state: TrustState, signer: KeyPair): Note | undefined {
+export function whyReissue(situation: Situation, state: TrustState, signer?: KeyPair): Note | undefined {
   const { serving } = situation.observed;
   if (situation.isForeign) return { reason: 'Adopted', message: 'the Secret is annotated to be taken over' };
   if (serving?.fault) return serving.fault;

@@ -34,7 +34,7 @@ function issue(signer: KeyPair, why: Note, state: TrustState, situation: Situati
 
 export function planServing(state: TrustState, situation: Situation): Outcome {
   const wanted = situation.issuer.signer(state, situation.observed.user);
-  if (!wanted) return {};
+  if (!wanted) return situation.issuer.makesCertificate ? { steps: planSecretUpdate(state, situation) } : {};
   const reasonUnder = (ca: KeyPair): Note | undefined => whyReissue(situation, state, ca);
   const reason = reasonUnder(wanted);
   if (!reason) return { steps: planSecretUpdate(state, situation) };

@@ -31,7 +31,9 @@ function checkHandover(user, run, before, read) {
     if (entry.editedIn > read.targets.find(({ ref }) => ref.name === entry.target.name).resourceVersion) continue;
     if (mayGiveUp && run.missed.has(entry.target)) continue;
     const cached = entry.cached.filter(({ until }) => until > user.world.now).map(({ cas }) => cas);
-    for (const cas of [entry.cas, ...cached]) {
+    // A restored certificate whose CA was dropped is refused, whatever a cache may still hold for a moment.
+    const isLost = predecessors.some((leaf) => user.cameBack.has(leaf.issuer) && !user.accepts(entry, leaf));
+    for (const cas of isLost ? [] : [entry.cas, ...cached]) {
       if (predecessors.length === 0 || !predecessors.every((leaf) => user.accepts(entry, leaf, cas))) continue;
       assert.ok(user.accepts(entry, user.leaf, cas), 'a target does not trust the new certificate yet');
     }

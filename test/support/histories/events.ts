@@ -35,7 +35,7 @@ const events = fc.oneof(
 
 const setUps = fc.record({
   issuer: fc.constantFrom('own', 'own', 'own', 'ca', 'provided', 'changing'),
-  start: fc.constantFrom('fresh', 'fresh', 'adopted', 'fast by a day', 'fast by minutes'),
+  start: fc.constantFrom('fresh', 'fresh', 'adopted', 'rendered by Helm', 'fast by a day', 'fast by minutes'),
   arePodsHidden: fc.boolean(),
   hasStuckPod: fc.boolean(),
 });

@@ -50,9 +50,10 @@ export class History {
     world.setCas(world.entries[2], [this.#newCa()]);
     this.replaceUserCa();
     if (this.issuer === 'provided') this.provide();
-    else if (beginning === 'adopted') {
+    else if (['adopted', 'rendered by Helm'].includes(beginning)) {
       const ca = this.#newCa();
       world.putCertificate(this.#newLeaf(ca), []);
+      world.servingSecret.isRenderedByHelm = beginning === 'rendered by Helm';
       for (const entry of user.entries) world.setCas(entry, [ca]);
     } else if (beginning.startsWith('fast') && !this.isBlind) {
       // As a release did that went by its own clock.

@@ -1,0 +1,87 @@
+import { addAbortSignal } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { decodeText } from '../../decode-text.ts';
+import { InputError, StoppedError } from '../../errors.ts';
+import { checkHandover, choresOf, type Chore, type Handover } from '../../leave/chores.ts';
+import { readHistory, revisionWith, type HelmRelease, type Revision } from '../../leave/helm-history.ts';
+import { findLeaving } from '../../leave/leaving.ts';
+import { readNextManifests } from '../../leave/next-manifests.ts';
+import { findOurObjects } from '../../leave/our-objects.ts';
+import { unique } from '../../lists.ts';
+import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
+import { objectName } from '../../settings/reader.ts';
+import { EXIT, type Command, type Invocation } from '../command.ts';
+import { openRelease } from '../releases.ts';
+import { table } from '../text.ts';
+
+const USAGE = 'helm get manifest RELEASE -n NS --revision 1 | webhook-certs leave RELEASE -n NS';
+
+async function readInput({ words: [name = ''], flags, stop }: Invocation): Promise<{ name: string; text: string }> {
+  if (!objectName.test(name)) throw new InputError(`leave needs the name of the Helm release, as in: ${USAGE}`);
+  if (flags.given.secret !== undefined) throw new InputError('leave hands over the whole release. Leave --secret out.');
+  if (process.stdin.isTTY) throw new InputError(`leave reads the next manifests on stdin, as in: ${USAGE}`);
+  return { name, text: decodeText(await buffer(addAbortSignal(stop, process.stdin))) };
+}
+
+function helmCommand({ name, namespace }: HelmRelease, revision: Revision | undefined): string {
+  return revision
+    ? `helm rollback ${name} ${revision.number} -n ${namespace}`
+    : `helm upgrade ${name} CHART -n ${namespace} -f VALUES`;
+}
+
+async function doChores({ log, stop }: Invocation, chores: Chore[]): Promise<void> {
+  for (const chore of chores) {
+    if (stop.aborted) throw new StoppedError('Run it again to go on.');
+    const { action, object, message } = chore;
+    log.info(message, { action, object });
+    await chore.run(stop);
+  }
+}
+
+export const leave: Command = {
+  name: 'leave',
+  summary: 'Hand a release over to the manifests on stdin, which render its Secret, and print the Helm command to run',
+  argument: { name: 'RELEASE', describe: "The Helm release's name" },
+  flags: { ...RELEASE_FLAGS, ...DRY_RUN_FLAG, ...OUTPUT_FLAG },
+  shows: ['restart'],
+  examples: [['my-release < revision-1.yaml', 'Prepare a rollback to a genCA revision']],
+  async run(invocation) {
+    const { flags, log, print, connect } = invocation;
+    const { name, text } = await readInput(invocation);
+    const { client, namespace } = connect();
+    const helm = { name, namespace };
+    const manifests = readNextManifests(text, namespace);
+    const history = await readHistory(client, helm);
+    const revision = revisionWith(history, text);
+
+    const releases = await findLeaving(invocation, helm, manifests, history);
+    const handovers: Handover[] = [];
+    for (const { found, service } of releases) {
+      const given = flags.with({ nudge: true, service, ...flags.given });
+      handovers.push(await checkHandover(await openRelease({ ...invocation, flags: given }, found), manifests));
+    }
+    const instances = releases.flatMap(({ found }) => found.runners.flatMap(({ release }) => release ?? []));
+    const where = {
+      helm,
+      namespace: releases[0]?.found.namespace ?? namespace,
+      instances: unique([name, ...instances]),
+    };
+    const { objects, forbidden } = await findOurObjects(client, where);
+    if (forbidden.length > 0)
+      log.warn(`Some objects may be left behind, since you may not list ${forbidden.join(', ')}.`);
+    const chores = choresOf(client, { where, handovers, objects, rollsBackFrom: revision && history[0] });
+
+    const dryRun = flags.isOn('dry-run');
+    if (!dryRun) await doChores(invocation, chores);
+
+    const command = helmCommand(helm, revision);
+    const steps = chores.map(({ action, object, message }) => ({ action, object, message }));
+    const preview = table([
+      ['STEP', 'OBJECT', 'DETAIL'],
+      ...steps.map((step) => [step.action, step.object, step.message]),
+    ]);
+    if (!dryRun) log.info('Nothing of webhook-certs is left. This Helm command remains:');
+    print({ dryRun, steps, command }, () => (dryRun ? `${preview}\n\nThis was a dry run. Then: ${command}` : command));
+    return EXIT.ok;
+  },
+};

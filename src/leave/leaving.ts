@@ -1,0 +1,50 @@
+// Which certificates a Helm release has to hand over.
+import { covers } from '../addresses.ts';
+import { readableCertificates } from '../pki/certificate.ts';
+import { findReleases, type Search } from '../releases/find.ts';
+import type { FoundRelease } from '../releases/found.ts';
+import { NoSuchRelease } from '../releases/missing.ts';
+import { bytesOf, hasOurFormat, secretPath, type Secret } from '../secrets/secret.ts';
+import { layoutOf } from '../secrets/serving-secret.ts';
+import type { HelmRelease, Revision } from './helm-history.ts';
+import type { NextManifests } from './next-manifests.ts';
+
+export interface Leaving {
+  found: FoundRelease;
+  /** Set where no runner tells it. */
+  service?: string;
+}
+
+function serviceOf(secret: Secret, { entries }: NextManifests): string | undefined {
+  const [leaf] = readableCertificates(bytesOf(secret, layoutOf(secret).certificate));
+  return entries.find(({ host, service }) => service && covers(leaf?.names ?? [], host))?.service?.name;
+}
+
+/** After a rollback that went through, no runner is left, but the Secret still has our marks. */
+async function findByMarks(search: Search, helm: HelmRelease, manifests: NextManifests): Promise<Leaving[]> {
+  const leaving: Leaving[] = [];
+  for (const rendered of manifests.secrets) {
+    const { namespace = '', name: secret } = rendered.metadata;
+    const live = await search.connect().client.get<Secret>(secretPath({ namespace, name: secret }));
+    const owner = live?.metadata.annotations?.['meta.helm.sh/release-name'];
+    if (!live || !hasOurFormat(live) || owner !== helm.name) continue;
+    const found = { namespace, name: helm.name, secret, runners: [], forbidden: [] };
+    leaving.push({ found, service: serviceOf(rendered, manifests) ?? secret });
+  }
+  return leaving;
+}
+
+/** None if it has left already. Throws if Helm does not know the release either. */
+export async function findLeaving(
+  search: Search,
+  helm: HelmRelease,
+  manifests: NextManifests,
+  history: Revision[],
+): Promise<Leaving[]> {
+  try {
+    return (await findReleases(search)).map((found) => ({ found }));
+  } catch (error) {
+    if (!(error instanceof NoSuchRelease) || history.length === 0) throw error;
+    return findByMarks(search, helm, manifests);
+  }
+}

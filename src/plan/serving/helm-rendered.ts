@@ -1,0 +1,29 @@
+// A certificate that Helm rendered, as with genCA. While we change neither it nor its bundle, Helm can roll the switch
+// back. So we make no CA until one has to sign.
+import { trustedCas, type TrustState } from '../../model/trust.ts';
+import { isSame, readableCertificates, shortId } from '../../pki/certificate.ts';
+import type { Situation } from '../situation.ts';
+import type { Note } from '../steps.ts';
+import { whyRefusedAtEntries } from './acceptance.ts';
+
+export function isAsHelmLeftIt(state: TrustState, { observed: { serving }, issuer, chain }: Situation): boolean {
+  const isUntouched = serving?.isRenderedByHelm === true && serving.marks !== 'issued';
+  return issuer.makesCa && chain !== undefined && isUntouched && state.ownCas.length === 0;
+}
+
+/** A rollback to a revision that lists the Secret puts its certificate back, and no hook can change what Helm writes. */
+export function whyNotRestore(situation: Situation): Note | undefined {
+  const { restoredCertificate = '', namespace, secret } = situation.settings;
+  const { trust, serving } = situation.observed;
+  // The upgrade that switches runs this hook too, and may itself have had to replace the certificate.
+  if ((serving?.changedAt ?? 0) >= situation.memory.startedAt) return undefined;
+  const [leaf, ...issuers] = readableCertificates(Buffer.from(restoredCertificate, 'base64'));
+  if (!leaf || !trust || isSame(leaf, situation.chain?.[0])) return undefined;
+  const sound = { ...trust, trusted: trust.trusted.filter(({ replace }) => replace !== 'leaked') };
+  const why = whyRefusedAtEntries([leaf, ...issuers], trustedCas(sound), situation);
+  if (!why) return undefined;
+  const message =
+    `This revision would put certificate ${shortId(leaf)} back into Secret ${namespace}/${secret}, and the API ` +
+    `server would refuse it: ${why}. Upgrade with that revision's chart and values in place of the rollback.`;
+  return { reason: 'Untrusted', message };
+}
