@@ -1,11 +1,13 @@
 // Manifests that need cert-manager in, manifests that need only webhook-certs out:
-//   1. split the stream into documents, and read the objects in them (yaml/, manifests.ts);
+//   1. split the stream into documents, and read the objects in them (../yaml/, manifests.ts);
 //   2. decide what goes, and derive our chart's values for each Certificate (plan.ts, cert-manager/, checks/);
 //   3. have Helm lay the user's values over them, and render the chart (helm/);
 //   4. cut what goes out of the text, and add what Helm rendered (output.ts).
 import { isUtf8 } from 'node:buffer';
 import { dump } from 'js-yaml';
 import { InputError } from '../errors.ts';
+import { countLines, joinDocuments, splitDocuments, toUtf8, type Document } from '../yaml/stream.ts';
+import type { ValueMap } from '../yaml/value.ts';
 import { Helm, type Overrides } from './helm/helm.ts';
 import { describe, readManifests } from './manifests.ts';
 import { withoutTargets } from './named-targets.ts';
@@ -13,8 +15,6 @@ import { assemble, checkDistinct } from './output.ts';
 import { patchesFor } from './patches.ts';
 import { completeReplacements, planConversion, type Choices, type Conversion, type Replacement } from './plan.ts';
 import type { Report } from './report.ts';
-import { countLines, joinDocuments, splitDocuments, toUtf8, type Document } from './yaml/stream.ts';
-import type { ValueMap } from './yaml/value.ts';
 
 export interface Options extends Choices, Overrides {
   printValues: boolean;

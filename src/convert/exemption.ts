@@ -2,12 +2,12 @@
 // by namespace, which covers ours, or by a label, which ours then need too.
 import { selects, type Labels, type LabelSelector } from '../selectors.ts';
 import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
+import { asList, asText, dig, isEmpty } from '../yaml/value.ts';
 import type { Call } from './cert-manager/calls.ts';
 import type { Input } from './input.ts';
 import { describe } from './manifests.ts';
 import type { Report } from './report.ts';
 import { asLabels, asScope, asSelector } from './selectors.ts';
-import { asList, asText, dig, isEmpty } from './yaml/value.ts';
 
 /** The chart sets these itself. */
 const FIXED_LABELS = {

@@ -1,7 +1,7 @@
 import type { InputError } from '../errors.ts';
 import type { Format } from '../settings/reader.ts';
+import { dig, isEmpty, isMap, type Value, type ValueMap } from '../yaml/value.ts';
 import { refusal, unsupported, type Manifest } from './manifests.ts';
-import { dig, isEmpty, isMap, type Value, type ValueMap } from './yaml/value.ts';
 
 /** Typed access to a part of an object. It knows which fields were asked for, so that none is ignored by accident. */
 export class Fields {

@@ -2,8 +2,8 @@
 import { InputError } from '../errors.ts';
 import { unique } from '../lists.ts';
 import { dnsLabel } from '../settings/reader.ts';
+import { asList, asText, dig } from '../yaml/value.ts';
 import { describe, refusal, type Manifest } from './manifests.ts';
-import { asList, asText, dig } from './yaml/value.ts';
 
 export const CERT_MANAGER_GROUPS = ['cert-manager.io', 'certmanager.k8s.io'];
 

@@ -1,11 +1,11 @@
 // The Kubernetes objects in a stream of documents.
 import { YAMLException } from 'js-yaml';
 import { InputError } from '../errors.ts';
+import type { Path } from '../yaml/edit.ts';
+import type { Document } from '../yaml/stream.ts';
+import { parseTree, type Tree } from '../yaml/tree.ts';
+import { asList, asMap, asText, dig, isMap, toValue, type Value, type ValueMap } from '../yaml/value.ts';
 import type { Report } from './report.ts';
-import type { Path } from './yaml/edit.ts';
-import type { Document } from './yaml/stream.ts';
-import { parseTree, type Tree } from './yaml/tree.ts';
-import { asList, asMap, asText, dig, isMap, toValue, type Value, type ValueMap } from './yaml/value.ts';
 
 export interface Manifest {
   /** The API group: empty for the core one. */

@@ -2,11 +2,11 @@
 // that fell out of the list would have lost its inject annotation, and get no caBundle.
 import { unique } from '../lists.ts';
 import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
+import { asList, asMap, dig, type Value, type ValueMap } from '../yaml/value.ts';
 import { describe, HELM_4_MARK, type Manifest } from './manifests.ts';
 import type { Replacement } from './plan.ts';
 import type { Report } from './report.ts';
 import { TARGET_LISTS } from './values.ts';
-import { asList, asMap, dig, type Value, type ValueMap } from './yaml/value.ts';
 
 interface NamedTarget {
   kind: TargetKind;

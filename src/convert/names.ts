@@ -2,11 +2,11 @@
 import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
 import { unique } from '../lists.ts';
+import { asText, dig } from '../yaml/value.ts';
 import type { Call } from './cert-manager/calls.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import type { Input } from './input.ts';
 import { isBehind, type Pods } from './workloads.ts';
-import { asText, dig } from './yaml/value.ts';
 
 export interface Names {
   /** The Services whose pods serve the certificate, those that targets call first. */

@@ -1,10 +1,10 @@
 // Puts the result together: the input with the plan's removals, and our objects among it.
 import { InputError } from '../errors.ts';
+import { removeFrom, type Path } from '../yaml/edit.ts';
+import type { Document } from '../yaml/stream.ts';
+import { parseTree } from '../yaml/tree.ts';
 import { describe, type Manifest } from './manifests.ts';
 import type { Conversion } from './plan.ts';
-import { removeFrom, type Path } from './yaml/edit.ts';
-import type { Document } from './yaml/stream.ts';
-import { parseTree } from './yaml/tree.ts';
 
 /** Values that the user sets apply to every release, so a name among them can make two objects one. */
 export function checkDistinct(theirs: Manifest[], ours: Manifest[]): void {

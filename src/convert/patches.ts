@@ -1,9 +1,9 @@
 // The conversion's removals as Kustomize patches, for tools that run no post-renderer of ours.
 import { dump } from 'js-yaml';
+import type { Path } from '../yaml/edit.ts';
+import { asList, dig, type Value, type ValueMap } from '../yaml/value.ts';
 import type { Manifest } from './manifests.ts';
 import type { Conversion } from './plan.ts';
-import type { Path } from './yaml/edit.ts';
-import { asList, dig, type Value, type ValueMap } from './yaml/value.ts';
 
 /** Kustomize reads a target's group and name as regular expressions. */
 const literally = (text: string): string => text.replace(/[^\w-]/g, '\\$&');

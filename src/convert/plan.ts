@@ -1,6 +1,8 @@
 // Decides what is removed from the input, and which releases of our chart take its place. No I/O.
 import { unique } from '../lists.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
+import type { Path } from '../yaml/edit.ts';
+import { asMap, asText, dig, type Value, type ValueMap } from '../yaml/value.ts';
 import type { Call } from './cert-manager/calls.ts';
 import { findReplaced } from './cert-manager/dependants.ts';
 import { findEmbeddedTargets, type UnnamedTarget } from './cert-manager/embedded.ts';
@@ -18,8 +20,6 @@ import { adviseOfHiddenTargets, withAllTargets } from './named-targets.ts';
 import { releaseName } from './names.ts';
 import type { Report } from './report.ts';
 import { deriveValues } from './values.ts';
-import type { Path } from './yaml/edit.ts';
-import { asMap, asText, dig, type Value, type ValueMap } from './yaml/value.ts';
 
 export interface Choices {
   namespace: string | undefined;

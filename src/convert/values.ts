@@ -1,8 +1,10 @@
 // The values of our chart that do for a Certificate what cert-manager would.
 import { unique } from '../lists.ts';
+import { objectName } from '../settings/reader.ts';
 import type { Lifetime } from '../settings/settings.ts';
 import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
 import { DAY } from '../time.ts';
+import { asText, isEmpty, type ValueMap } from '../yaml/value.ts';
 import type { Call } from './cert-manager/calls.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import { CENTURY, toChartDuration } from './cert-manager/lifetime.ts';
@@ -12,7 +14,6 @@ import { describe } from './manifests.ts';
 import { caSecretName, namesOf } from './names.ts';
 import type { Report } from './report.ts';
 import { isBehind, mounts, placementOf, workloadsIn } from './workloads.ts';
-import { isEmpty, type ValueMap } from './yaml/value.ts';
 
 /** The lists under the chart's `targets`. */
 export const TARGET_LISTS: Record<TargetKind, string> = {
@@ -65,10 +66,17 @@ function usagesOf({ spec: { usages } }: Leaf, hasPeers: boolean): string[] {
   return hasPeers && !usages.some((usage) => EXTENDED_USAGES.includes(usage)) ? [...usages, 'client auth'] : usages;
 }
 
-/** An inject annotation that we cannot remove may name a CA, so the Jobs must see that those are gone too. */
-function formerCertificates({ manifest, namespace, cas }: Leaf): string | string[] {
-  const beside = cas.filter((ca) => ca.namespace === namespace).map((ca) => ca.manifest.name);
-  return beside.length > 0 ? [manifest.name, ...beside] : manifest.name;
+/** The Jobs must see that each Certificate is gone which an inject annotation may go on naming. */
+function formerCertificates({ manifest, namespace, cas }: Leaf, calls: Call[]): string | string[] {
+  const sources = [
+    ...cas.map((ca) => `${ca.namespace}/${ca.manifest.name}`),
+    ...calls.map(({ target }) => asText(target.annotations['cert-manager.io/inject-ca-from'])),
+  ];
+  const beside = sources
+    .filter((source) => source.startsWith(`${namespace}/`))
+    .map((source) => source.slice(namespace.length + 1));
+  const names = unique([manifest.name, ...beside.filter((name) => objectName.test(name))]);
+  return names.length > 1 ? names : manifest.name;
 }
 
 function warnOfDifferences({ manifest, spec, cas }: Leaf, report: Report): void {
@@ -97,7 +105,7 @@ export function deriveValues(leaf: Leaf, calls: Call[], input: Input, report: Re
     secret: compact({
       name: spec.secretName,
       caName: caSecretName(leaf, input),
-      certManagerCertificate: formerCertificates(leaf),
+      certManagerCertificate: formerCertificates(leaf, calls),
       labels: spec.secretLabels,
       annotations: spec.secretAnnotations,
       // Without a target, ca.crt is all that its clients can go by.

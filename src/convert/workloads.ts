@@ -1,11 +1,11 @@
 // The pods that use a Certificate, and what ours can learn from them.
 import { unique } from '../lists.ts';
 import { selects, type Labels } from '../selectors.ts';
+import { asList, asMap, asText, dig, isEmpty, type ValueMap } from '../yaml/value.ts';
 import type { Call } from './cert-manager/calls.ts';
 import type { Input } from './input.ts';
 import { valuesIn, type Manifest } from './manifests.ts';
 import { asLabels } from './selectors.ts';
-import { asList, asMap, asText, dig, isEmpty, type ValueMap } from './yaml/value.ts';
 
 /** The pods that one object runs. */
 export interface Pods {

@@ -1,12 +1,10 @@
 // A kubeconfig's text, and what it means to kubectl.
 import { YAMLException } from 'js-yaml';
-/* eslint-disable no-restricted-imports -- Kubernetes reads a kubeconfig and a manifest with the same YAML reader */
-import { removeFrom } from '../convert/yaml/edit.ts';
-import { parseTree, type Tree } from '../convert/yaml/tree.ts';
-import { toValue } from '../convert/yaml/value.ts';
+import { removeFrom } from '../yaml/edit.ts';
+import { parseTree, type Tree } from '../yaml/tree.ts';
+import { toValue } from '../yaml/value.ts';
 
-export type { Collection, Member, Node, Tree } from '../convert/yaml/tree.ts';
-/* eslint-enable no-restricted-imports */
+export type { Collection, Member, Node, Tree } from '../yaml/tree.ts';
 
 /** From the first line that holds a value, up to the next separator. */
 const FIRST_DOCUMENT = /^(?!---\s*(?:#|$)|%)[ \t]*[^\s#].*?(?=^---(?:\s|$))/ms;

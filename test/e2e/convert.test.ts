@@ -6,7 +6,15 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { decode, encode, MUTATING, VALIDATING } from '../support/api.ts';
 import { IMAGE, IMAGE_NAME } from '../support/charts.ts';
-import { convert, installPlugin, NEEDS_CERT_MANAGER, postRenderer, renderShape, SHAPES } from '../support/convert.ts';
+import {
+  chartWithCrdsFolder,
+  convert,
+  installPlugin,
+  NEEDS_CERT_MANAGER,
+  postRenderer,
+  renderShape,
+  SHAPES,
+} from '../support/convert.ts';
 import { crdOf } from '../support/crd.ts';
 import { certificateOf, fingerprintsIn, makeCa, makeLeaf, verifyStrictly } from '../support/pki.ts';
 import { ROOT, run, temporaryFolder, until } from '../support/process.ts';
@@ -116,11 +124,39 @@ test('helm3: pods that verify each other against ca.crt go on doing so through a
   assert.equal((await release.certificate()).publicKey.asymmetricKeyDetails.namedCurve, 'prime256v1');
 });
 
+describe('a target that keeps its inject annotation', () => {
+  test('works in crds/ once it is named', async (t) => {
+    const release = await releaseOf(t, 'helm4', {});
+    const crd = `items.${release.name}.example.com`;
+    release.chart = await chartWithCrdsFolder(release.name, release.name);
+    t.after(() => release.objects.delete(CRD, crd));
+    await release.install({}, [...converting(release, `targets.crds[0]=${crd}`), '--wait']);
+    await assertConverts(release);
+    await release.runCronJob();
+    assert.ok((await release.objects.get(CRD, crd)).metadata.annotations['cert-manager.io/inject-ca-from']);
+  });
+
+  test('works when an operator creates it from a ConfigMap, after Helm has ended', async (t) => {
+    const release = await releaseOf(t, 'helm4', { embedded: true, issuer: 'ca', injectFrom: 'ca' });
+    await release.install({}, converting(release));
+    await until('the pod to start', async () => (await release.pods()).length > 0);
+    const { data } = await release.objects.get('ConfigMap', 'targets');
+    await run('kubectl', ['apply', '-f', '-'], { input: data['targets.yaml'] });
+    t.after(() => release.objects.delete(VALIDATING, release.name));
+    await release.untilOutcome('admitted');
+    await release.wipeBundle();
+    await until('the bundle to be back', release.bundle);
+  });
+});
+
 /** Installs the chart as it is, and does what cert-manager would. Returns the CA that it would have made. */
 async function installOnCertManager(release) {
   const { name, objects } = release;
   const ca = await makeCa();
-  const { cert, key } = await makeLeaf(ca, [`${name}.${name}.svc`, `${name}.${name}.svc.cluster.local`], { days: 90 });
+  const { cert, key } = await makeLeaf(ca, [`${name}.${name}.svc`, `${name}.${name}.svc.cluster.local`], {
+    days: 90,
+    subject: '/O=Hooks, "Inc."',
+  });
   await objects.create('Secret', release.secretName, {
     type: 'kubernetes.io/tls',
     metadata: { annotations: { 'cert-manager.io/certificate-name': 'serving' } },
@@ -162,7 +198,7 @@ describe('a release with placeholders switches from cert-manager with no request
 
   for (const helm of ['helm4', 'helm3']) {
     test(helm, async (t) => {
-      const release = await releaseOf(t, helm, { ...SHAPES.selfSigned, ...SHAPES.caChain });
+      const release = await releaseOf(t, helm, { ...SHAPES.selfSigned, ...SHAPES.caChain, guard: 'fail' });
       const ca = await installOnCertManager(release);
       const before = await release.secrets();
       await release.withoutRefusals(t, async () => {
@@ -186,4 +222,19 @@ describe('a release with placeholders switches from cert-manager with no request
       );
     });
   }
+
+  test('a Secret that its Certificate owns is kept, if the Certificate is deleted as the manual says', async (t) => {
+    const release = await releaseOf(t, 'helm4', SHAPES.selfSigned);
+    const { name, objects, secretName } = release;
+    await installOnCertManager(release);
+    const path = `/apis/cert-manager.io/v1/namespaces/${name}/certificates/serving`;
+    const { apiVersion, kind, metadata } = await api.must('GET', path);
+    const ownerReferences = [{ apiVersion, kind, name: 'serving', uid: metadata.uid, controller: true }];
+    const before = await objects.patch('Secret', secretName, { metadata: { ownerReferences } });
+    await release.withoutRefusals(t, async () => {
+      await run('kubectl', ['delete', 'certificate', 'serving', '-n', name, '--cascade=orphan']);
+      await release.upgrade({}, [...converting(release, `secret.caName=${name}-our-ca`), '--wait']);
+    });
+    assert.deepEqual((await release.secret()).data, before.data);
+  });
 });

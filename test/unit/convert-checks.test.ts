@@ -34,6 +34,7 @@ describe('a target that the input only describes', () => {
 
   for (const [where, holder] of Object.entries({
     'a ConfigMap': configMap(`---\n${toYaml(service(), configuration())}`),
+    "a ConfigMap, by the Secret's name": configMap(text.replace('hooks/serving', 'hooks/serving-tls')),
     JSON: configMap(JSON.stringify(configuration())),
     'a Secret': object('v1', 'Secret', { data: { file: btoa(text) } }),
     'a custom resource': custom({ manifests: [configuration()] }),
@@ -49,6 +50,10 @@ describe('a target that the input only describes', () => {
   for (const [where, [holder, flag]] of Object.entries({
     "an operator's settings": [custom({ mutating: { name: 'made', annotations: INJECT } }), 'mutatingWebhooks[0]=made'],
     'a template': [configMap(text.replace('checks', '{{ .Name }}')), 'validatingWebhooks[0]=NAME'],
+    'a ConfigMap, and names an unknown Certificate': [
+      configMap(text.replace('hooks/serving', 'other/serving').replace('checks', 'made')),
+      'validatingWebhooks[0]=made',
+    ],
     'a script': [
       job(['kubectl annotate -f x.yaml cert-manager.io/inject-ca-from=hooks/serving']),
       'validatingWebhooks[0]=NAME',
@@ -61,6 +66,11 @@ describe('a target that the input only describes', () => {
       assert.deepEqual([values.targets, values.watch], [targets, { enabled: true }]);
     });
   }
+
+  test('lets the Jobs see that the Certificate which it names is gone, whatever that name', () => {
+    const { values } = plan(base(configMap(text.replace('hooks/serving', 'hooks/serving-tls'))));
+    assert.deepEqual(values.secret.certManagerCertificate, ['serving', 'serving-tls']);
+  });
 
   test('is not named by a target of another kind', () => {
     const given = () => ({ targets: { crds: ['a.b'] } });

@@ -3,9 +3,9 @@ import { canonicalHost, covers } from '../../addresses.ts';
 import { serviceHost } from '../../settings/names.ts';
 import { dnsLabel } from '../../settings/reader.ts';
 import { KINDS, TARGET_KINDS, type TargetKind, type TargetObject } from '../../targets/kinds.ts';
+import type { Path } from '../../yaml/edit.ts';
+import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '../../yaml/value.ts';
 import type { Manifest } from '../manifests.ts';
-import type { Path } from '../yaml/edit.ts';
-import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '../yaml/value.ts';
 import type { Leaf } from './issuers.ts';
 
 export interface Call {

@@ -3,14 +3,13 @@
 import { InputError } from '../../errors.ts';
 import { objectName } from '../../settings/reader.ts';
 import { TARGET_KINDS, type TargetKind } from '../../targets/kinds.ts';
+import { splitDocuments } from '../../yaml/stream.ts';
+import { asText, dig, isMap, type Value, type ValueMap } from '../../yaml/value.ts';
 import { isCertManagers, type Input } from '../input.ts';
 import { describe, manifestsIn, readManifests, valuesIn, type Manifest } from '../manifests.ts';
 import { Report } from '../report.ts';
-import { splitDocuments } from '../yaml/stream.ts';
-import { asText, dig, isMap, type Value, type ValueMap } from '../yaml/value.ts';
 import { callsOf, isFor, targetKindOf } from './calls.ts';
-import { hasValidName, INJECT_KEYS, injectRequestOf, leavesUnder } from './injections.ts';
-import type { CallToLeaf, InjectRequest } from './injections.ts';
+import { hasValidName, INJECT_KEYS, injectRequestOf, leavesMeantBy, type CallToLeaf } from './injections.ts';
 import type { Leaf } from './issuers.ts';
 
 /** An inject annotation for a converted Certificate, on something whose kind and name we can only guess. */
@@ -28,7 +27,7 @@ export interface EmbeddedTargets {
 }
 
 /** As in YAML, JSON or `kubectl annotate`. */
-const ANNOTATION_IN_TEXT = /([\w.-]+\/inject-ca-from(?:-secret)?)\\?["']?\s*[:=]\s*\\?["']?([\w.-]+\/[\w.-]+)/g;
+const ANNOTATION_IN_TEXT = /\/inject-ca-from(?:-secret)?\\?["']?\s*[:=]\s*\\?["']?([\w.-]+\/[\w.-]+)/g;
 const OF_CERT_MANAGER = /inject-ca-from|cert-manager\.io\/v1/;
 
 const isBuiltIn = ({ group }: Manifest): boolean => !group.includes('.') || group.endsWith('.k8s.io');
@@ -83,7 +82,7 @@ class Search implements EmbeddedTargets {
   #target(target: Manifest, kind: TargetKind, place: string): void {
     const request = injectRequestOf(target);
     if (!request) return;
-    const candidates = leavesUnder(request, this.#leaves);
+    const candidates = leavesMeantBy(request.source, this.#leaves);
     const calls = callsOf(target);
     const ours = calls.flatMap((call) => {
       const leaf = [...candidates, ...this.#leaves].find((each) => isFor(each, call));
@@ -92,7 +91,7 @@ class Search implements EmbeddedTargets {
     // A CRD may have the annotation, and no conversion webhook.
     if (kind === 'crd' && dig(target.content, 'spec', 'conversion', 'strategy') !== 'Webhook') return;
     if (candidates.length > 0 && ours.length > 0 && hasValidName(target)) this.calls.push(...ours);
-    else this.#unnamed(request, place, kind, target.name);
+    else this.#unnamed(candidates[0] ?? ours[0]?.leaf, place, kind, target.name);
   }
 
   /** A custom resource may say which annotations its operator is to give the configurations that it makes. */
@@ -100,7 +99,7 @@ class Search implements EmbeddedTargets {
     const kind = TARGET_KINDS.find((each) => field.toLowerCase().includes(each.toLowerCase()));
     for (const annotations of Object.values(settings))
       for (const key of INJECT_KEYS)
-        this.#unnamed({ key, source: asText(dig(annotations, key)) }, place, kind, asText(settings.name));
+        this.#unnamed(this.#leafOf(asText(dig(annotations, key))), place, kind, asText(settings.name));
   }
 
   #text(text: string, place: string, outermost: Manifest): void {
@@ -108,11 +107,14 @@ class Search implements EmbeddedTargets {
     const objects = objectsIn(text);
     for (const each of objects) this.#object(each, place, outermost);
     if (objects.length > 0) return;
-    for (const [, key = '', source = ''] of text.matchAll(ANNOTATION_IN_TEXT)) this.#unnamed({ key, source }, place);
+    for (const [, source = ''] of text.matchAll(ANNOTATION_IN_TEXT)) this.#unnamed(this.#leafOf(source), place);
   }
 
-  #unnamed(request: InjectRequest, place: string, likelyKind?: TargetKind, name = ''): void {
-    const [leaf] = leavesUnder(request, this.#leaves);
+  #leafOf(source: string): Leaf | undefined {
+    return leavesMeantBy(source, this.#leaves)[0];
+  }
+
+  #unnamed(leaf: Leaf | undefined, place: string, likelyKind?: TargetKind, name = ''): void {
     if (leaf) this.unnamed.push({ leaf, place, likelyKind, likelyName: objectName.test(name) ? name : undefined });
   }
 }

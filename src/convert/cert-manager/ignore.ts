@@ -1,7 +1,7 @@
 // Those who do not own a chart cannot take a field out of it, so --ignore does.
+import { dig, isMap, type ValueMap } from '../../yaml/value.ts';
 import { isCertManagers } from '../input.ts';
 import type { Manifest } from '../manifests.ts';
-import { dig, isMap, type ValueMap } from '../yaml/value.ts';
 
 function without(values: ValueMap, [key = '', ...rest]: string[]): ValueMap {
   const inner = dig(values, key);

@@ -1,11 +1,11 @@
 // The objects whose caBundle cert-manager's injector fills, and the Certificate that each of their entries calls.
 import { objectName } from '../../settings/reader.ts';
+import type { Path } from '../../yaml/edit.ts';
+import { asText, dig } from '../../yaml/value.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, refusal, WAY_OUT, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';
 import { missingSecrets, mounts, serversOf } from '../workloads.ts';
-import type { Path } from '../yaml/edit.ts';
-import { asText, dig } from '../yaml/value.ts';
 import { callsOf, isFor, targetKindOf, type Call } from './calls.ts';
 import { authorityOf, type CertificateObject, type Leaf } from './issuers.ts';
 
@@ -19,7 +19,7 @@ export interface Injection {
 }
 
 /** An inject annotation: `source` is NAMESPACE/NAME of a Certificate or a Secret. */
-export interface InjectRequest {
+interface InjectRequest {
   key: string;
   source: string;
 }
@@ -34,13 +34,18 @@ const fieldOf = (path: Path): string =>
   path.map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${step}`)).join('');
 
 /** The leaves that the CA which an annotation names can verify, the named one first. */
-export function leavesUnder({ key, source }: InjectRequest, leaves: Leaf[]): Leaf[] {
+function leavesUnder({ key, source }: InjectRequest, leaves: Leaf[]): Leaf[] {
   const isSecret = key.endsWith('-secret');
   const isNamed = ({ namespace, manifest, spec }: CertificateObject): boolean =>
     source === `${namespace}/${isSecret ? spec.secretName : manifest.name}`;
   const named =
     leaves.find(isNamed) ?? leaves.find((leaf) => leaf.cas.some(isNamed) || (isSecret && authorityOf(leaf) === source));
   return named ? [named, ...leaves.filter((leaf) => leaf !== named && authorityOf(leaf) === authorityOf(named))] : [];
+}
+
+/** Charts mix up the names of a Certificate and of its Secret, so this takes the source for either. */
+export function leavesMeantBy(source: string, leaves: Leaf[]): Leaf[] {
+  return INJECT_KEYS.flatMap((key) => leavesUnder({ key, source }, leaves));
 }
 
 /** The annotation that the injector would follow. One without a namespace, such as "none", names nothing. */
@@ -70,8 +75,7 @@ function leavesCalled(request: InjectRequest, calls: Call[], leaves: Leaf[], inp
   const called = calls.flatMap((call) => leaves.filter((leaf) => isFor(leaf, call)).map((leaf) => ({ leaf, call })));
   const [first] = called;
   if (!first) return [];
-  // Charts mix up the names of a Certificate and of its Secret.
-  const mixedUp = INJECT_KEYS.flatMap((key) => leavesUnder({ ...request, key }, leaves));
+  const mixedUp = leavesMeantBy(request.source, leaves);
   const sure = called.filter(({ leaf, call }) => mixedUp.includes(leaf) || isSurelyServed(leaf, call, input));
   const problem =
     `${describe(first.call.target)}: annotation ${request.key} names ${request.source}, which is not converted, ` +

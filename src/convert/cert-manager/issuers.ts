@@ -2,11 +2,11 @@
 import { InputError } from '../../errors.ts';
 import { unique } from '../../lists.ts';
 import { objectName } from '../../settings/reader.ts';
+import { asText, dig, isMap } from '../../yaml/value.ts';
 import { Fields } from '../fields.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, refusal, unsupported, WAY_OUT, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';
-import { asText, dig, isMap } from '../yaml/value.ts';
 import { readSpec, type CertificateSpec } from './spec.ts';
 
 export interface CertificateObject {

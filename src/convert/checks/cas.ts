@@ -1,11 +1,11 @@
 // Each release of our chart has a CA of its own, which no pod can read. A CA of the user's has neither limit.
+import { dig } from '../../yaml/value.ts';
 import { findUse } from '../cert-manager/dependants.ts';
 import { authorityOf, type CertificateObject } from '../cert-manager/issuers.ts';
 import type { Input } from '../input.ts';
 import { describe, refusal, WAY_OUT } from '../manifests.ts';
 import type { Replacement } from '../plan.ts';
 import type { Report } from '../report.ts';
-import { dig } from '../yaml/value.ts';
 
 /** Such as secret.secretName, secretKeyRef.name, secretReference.name or caSecret. */
 const SECRET_FIELD = /secret(s|KeyRef|Refs?|Reference)?(\[\d+\])?(\.?name)?$/i;

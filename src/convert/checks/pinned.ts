@@ -1,11 +1,11 @@
 // A self-signed certificate is its own CA, so some charts hand its tls.crt to the other side to trust. Ours is signed
 // by a CA, and a TLS library does not take such a certificate for one.
+import { dig } from '../../yaml/value.ts';
 import type { Leaf } from '../cert-manager/issuers.ts';
 import type { Input } from '../input.ts';
 import { describe, valuesIn } from '../manifests.ts';
 import type { Report } from '../report.ts';
 import { podsIn } from '../workloads.ts';
-import { dig } from '../yaml/value.ts';
 import { containersOf, type Container } from './secret-files.ts';
 
 const WORD_FOR_TRUST = /^(cas?|ca(certs?|file|path|bundle)|(client|root|peer)cas?|roots|trust(ed|store)?|anchors?)$/;

@@ -1,8 +1,8 @@
 // An operator that may use cert-manager's API may create Certificates while it runs, which no converter sees.
+import { asList, asText, dig, type Value } from '../../yaml/value.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe } from '../manifests.ts';
 import type { Report } from '../report.ts';
-import { asList, asText, dig, type Value } from '../yaml/value.ts';
 
 const isOnCertManager = (rule: Value): boolean =>
   asList(dig(rule, 'apiGroups')).some((group) => CERT_MANAGER_GROUPS.includes(asText(group)));

@@ -1,8 +1,8 @@
 // How a container gets at the keys of a Secret, and what its settings call them.
 import { posix } from 'node:path';
+import { asList, asMap, asText, dig, type Value } from '../../yaml/value.ts';
 import type { Input } from '../input.ts';
 import { secretVolumesOf, type Pods, type SecretVolume } from '../workloads.ts';
-import { asList, asMap, asText, dig, type Value } from '../yaml/value.ts';
 
 /** One key of the Secret, as a file or a variable of a container. */
 export interface KeyUse {

@@ -5,10 +5,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { codeOf, InputError, messageOf } from '../../errors.ts';
+import { jsonAsYaml } from '../../yaml/json.ts';
+import { parseTree } from '../../yaml/tree.ts';
+import { asMap, asText, dig, toValue, type ValueMap } from '../../yaml/value.ts';
 import type { Replacement } from '../plan.ts';
-import { jsonAsYaml } from '../yaml/json.ts';
-import { parseTree } from '../yaml/tree.ts';
-import { asMap, asText, dig, toValue, type ValueMap } from '../yaml/value.ts';
 import { chartFiles, type ChartFiles } from './chart-files.ts';
 
 /** One --set: for every Certificate, or for the one that it names. */

@@ -1,6 +1,6 @@
 // A stream of manifests as documents. They stay bytes, so that one which is not edited goes out as it came in.
-import { decodeText } from '../../decode-text.ts';
-import { InputError } from '../../errors.ts';
+import { decodeText } from '../decode-text.ts';
+import { InputError } from '../errors.ts';
 import { jsonAsYaml, splitJson } from './json.ts';
 import { splitList } from './list.ts';
 
