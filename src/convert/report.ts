@@ -15,16 +15,19 @@ export const REFUSAL_REASONS = [
 
 export type RefusalReason = (typeof REFUSAL_REASONS)[number];
 
-type WarningReason =
-  | RefusalReason
-  | 'CertificateDiffers'
-  | 'CertManagerRights'
-  | 'LateTarget'
-  | 'NeedsCertManager'
-  | 'NoTarget'
-  | 'SelfBlocking'
-  | 'UnreadInput'
-  | 'UnusedFlag';
+export const WARNING_REASONS = [
+  'CertificateDiffers',
+  'CertManagerRights',
+  'HiddenFromHelm',
+  'LateTarget',
+  'NeedsCertManager',
+  'NoTarget',
+  'SelfBlocking',
+  'UnreadInput',
+  'UnusedFlag',
+] as const;
+
+type WarningReason = RefusalReason | (typeof WARNING_REASONS)[number];
 
 export interface Warning {
   reason: WarningReason;
@@ -61,7 +64,7 @@ export class Report {
   }
 
   /** For whoever reads this run's log. It says nothing about the output, so it does not go into the cluster. */
-  advise(reason: string, message: string): void {
+  advise(reason: WarningReason, message: string): void {
     this.#log.warn(message, { reason });
   }
 
