@@ -14,11 +14,14 @@ COPY tsconfig.json ./
 COPY scripts/ scripts/
 COPY chart/ chart/
 COPY src/ src/
-RUN npm run build
+# The registry that will hold this image. `convert` names it, unless it is given another.
+ARG REGISTRY=
+RUN if [ -n "$REGISTRY" ]; then node scripts/set-registry.ts "$REGISTRY"; fi && npm run build
 
 FROM ${RUNTIME_IMAGE}
 LABEL org.opencontainers.image.title="webhook-certs" org.opencontainers.image.licenses="Apache-2.0"
 COPY --from=build /source/dist/ /app/
+COPY LICENSE /app/
 ENV PATH=/nodejs/bin:/usr/local/bin
 # A number, so that runAsNonRoot can verify it. Any other UID works too.
 USER 65532:65532

@@ -18,10 +18,10 @@ const versionAfter = (start: RegExp): RegExp => new RegExp(`(?<=${start.source})
 replaceIn(['package.json', 'package-lock.json'], versionAfter(/"name": "webhook-certs",\s+"version": "/), version);
 replaceIn(['chart/Chart.yaml', 'helm-plugin/plugin.yaml'], versionAfter(/^(?:version|appVersion): /), version);
 
-// The manual and the examples name it in images, archives, dependencies and Helm's flag.
+// The manual and the examples name it in images, archives, dependencies, tags and Helm's flag.
 replaceIn(
   ['README.md', 'CONTRIBUTING.md', 'chart/README.md', 'docs/*.md', 'examples/**/{*.yaml,*.md,Dockerfile}'],
-  versionAfter(/webhook-certs[\w-]*[:@-]|^ +(?:version|tag): |--version /),
+  versionAfter(/webhook-certs[\w-]*[:@-]|^ +(?:version|tag): |--version |\bv/),
   version,
 );
 

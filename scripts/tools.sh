@@ -119,6 +119,12 @@ need_prometheus() {
   from_debian promtool promtool prometheus
 }
 
+need_gpg() {
+  hash gpg gpgconf 2>/dev/null && return
+  from_conda gnupg gpg gnupg
+  link gnupg gpg gpgconf
+}
+
 need_registry() { from_debian docker-registry docker-registry; }
 
 # Argo CD's one program is also its controller and its servers.

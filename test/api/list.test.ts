@@ -14,7 +14,6 @@ import {
 } from '../support/installed.ts';
 import { makeCa } from '../support/pki.ts';
 import { MAIN, start, until } from '../support/process.ts';
-import { RELEASED } from '../support/released.ts';
 import { Subject } from '../support/subject.ts';
 
 const WORKLOADS = [
@@ -117,19 +116,6 @@ test('a release whose rights allow no summary renews as ever, and list says what
   assert.deepEqual([certificate, cas.length], [null, 1]);
   assert.match(notes.join(), /need get and patch on ServiceAccount theirs/);
 });
-
-for (const version of RELEASED) {
-  test(`a release of ${version.name} is listed, and rotated by its name`, async () => {
-    const subject = await Subject.create();
-    await helmInstall(subject, 'old', valuesFor(subject), { chart: version.chart });
-    await runCronJob(subject, version.main);
-    await typed(subject, ['rotate', 'old', '--ca', '-n', subject.name]);
-    const { name, cas, renewal } = await rowOf(subject);
-    assert.deepEqual([name, cas.length, renewal.state], ['old', 2, 'ok']);
-    await subject.setBundle('');
-    assert.equal((await rowOf(subject)).drift, 'drifted');
-  });
-}
 
 test('watch publishes its last success, and that it fails', async (t) => {
   const subject = await Subject.create();

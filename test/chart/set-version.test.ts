@@ -9,12 +9,12 @@ import { copyWithVersion, filesIn } from '../support/versions.ts';
 
 const LATER = '98.76.54-rc.3';
 
-test('set-version leaves the old version nowhere, and the chart asks for the new image', async () => {
+test('set-version leaves the old version only in the changelog, and the chart asks for the new image', async () => {
   const copy = await copyWithVersion(LATER);
   const { 'package-lock.json': lock, 'package.json': description, ...others } = filesIn(copy, '**');
   const old = new RegExp(`(?<![\\d.])${RegExp.escape(VERSION)}(?!\\.?\\d)`);
   assert.deepEqual(
-    Object.keys(others).filter((path) => old.test(others[path])),
+    Object.keys(others).filter((path) => path !== 'CHANGELOG.md' && old.test(others[path])),
     [],
   );
   // Libraries may have our version too, and must keep it.

@@ -1,12 +1,12 @@
-// A real OCI registry on loopback, with our chart in it.
+// A real OCI registry on loopback. Helm needs --plain-http for it.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePorts, writeFile } from './api-server.ts';
 import { CHART, HELM_ENV } from './charts.ts';
 import { run, start, temporaryFolder, until } from './process.ts';
 
-/** Packages and pushes the chart with that Helm, and returns the repository. Helm needs --plain-http for it. */
-export async function publishChart(test, helm) {
+/** Returns its address. It ends with the test. */
+export async function startRegistry(test) {
   const address = `127.0.0.1:${(await freePorts(1))[0]}`;
   const config = {
     version: '0.1',
@@ -20,8 +20,12 @@ export async function publishChart(test, helm) {
     registry.done,
   ]);
   if (registry.code !== undefined) throw new Error(`The registry did not start:\n${registry.output}`);
+  return address;
+}
 
-  const [folder, repository] = [temporaryFolder(), `oci://${address}/charts`];
+/** Packages the working tree's chart and pushes it with that Helm, and returns the repository. */
+export async function publishChart(test, helm) {
+  const [folder, repository] = [temporaryFolder(), `oci://${await startRegistry(test)}/charts`];
   await run(helm, ['package', CHART, '--destination', folder], { env: HELM_ENV });
   await run(helm, ['push', join(folder, readdirSync(folder)[0]), repository, '--plain-http'], { env: HELM_ENV });
   return repository;
