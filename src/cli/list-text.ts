@@ -1,7 +1,7 @@
 import { unique } from '../lists.ts';
 import type { ReleaseRow } from '../releases/rows.ts';
 import { formatDuration } from '../time.ts';
-import { ago, table } from './text.ts';
+import { ago, oneLine, table } from './text.ts';
 
 interface Style {
   withNamespace: boolean;
@@ -49,5 +49,10 @@ function columnsFor(releases: ReleaseRow[], { withNamespace, isWide, now }: Styl
 
 export function listText(releases: ReleaseRow[], style: Style): string {
   const columns = columnsFor(releases, style);
-  return table([columns.map(([title]) => title), ...releases.map((row) => columns.map(([, cell]) => cell(row)))]);
+  const rows = releases.map((row) => columns.map(([, cell]) => cell(row)));
+  // No column shows these, and only the wide table has the notes.
+  const rivals = style.isWide
+    ? []
+    : releases.flatMap(({ name, rivals }) => rivals.map((note) => oneLine(`${name}: ${note}`)));
+  return [table([columns.map(([title]) => title), ...rows]), ...rivals].join('\n\n');
 }

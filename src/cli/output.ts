@@ -9,7 +9,8 @@ import { EXIT, type Invocation, type Print } from './command.ts';
 import { table } from './text.ts';
 
 export type StepRow = Pick<Step, 'action' | 'object'> & Note;
-export type FindingRow = Omit<Finding, 'waitUntil'>;
+/** Its reason may also be a route's, or one that `convert` left. */
+export type FindingRow = Pick<Finding, 'level' | 'message'> & { reason: string };
 
 /** What came of a command's work on one release. */
 export interface Result {
@@ -46,7 +47,7 @@ export function stepRows(steps: Step[]): StepRow[] {
   );
 }
 
-export function findingRows(findings: Finding[]): FindingRow[] {
+export function findingRows(findings: FindingRow[]): FindingRow[] {
   return findings.map(({ level, reason, message }) => ({ level, reason, message }));
 }
 

@@ -1,4 +1,5 @@
 import { hasStatus } from '../kube/errors.ts';
+import { unique } from '../lists.ts';
 import { podName, type Observed, type Target } from '../model/observed.ts';
 import { trustedCas } from '../model/trust.ts';
 import { isSame, type Certificate } from '../pki/certificate.ts';
@@ -11,12 +12,23 @@ import { preview } from '../reconcile/converge.ts';
 import { fillStatus, type FillStatus } from '../reconcile/fill-status.ts';
 import { readPublished } from '../reconcile/publish.ts';
 import type { Release } from '../reconcile/release.ts';
+import { followRelease } from '../reconcile/routes.ts';
 import type { FoundRelease } from '../releases/found.ts';
+import { findObstacles, type Obstacles } from '../releases/obstacles.ts';
 import { judgeRenewal, type Renewal } from '../releases/renewal.ts';
+import type { Verdict } from '../route/problems.ts';
 import type { Settings } from '../settings/settings.ts';
 import { KINDS } from '../targets/kinds.ts';
 import { formatTime } from '../time.ts';
 import { findingRows, stepRows, type FindingRow, type StepRow } from './output.ts';
+import {
+  adoptedFindings,
+  convertFindings,
+  routeFindings,
+  unreadFinding,
+  unseenPods,
+  type StatusFinding,
+} from './status-findings.ts';
 
 export interface CertificateRow {
   subject: string;
@@ -37,6 +49,10 @@ interface TargetRow {
 /** The JSON of `status`. Fields may be added, but never changed or removed. */
 export interface StatusReport {
   healthy: boolean;
+  /** The worst among its entries. */
+  verdict: Verdict;
+  /** What could not be seen. While there is any, `healthy` means only that nothing was found wrong. */
+  unverified: string[];
   certificate: (CertificateRow & { names: readonly string[] }) | null;
   cas: (CertificateRow & { state: 'signing' | 'trusted' | 'retired'; stage: CaStage['is']; dropAfter?: string })[];
   targets: TargetRow[];
@@ -92,39 +108,48 @@ function fillFindings({ state, message }: FillStatus, { bundleSecret }: Settings
   return [{ level: 'warning', reason: 'PolicyNotInEffect', message, isUnhealthy: bundleSecret !== undefined }];
 }
 
-/** It leaves the exit code alone: the cause is most often the user's own rights or network. */
-function unseenPods({ pods }: Observed, { probePods }: Settings): Finding[] {
-  const unseen = pods.pods.filter(({ ready, chain }) => ready && !chain);
-  if (!probePods || unseen.length === 0) return [];
-  const message = `What these ready pods serve could not be seen, so it is not verified: ${unseen.map(podName).join(', ')}.`;
-  return [{ level: 'warning', reason: 'PodUnseen', message }];
-}
-
 /** Only a watch's success is told by the summary. If that cannot be read, it stays unknown. */
-export async function readRenewal(release: Release, found: FoundRelease): Promise<ReturnType<typeof judgeRenewal>> {
+export async function readRenewal(
+  release: Release,
+  found: FoundRelease,
+  obstacles?: Obstacles,
+): Promise<ReturnType<typeof judgeRenewal>> {
   const hasWatch = found.runners.some(({ kind }) => kind === 'Deployment');
   const unlessForbidden = (error: unknown): undefined => {
     if (!hasStatus(error, 403)) throw error;
   };
   const summary = hasWatch ? await readPublished(release).catch(unlessForbidden) : undefined;
-  return judgeRenewal(found, summary, release.now());
+  return judgeRenewal(found, summary, release.now(), obstacles);
 }
 
 export async function readStatus(release: Release, found: FoundRelease): Promise<StatusReport> {
   const { settings, memory } = release;
-  const { observed, plan } = await preview(release);
+  const { observed, plan, servingSecret } = await preview(release);
   const fill = await fillStatus(release, observed);
-  const { renewal, findings: ofRenewal } = await readRenewal(release, found);
+  const followed = await followRelease(release, observed);
+  const { obstacles, unread } = await findObstacles(release.client, found, observed.targets);
+  const { renewal, findings: ofRenewal } = await readRenewal(release, found, obstacles);
   // What the pods serve says nothing about a Secret that is not theirs.
-  const findings: Finding[] = found.whyMissing
+  const findings: StatusFinding[] = found.whyMissing
     ? [
         { level: 'error', reason: 'NoSuchRelease', message: found.whyMissing },
         ...plan.findings.filter(({ level }) => level === 'invalid'),
       ]
-    : [...plan.findings, ...unseenPods(observed, settings), ...ofRenewal, ...fillFindings(fill, settings)];
+    : [
+        ...plan.findings,
+        ...routeFindings(followed, plan.findings),
+        ...unseenPods(observed, followed, settings),
+        ...ofRenewal,
+        ...[...followed.unread, ...unread].map(unreadFinding),
+        ...fillFindings(fill, settings),
+        ...adoptedFindings(observed, servingSecret, settings, release.now()),
+        ...convertFindings(found),
+      ];
   const leaf = observed.serving?.chain?.[0];
   return {
     healthy: plan.steps.length === 0 && !findings.some((finding) => isFailure(finding) || finding.isUnhealthy),
+    verdict: followed.verdict,
+    unverified: unique(findings.flatMap(({ unverified }) => unverified ?? [])),
     certificate: leaf ? { ...certificateRow(leaf), names: leaf.names } : null,
     cas: caRows(assess(observed, settings, memory, release.now())),
     targets: observed.targets.map((target) => targetRow(target, observed, settings)),

@@ -17,10 +17,16 @@ function renewalCells({ state, renewers }: StatusReport['renewal'], now: number)
   ]);
 }
 
-export function statusText(
-  { healthy, certificate, cas, targets, pods, renewal, admissionPolicies: { fill }, steps, findings }: StatusReport,
-  now: number,
-): string {
+function lastLine({ healthy, unverified }: StatusReport): string {
+  if (!healthy) return 'Not healthy.';
+  return unverified.length === 0
+    ? 'Healthy.'
+    : oneLine(`Nothing was found wrong, but not all is verified. ${unverified.join(' ')}`);
+}
+
+export function statusText(report: StatusReport, now: number): string {
+  const { certificate, cas, targets, pods, renewal, admissionPolicies, steps, findings } = report;
+  const { fill } = admissionPolicies;
   const missing = findings.find(({ reason }) => reason === 'NoSuchRelease');
   if (missing) return oneLine(missing.message);
   const short = (fingerprint: string): string => fingerprint.slice(0, 12);
@@ -55,11 +61,10 @@ export function statusText(
         pod.fingerprint ? short(pod.fingerprint) : `unknown (${pod.error ?? ''})`,
       ]),
     ),
-    ...(pods.some(({ ready }) => ready) ? [] : ['No ready pod was found behind the Service.']),
     ...section(['RENEWAL', 'SCHEDULE', 'STATE', 'LAST SUCCESS'], renewalCells(renewal, now)),
     ...section(['POLICY', 'STATE', 'DETAIL'], [['fill', FILL_STATES[fill.state], fill.message]]),
     ...(steps.length > 0 ? ['Run reconcile to make these changes:'] : []),
     ...planTables(steps, findings),
-    healthy ? 'Healthy.' : 'Not healthy.',
+    lastLine(report),
   ].join('\n\n');
 }

@@ -29,6 +29,8 @@ const PHASES_BY_RULE = {
 
   /** After an upgrade a refused pod may be on its way out, however long ago the Secret changed. */
   waitsOutRefusedPods: ['post'],
+  /** Helm has applied the Service and the targets, so an entry that misses the Service's ports will stay so. */
+  warnsOfWrongPort: ['post'],
   /** It stays to nudge or restart pods that still serve a certificate which is old but good. */
   waitsForReload: ['manual', 'release', 'routine'],
 

@@ -58,6 +58,8 @@ export const REASONS = [
   'RenewalFailing',
   'KeyKept',
   'Immutable',
+  'PortMissing',
+  'NotATarget',
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
@@ -123,6 +125,6 @@ export interface Outcome {
   findings?: Finding[];
 }
 
-export function isFailure({ level }: Finding): boolean {
+export function isFailure({ level }: Pick<Finding, 'level'>): boolean {
   return level === 'error' || level === 'invalid';
 }

@@ -64,7 +64,7 @@ export class Forwarder {
       const refusal = `the API server is refused at ${hostAndPort(endpoint.address, port)}`;
       return answer.chain
         ? { error: `the server listens on localhost, but ${refusal}`, fault: 'localhostOnly' }
-        : { error: `nothing listens on port ${port}, so ${refusal}`, fault: 'closed' };
+        : { error: refusal, fault: 'closed' };
     }
     if (answer.chain || atAddress === 'notRefused') return answer;
     const right = `it needs "get" on pods/proxy in namespace ${endpoint.namespace} to try the pod's address`;

@@ -1,30 +1,65 @@
+// What `check` and `helm test` conclude: one result for each entry and server.
 import { InputError } from '../errors.ts';
-import type { Entry, Served } from '../model/observed.ts';
 import { phaseOf } from '../plan/phases.ts';
-import { ownedTargets } from '../plan/targets/ownership.ts';
-import { verdicts, type Verdict } from '../plan/targets/verdicts.ts';
-import { probeWithin } from '../pods/probe.ts';
+import { isAboutTrust, isUnverified, rankOf, type Problem, type Verdict } from '../route/problems.ts';
+import type { Route } from '../route/route.ts';
+import { targetName } from '../settings/names.ts';
 import { recordEvent } from './apply.ts';
-import { observeWithPods } from './observe.ts';
+import { observe } from './observe.ts';
 import type { Release } from './release.ts';
+import { followRelease, type ReleaseEntry } from './routes.ts';
 
-export async function checkRelease(release: Release): Promise<Verdict[]> {
-  const { settings } = release;
-  const { observed } = await observeWithPods(release);
-  const urls = new Map<Entry, Served>();
-  // A webhook that runs outside the cluster has no pods to ask.
-  if (observed.pods.pods.length === 0) {
-    const byUrl = ownedTargets(observed, settings).flatMap(({ entries }) => entries.filter(({ service }) => !service));
-    for (const entry of byUrl) urls.set(entry, await probeWithin(release.client, entry.host, entry.port, entry.host));
-  }
-  const result = verdicts(observed, urls, settings, release.now());
-  if (result.length === 0)
+/** In the JSON of `check`. Fields may be added, but never changed or removed. */
+export interface CheckResult {
+  target: string;
+  entry?: string;
+  server?: string;
+  ok: boolean;
+  reason?: Problem['reason'];
+  /** Why not, or what is at risk. */
+  message?: string;
+  fix?: string;
+}
+
+export interface Check {
+  verdict: Verdict;
+  results: CheckResult[];
+}
+
+/** An account that may not read the Service can still verify its pods, and that is enough. */
+const fails = ({ level, reason }: Problem): boolean => isUnverified(level) && reason !== 'ServiceUnseen';
+
+function resultOf(entry: ReleaseEntry, server: string | undefined, problems: Problem[]): CheckResult {
+  const worstFirst = problems.toSorted((a, b) => rankOf(a.level) - rankOf(b.level));
+  const problem = worstFirst.find(fails) ?? worstFirst[0];
+  const where = { target: targetName(entry.target), entry: entry.name, server };
+  if (!problem) return { ...where, ok: true };
+  const { reason, cause, fix } = problem;
+  const howToAdd = entry.howToAdd && isAboutTrust(reason) ? `${where.target}: ${entry.howToAdd}` : undefined;
+  return { ...where, ok: !fails(problem), reason, message: cause, fix: howToAdd ?? fix };
+}
+
+function resultsOf({ entry, problems, servers }: Route<ReleaseEntry>): CheckResult[] {
+  if (servers.length === 0) return [resultOf(entry, undefined, problems)];
+  return servers.map(({ name, problem }) => resultOf(entry, name, problem ? [...problems, problem] : problems));
+}
+
+/** A release that `isInstalled` may well have no target, as for a metrics certificate. Flags without one are a mistake. */
+export async function checkRelease(release: Release, { isInstalled }: { isInstalled: boolean }): Promise<Check> {
+  const { observed } = await observe(release);
+  const { verdict, routes, brokenTargets, unread } = await followRelease(release, observed);
+  for (const message of unread) release.log.warn(message, { reason: 'Forbidden' });
+  const results = [
+    ...brokenTargets.map(({ target, cause }) => ({ target: targetName(target), ok: false, message: cause })),
+    ...routes.flatMap(resultsOf),
+  ];
+  if (results.length === 0 && (!isInstalled || observed.trust?.hadTargets))
     throw new InputError('There is no target to check: name one, such as with --validating-webhook.');
-  return result;
+  return { verdict, results };
 }
 
 /** Helm deletes the pod of `helm test`, so the first failed check is kept in an Event. */
-export async function recordRefusal(release: Release, results: Verdict[]): Promise<void> {
+export async function recordRefusal(release: Release, results: CheckResult[]): Promise<void> {
   const failed = results.find(({ ok }) => !ok);
   if (!failed || phaseOf(release.settings).isByHand) return;
   const { target, entry, server, message = '' } = failed;

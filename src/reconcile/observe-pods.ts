@@ -50,7 +50,7 @@ export function viewerOf(release: Release): PodViewer {
 }
 
 /** It is the serving Secret's, or under one of the release's CAs. */
-function isOfRelease(chain: Chain, observed: Observed, settings: Settings): boolean {
+export function isOfRelease(chain: Chain, observed: Observed, settings: Settings): boolean {
   const inBundles = ownedTargets(observed, settings).flatMap(({ entries }) => entries.flatMap(({ cas }) => cas));
   return (
     isSame(chain[0], observed.serving?.chain?.[0]) ||

@@ -10,6 +10,7 @@ import { converge } from './converge.ts';
 import { Progress } from './progress.ts';
 import { Publisher } from './publish.ts';
 import type { Release } from './release.ts';
+import { wrongPortFindings } from './wrong-port.ts';
 
 export interface RunResult {
   steps: Step[];
@@ -39,7 +40,7 @@ export function nextPoll(pending: Finding[], waitingSince: number, now: number):
 export const timeOf = ({ now }: Release, monotonic: number): number => now() - (performance.now() - monotonic);
 
 /** Helm shows no log of a hook that passes, so these warnings would otherwise go unseen. */
-const WARNINGS_WITH_EVENTS: Reason[] = ['RenewalTooRare', 'Immutable'];
+const WARNINGS_WITH_EVENTS: Reason[] = ['RenewalTooRare', 'Immutable', 'PortMissing'];
 
 export async function reportFindings(release: Release, findings: Finding[]): Promise<void> {
   const { log, deadline } = release;
@@ -82,7 +83,7 @@ async function convergeInTime(
   try {
     const { observed, plan } = await converge(release, (step) => steps.push(step), stop);
     await publisher.publish(observed);
-    return plan.findings;
+    return [...plan.findings, ...(await wrongPortFindings(release, observed, plan.findings))];
   } catch (error) {
     if (error instanceof NoIssuerSecret && phaseOf(release.settings).waitsForIssuer)
       return [awaitedIssuer(error, release)];

@@ -5,6 +5,7 @@ import { WATCH_REPORT_INTERVAL } from '../plan/summary.ts';
 import { longestGap } from '../settings/schedule.ts';
 import { formatDuration, formatTime, HOUR, MINUTE, SECOND } from '../time.ts';
 import type { FoundRelease } from './found.ts';
+import type { Obstacles } from './obstacles.ts';
 import { runnerName, type Runner } from './runners.ts';
 
 /** The worst first. */
@@ -56,6 +57,8 @@ interface Judged {
   runner: Runner;
   succeededAt?: number;
   fault?: string;
+  /** Set where the cause is known, and a log would not tell it. */
+  advice?: string;
 }
 
 /** The last scheduled run counts as failed once it has ended, unless a success is newer. Its Job may be gone. */
@@ -101,17 +104,21 @@ function adviceFor({ kind, namespace, name, isPaused, failedJob }: Runner, now: 
       ? `Resume it: ${kubectl} scale deployment ${name} --replicas=1`
       : `See why: ${kubectl} logs deployment/${name}`;
   if (isPaused) return `Resume it: ${kubectl} patch cronjob ${name} -p '{"spec":{"suspend":false}}'`;
-  const logs = failedJob ? `"${kubectl} logs job/${failedJob.name}" or ` : '';
+  // A Job that runs out of time loses its pods, and their logs with them.
+  const hasLog = failedJob !== undefined && failedJob.failure !== 'DeadlineExceeded';
+  const logs = hasLog ? `"${kubectl} logs job/${failedJob.name}" or ` : '';
   // A new name each time, since the Job of an earlier try may still exist.
   const retry = `${kubectl} create job --from=cronjob/${name} ${name}-${Math.floor(now / SECOND).toString(36)}`;
   return `See why with ${logs}"${kubectl} events", then try again: ${retry}`;
 }
 
-function findingOf({ runner, fault }: Judged, lastSuccess: string, now: number): Finding[] {
+function findingOf({ runner, fault, advice }: Judged, lastSuccess: string, now: number): Finding[] {
   const { kind, isPaused } = runner;
   const what = isPaused ? (kind === 'CronJob' ? 'is suspended' : 'is scaled to zero') : fault;
   const reason = isPaused ? 'RenewalSuspended' : 'RenewalFailing';
-  return what ? [unhealthy(reason, `${runnerName(runner)} ${what}.`, lastSuccess, adviceFor(runner, now))] : [];
+  return what
+    ? [unhealthy(reason, `${runnerName(runner)} ${what}.`, lastSuccess, advice ?? adviceFor(runner, now))]
+    : [];
 }
 
 function stateOf(found: FoundRelease, renewers: Renewer[]): Renewal['state'] {
@@ -124,13 +131,15 @@ export function judgeRenewal(
   found: FoundRelease,
   summary: Summary | undefined,
   now: number,
+  obstacles: Obstacles = new Map(),
 ): { renewal: Renewal; findings: Finding[] } {
   const { runners } = found;
-  const judged: Judged[] = [];
-  for (const runner of runners) {
-    if (runner.kind === 'CronJob') judged.push(judgeCronJob(runner, now));
-    if (runner.kind === 'Deployment') judged.push(judgeWatch(runner, summary?.watch, now));
-  }
+  const judged = runners
+    .filter(({ kind }) => kind !== 'Job')
+    .map((runner): Judged => ({
+      ...(runner.kind === 'CronJob' ? judgeCronJob(runner, now) : judgeWatch(runner, summary?.watch, now)),
+      ...obstacles.get(runner),
+    }));
   const successes = [...runners, ...judged].flatMap(({ succeededAt }) => succeededAt ?? []);
   const latest = successes.length > 0 ? Math.max(...successes) : undefined;
   const timeOf = (time?: number): string | undefined => (time === undefined ? undefined : formatTime(time));

@@ -12,6 +12,7 @@ import { callsRelease, driftOf, type Drift, type OurEntries } from './drift.ts';
 import type { FoundRelease } from './found.ts';
 import { accountKey, readAccounts, readTargets, type AccountRef, type Read } from './read-many.ts';
 import { judgeRenewal, type Renewal } from './renewal.ts';
+import { rivalNotesOf, type Claims } from './rivals.ts';
 
 /** A row of `list --output json`. Fields may be added, but never changed or removed. */
 export interface ReleaseRow {
@@ -25,6 +26,8 @@ export interface ReleaseRow {
   cas: Summary['cas'];
   renewal: Renewal;
   drift: Drift['state'];
+  /** The other releases that keep its Secret or an entry of its targets, and what to do. Also among the notes. */
+  rivals: string[];
   /** What is wrong, and why something is unknown. */
   notes: string[];
 }
@@ -88,14 +91,22 @@ function casIn(targets: OurEntries): Summary['cas'] {
   return [...distinct].map(([fingerprint, notAfter]) => ({ fingerprint, notAfter, stage: 'unknown' }));
 }
 
-function toRow(found: FoundRelease, details: Details, live: OurEntries, now: number): ReleaseRow {
+/** Two releases may share a target, each with entries for its own Service. */
+function claimsOf(found: FoundRelease, details: Details, live: OurEntries): Claims {
+  const ofTargets = [...ourEntriesOf(details, live)].flatMap(([target, entries]) =>
+    Array.isArray(entries) ? entries.map(({ name }) => ({ object: target, part: name })) : [],
+  );
+  return { found, kept: [{ object: `Secret ${found.namespace}/${found.secret}` }, ...ofTargets] };
+}
+
+function toRow(found: FoundRelease, details: Details, live: OurEntries, rivals: string[], now: number): ReleaseRow {
   const { namespace, name, secret } = found;
   const { settings, summary, whyUnknown } = details;
   const targets = ourEntriesOf(details, live);
   const leaks = (summary?.cas ?? [])
     .filter(({ leaked }) => leaked)
     .map(({ fingerprint }) => `Leaked CA ${fingerprint.slice(0, 12)} is still trusted. Run reconcile.`);
-  const drift = driftOf(targets, summary);
+  const drift = driftOf(targets, summary, `${name} -n ${namespace}`);
   const { renewal, findings } = judgeRenewal(found, summary, now);
   return {
     namespace,
@@ -106,7 +117,14 @@ function toRow(found: FoundRelease, details: Details, live: OurEntries, now: num
     cas: summary?.cas ?? casIn(targets),
     renewal,
     drift: drift.state,
-    notes: [...findings.map(({ message }) => message), ...leaks, ...drift.details, ...(whyUnknown ? [whyUnknown] : [])],
+    rivals,
+    notes: [
+      ...rivals,
+      ...findings.map(({ message }) => message),
+      ...leaks,
+      ...drift.details,
+      ...(whyUnknown ? [whyUnknown] : []),
+    ],
   };
 }
 
@@ -122,5 +140,6 @@ export async function readRows(
   const accounts = await readAccounts(client, accountRefs, namespace);
   const details = byFlags.map((each) => withSummary(each, accounts));
   const live = await readTargets(client, details.flatMap(targetsOf));
-  return releases.map((found, index) => toRow(found, details[index] ?? {}, live, now));
+  const rivalNotes = rivalNotesOf(releases.map((found, index) => claimsOf(found, details[index] ?? {}, live)));
+  return releases.map((found, index) => toRow(found, details[index] ?? {}, live, rivalNotes[index] ?? [], now));
 }

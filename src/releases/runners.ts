@@ -1,7 +1,7 @@
 // The objects by which the chart runs this program. Their arguments are a release's settings.
 import type { Client } from '../kube/client.ts';
 import { listAll } from '../kube/list.ts';
-import { mark, namespaced, type KubeObject, type Metadata } from '../kube/objects.ts';
+import { mark, type KubeObject, type Metadata } from '../kube/objects.ts';
 import { unique } from '../lists.ts';
 import { readRunnerArguments } from '../settings/arguments.ts';
 import type { FlagValues } from '../settings/reader.ts';
@@ -10,9 +10,12 @@ import type { FlagValues } from '../settings/reader.ts';
 const RUNNER_KINDS = ['CronJob', 'Deployment', 'Job'] as const;
 export type RunnerKind = (typeof RUNNER_KINDS)[number];
 
-export interface FailedJob {
+/** A Job that a CronJob started. */
+export interface StartedJob {
   name: string;
   startedAt: number;
+  /** The reason of its condition Failed, such as DeadlineExceeded. */
+  failure?: string;
 }
 
 export interface Runner {
@@ -25,6 +28,10 @@ export interface Runner {
   releaseNames: string[];
   /** Where Helm keeps the release, which `namespaceOverride` can make another namespace. */
   helmNamespace?: string;
+  /** The account of its pods. */
+  account: string;
+  /** The annotation in which `convert` left its warnings. */
+  convertWarnings?: string;
   /** The flags that it runs with. */
   values: FlagValues;
   /** Its arguments that this version does not know. */
@@ -37,13 +44,20 @@ export interface Runner {
   scheduledAt?: number;
   succeededAt?: number;
   /** The latest Job of a CronJob that failed for good, which the CronJob's own status does not tell. */
-  failedJob?: FailedJob;
+  failedJob?: StartedJob;
+  /** The names of a CronJob's Jobs that have not ended. */
+  openJobs?: string[];
   /** A CronJob has a Job under way, or a Deployment has a ready pod. */
   isRunning: boolean;
 }
 
+export interface PodSpec {
+  serviceAccountName?: string;
+  containers?: { name: string; args?: string[] }[];
+}
+
 interface PodOwner {
-  template?: { spec?: { containers?: { name: string; args?: string[] }[] } };
+  template?: { spec?: PodSpec };
 }
 
 interface RunnerObject extends KubeObject {
@@ -55,7 +69,7 @@ interface RunnerObject extends KubeObject {
     lastSuccessfulTime?: string;
     completionTime?: string;
     readyReplicas?: number;
-    conditions?: { type: string; status: string }[];
+    conditions?: { type: string; status: string; reason?: string }[];
   };
 }
 
@@ -77,8 +91,10 @@ export function whyForbidden(kinds: RunnerKind[], namespace?: string): string {
   return `you may not list ${kinds.map((kind) => `${kind}s`).join(', ')} in ${namespace ?? 'all namespaces'}`;
 }
 
-function argumentsOf({ spec }: RunnerObject): string[] {
-  const containers = (spec.jobTemplate?.spec ?? spec).template?.spec?.containers;
+const podSpecOf = ({ spec }: RunnerObject): PodSpec => (spec.jobTemplate?.spec ?? spec).template?.spec ?? {};
+
+/** Those of our container. */
+export function argumentsOf({ containers }: PodSpec): string[] {
   // The kubelet turns $$ into $.
   return containers?.find(({ name }) => name === CONTAINER)?.args?.map((arg) => arg.split('$$').join('$')) ?? [];
 }
@@ -108,7 +124,7 @@ function historyOf({
 
 function toRunner(kind: RunnerKind, object: RunnerObject): Runner[] {
   const { name, namespace = '', labels, annotations, deletionTimestamp } = object.metadata;
-  const [command, ...args] = argumentsOf(object);
+  const [command, ...args] = argumentsOf(podSpecOf(object));
   // Any other Job is a hook, maybe of an upgrade that failed, or was made from an earlier CronJob.
   const isCurrent = kind !== 'Job' || args.includes('--phase=release');
   if (command !== PLACES[kind].command || !isCurrent || deletionTimestamp) return [];
@@ -120,16 +136,21 @@ function toRunner(kind: RunnerKind, object: RunnerObject): Runner[] {
     release: labels?.['app.kubernetes.io/instance'],
     releaseNames: releaseNamesOf(object.metadata),
     helmNamespace: annotations?.['meta.helm.sh/release-namespace'],
+    account: podSpecOf(object).serviceAccountName ?? 'default',
+    convertWarnings: annotations?.[mark('warnings')],
   };
   const isPaused = suspend === true || replicas === 0;
   return [{ kind, name, namespace, ...identity, ...given, schedule, isPaused, ...historyOf(object) }];
 }
 
-function toFailure({ metadata, status }: RunnerObject): (FailedJob & { cronJob: string })[] {
+/** One that has failed, or has not ended. */
+function toUnsuccessfulJob({ metadata, status }: RunnerObject): (StartedJob & { cronJob: string })[] {
   const owner = metadata.ownerReferences?.find(({ kind }) => kind === 'CronJob');
-  if (!owner || !status?.conditions?.some((each) => each.type === 'Failed' && each.status === 'True')) return [];
+  if (!owner || status?.completionTime) return [];
+  const failed = status?.conditions?.find((each) => each.type === 'Failed' && each.status === 'True');
   const { name, namespace = '', creationTimestamp = '' } = metadata;
-  return [{ cronJob: `${namespace}/${owner.name}`, name, startedAt: Date.parse(creationTimestamp) }];
+  const failure = failed && (failed.reason ?? 'Failed');
+  return [{ cronJob: `${namespace}/${owner.name}`, name, startedAt: Date.parse(creationTimestamp), failure }];
 }
 
 /** Those of one namespace, or without one of all, the best first. `forbidden` has the kinds that we may not list. */
@@ -139,20 +160,27 @@ export async function listRunners(
 ): Promise<{ runners: Runner[]; forbidden: RunnerKind[] }> {
   const runners: Runner[] = [];
   const forbidden: RunnerKind[] = [];
-  const failures: ReturnType<typeof toFailure> = [];
+  const jobs: ReturnType<typeof toUnsuccessfulJob> = [];
   for (const kind of RUNNER_KINDS) {
     // Where the objects may be many, they are narrowed by a label that the chart has always set.
     const areMany = kind === 'Job' || (kind === 'Deployment' && namespace === undefined);
     const listing = { ...PLACES[kind], namespace, labelSelector: areMany ? OUR_COMPONENTS : undefined };
     const listed = await listAll(client, listing, (object: RunnerObject) => {
-      failures.push(...toFailure(object));
+      jobs.push(...toUnsuccessfulJob(object));
       return toRunner(kind, object);
     });
     if (listed) runners.push(...listed);
     else forbidden.push(kind);
   }
-  const latest = new Map(failures.sort((a, b) => a.startedAt - b.startedAt).map((job) => [job.cronJob, job]));
-  const withFailure = (runner: Runner): Runner =>
-    runner.kind === 'CronJob' ? { ...runner, failedJob: latest.get(`${runner.namespace}/${runner.name}`) } : runner;
-  return { runners: runners.map(withFailure), forbidden };
+  const byCronJob = Map.groupBy(
+    jobs.sort((a, b) => a.startedAt - b.startedAt),
+    ({ cronJob }) => cronJob,
+  );
+  function withJobs(runner: Runner): Runner {
+    if (runner.kind !== 'CronJob') return runner;
+    const started = byCronJob.get(`${runner.namespace}/${runner.name}`) ?? [];
+    const openJobs = started.filter(({ failure }) => !failure).map(({ name }) => name);
+    return { ...runner, failedJob: started.findLast(({ failure }) => failure), openJobs };
+  }
+  return { runners: runners.map(withJobs), forbidden };
 }

@@ -29,19 +29,20 @@ const FAULTS: Record<Fault, Pick<Problem, 'reason' | 'fix'>> = {
   },
 };
 
-function faultProblem({ fault, error = '' }: Answer = {}): Problem | undefined {
-  if (!fault) return undefined;
-  const prefix = {
-    closed: 'its port is closed: ',
-    noHandshake: 'the TLS handshake fails: ',
-    localhostOnly: '',
-    notTls: '',
-  };
-  return { level: 'error', cause: prefix[fault] + error, ...FAULTS[fault] };
-}
-
 const cannotSee = (answer: Answer | undefined): string =>
   `cannot see what it serves (${answer?.error ?? 'probing is switched off'})`;
+
+function faultProblem(answer: Answer = {}): Problem | undefined {
+  const { fault, error = '' } = answer;
+  if (!fault) return undefined;
+  const causes = {
+    closed: `its port is closed, so a caller ${cannotSee(answer)}`,
+    noHandshake: `the TLS handshake fails: ${error}`,
+    localhostOnly: error,
+    notTls: error,
+  };
+  return { level: 'error', cause: causes[fault], ...FAULTS[fault] };
+}
 
 function unseenPod(answer: Answer | undefined): Problem {
   const fix = answer?.isForbidden

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { decode, MUTATING, VALIDATING } from '../support/api.ts';
 import { helmHookOf, podOf, render } from '../support/charts.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { fingerprintsIn, makeCa, makeLeaf } from '../support/pki.ts';
 import { attempt, MAIN, until } from '../support/process.ts';
 import { Subject } from '../support/subject.ts';
@@ -21,6 +22,15 @@ async function install(subject, values = {}, { release = 'demo', keep = (object)
   const runners = objects.filter((object) => ['CronJob', 'Deployment', 'Job'].includes(object.kind) && keep(object));
   for (const { kind, metadata, spec } of runners) await subject.objects.create(kind, metadata.name, { metadata, spec });
   return runners;
+}
+
+/** The account and the roles, without which `status` finds that a runner cannot work. */
+async function installRights(subject, values = {}) {
+  const base = { service: { name: 'svc' }, secret: { name: 'tls' }, targets: { validatingWebhooks: [subject.name] } };
+  for (const object of await render([base, values], { namespace: subject.name })) {
+    if (/ServiceAccount|Role/.test(object.kind) && !helmHookOf(object))
+      await subject.objects.create(object.kind, object.metadata.name, object);
+  }
 }
 
 /** A CronJob with a command line of the test's own. */
@@ -63,6 +73,7 @@ for (const [kind, values] of Object.entries({
 test('a flag replaces the found one, also with the default; targets add up; the Service need not be given', async () => {
   const subject = await bareSubject();
   await subject.addTarget({ kind: MUTATING });
+  await installRights(subject);
   await install(subject, { certificate: { validity: '200d', dnsNames: ['found.example.com'] } });
   const extra = `${subject.name}-extra`;
   await subject.addTarget({ name: extra });
@@ -74,6 +85,7 @@ test('a flag replaces the found one, also with the default; targets add up; the 
     await subject.bundle(),
   );
 
+  await startLoopbackPod(subject);
   const check = (...flags) =>
     attempt(process.execPath, [MAIN, 'status', '--namespace', subject.name, '--secret', 'tls', ...flags], {
       env: { KUBECONFIG: subject.kubeconfig },
@@ -162,6 +174,8 @@ test('a found token keeps its $, and the found --leaked counts only while that t
 test('whether renewal comes in time is told from the live objects', async () => {
   const subject = await Subject.create();
   await subject.reconcile('--cert-validity', '30d');
+  await startLoopbackPod(subject);
+  await installRights(subject, { watch: { enabled: true } });
   const isTooRare = async () =>
     (await subject.run('status', ['--cert-validity', '30d'])).report.findings.some(
       ({ reason }) => reason === 'RenewalTooRare',

@@ -7,6 +7,7 @@ import { pathOf } from '../support/api.ts';
 import { parentChart } from '../support/charts.ts';
 import { certificate, configuration, convert, issuer, toYaml } from '../support/convert.ts';
 import { helmInstall, hoursAgo, setCronJobStatus, typed, valuesFor } from '../support/installed.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { run, until } from '../support/process.ts';
 import { Subject } from '../support/subject.ts';
 
@@ -15,7 +16,7 @@ const reasonsIn = ({ findings }) => findings.map(({ reason }) => reason);
 test('a release is found by its name, and as the only one of its namespace', async (t) => {
   const subject = await Subject.create();
   const ns = subject.name;
-  await subject.showNoPods();
+  await startLoopbackPod(subject);
   await helmInstall(subject, 'demo', valuesFor(subject, { certificate: { validity: '200d' } }));
 
   await t.test("reconcile and rotate take the release's settings", async () => {
@@ -173,11 +174,14 @@ test('a converted chart is found by its name, and each of its certificates gets 
   ).json();
   assert.deepEqual([ok, releases.map(({ secret }) => secret)], [true, ['metrics', 'tls']]);
   await subject.verify('tls.crt', `hook.${ns}.svc`);
+  await startLoopbackPod(subject, 'hook');
   assert.match(
     (await typed(subject, ['status', '-n', ns])).stdout,
     /Secret metrics\n.*Healthy.*Secret tls\n.*Healthy/s,
   );
   assert.ok((await typed(subject, ['status', '-n', ns, '--secret', 'tls', '-o', 'json'])).json().certificate);
+  // The certificate for metrics has no target, and that is no fault.
+  assert.match((await typed(subject, ['check', 'operator', '-n', ns])).stdout, /nothing to check.*Secret tls\n.* ok/s);
 });
 
 test('a run by hand goes on saying what it waits for', async () => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { decode } from '../support/api.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { fingerprintsIn } from '../support/pki.ts';
 import { Subject } from '../support/subject.ts';
 
@@ -45,12 +46,13 @@ test('an additional Service gets its names, its entries get the bundle, and its 
     addressType: 'IPv4',
     endpoints: [{ addresses: ['192.0.2.1'] }],
   });
+  for (const name of ['svc', 'second']) await startLoopbackPod(subject, name);
   const flags = ['--additional-service=second', '--additional-service=third', '--no-probe-pods'];
   await subject.reconcile(...flags);
   for (const name of ['svc', 'second', 'third']) await subject.verify('tls.crt', `${name}.${subject.name}.svc`);
   assert.deepEqual(
     (await subject.run('status', flags)).report.pods.map(({ name }) => name),
-    ['192.0.2.1'],
+    ['127.0.0.1', '127.0.0.1', '192.0.2.1'],
   );
 });
 

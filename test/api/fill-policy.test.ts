@@ -4,6 +4,7 @@ import { freePorts } from '../support/api-server.ts';
 import { decode, encode, MUTATING, pathOf, VALIDATING } from '../support/api.ts';
 import { CHART, HELM_ENV, HELMS } from '../support/charts.ts';
 import { crdOf } from '../support/crd.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { fingerprintsIn, makeCa, makeLeaf } from '../support/pki.ts';
 import { apply, CAN_SERVE_POLICIES, isPolicy, pathTo, PolicyRelease, startPolicyServer } from '../support/policies.ts';
 import { attempt, logLines, until } from '../support/process.ts';
@@ -33,6 +34,7 @@ test('where the policy is not served, the runs work, and status says that it is 
   const release = await PolicyRelease.create(sharedApi);
   await release.applyRights();
   await release.runJob('-pre');
+  await startLoopbackPod(release);
   assert.equal((await release.parameter()).data['ca.crt'], await release.bundle());
   assert.equal((await fillOf(release)).state, 'notInEffect');
 });
@@ -290,6 +292,7 @@ async function whereItIsServed() {
   test('status tells by a dry run, or else by reading, or says that it cannot', async () => {
     const release = await (await PolicyRelease.create(api, FILL)).install();
     await release.apply(({ kind }) => kind === 'CronJob');
+    await startLoopbackPod(release);
     const before = await release.objects.get(VALIDATING, release.name);
     const text = await release.start(['status', `--namespace=${release.name}`, '--secret=tls'], api).done;
     assert.match(text.stdout, /^fill +in effect +In a dry run/m);

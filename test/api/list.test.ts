@@ -89,6 +89,15 @@ test('list shows a release to someone who may not read Secrets', async (t) => {
     assert.match(log, /you may not list CronJobs, Deployments, Jobs in all namespaces/);
   });
 
+  await t.test('for an unknown CA it gives a command that ends the drift', async () => {
+    await subject.setBundle((await subject.bundle()) + (await makeCa()).cert);
+    await runCronJob(subject);
+    const { drift, notes } = await rowOf(subject, reader);
+    assert.deepEqual([drift, notes.length], ['drifted', 1]);
+    await typed(subject, /webhook-certs (reconcile .*)/.exec(notes[0])[1].split(' '));
+    assert.equal((await rowOf(subject, reader)).drift, 'none');
+  });
+
   await t.test("another's CA and a missing target are drift; a failing and a suspended CronJob show", async () => {
     await subject.setBundle((await makeCa()).cert);
     await setCronJobStatus(subject, { lastScheduleTime: hoursAgo(1) });
@@ -104,6 +113,26 @@ test('list shows a release to someone who may not read Secrets', async (t) => {
     await subject.objects.delete('CronJob', 'demo-webhook-certs-renew');
     assert.equal((await rowOf(subject, reader)).renewal.state, 'missing');
   });
+});
+
+test('two releases that keep the same Secret or entry get a note, but not two that only share a target', async () => {
+  const subject = await Subject.create({ withTarget: false });
+  const other = subject.webhook('second', { service: { namespace: subject.name, name: 'other' } });
+  await subject.addTarget({ webhooks: [subject.webhook(), other] });
+  for (const [release, values] of Object.entries({
+    old: {},
+    renamed: {},
+    neighbour: { service: { name: 'other' }, secret: { name: 'other' } },
+    twin: { secret: { name: 'twin' } },
+  })) {
+    const objects = await render(valuesFor(subject, values), { release, namespace: subject.name });
+    const { metadata, spec } = objects.find(({ kind }) => kind === 'CronJob');
+    await subject.objects.create('CronJob', metadata.name, { metadata, spec });
+  }
+  const { stdout } = await typed(subject, ['list', '-n', subject.name]);
+  assert.match(stdout, /^renamed: Release old .* also keeps Secret \S+\/tls and Validating\S+, by its CronJob old-/m);
+  assert.match(stdout, /^twin: Release old in \S+ also keeps Validating/m);
+  assert.doesNotMatch(stdout, /neighbour:|Release neighbour/);
 });
 
 test('a release whose rights allow no summary renews as ever, and list says what is missing', async () => {

@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
 import { dump, load } from 'js-yaml';
 import { inlineCluster, kubeconfigText, listenOnLoopback, writeFile } from '../support/api-server.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
 import { attempt, MAIN, run, temporaryFolder } from '../support/process.ts';
 import { sharedApi, Subject } from '../support/subject.ts';
@@ -17,6 +18,7 @@ const ca = await makeCa();
 const serving = await makeLeaf(ca, ['127.0.0.1']);
 const subject = await Subject.create();
 await subject.reconcile();
+await startLoopbackPod(subject);
 
 const STATUS = ['status', '--namespace', subject.name, '--service', 'svc', '--secret', 'tls', '--log-level', 'debug'];
 

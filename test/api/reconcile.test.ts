@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { decode, MUTATING, restoreSecret, VALIDATING } from '../support/api.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { certificateOf, makeCa } from '../support/pki.ts';
 import { logLines, until, untilTime } from '../support/process.ts';
 import { Subject } from '../support/subject.ts';
@@ -229,6 +230,7 @@ test('status shows the state, as JSON and as tables, and warns of a webhook that
   const subject = await Subject.create();
   assert.equal((await subject.run('status', [], { code: 1 })).report.certificate, null);
   await subject.reconcile();
+  await startLoopbackPod(subject);
   const { report } = await subject.run('status');
   const [certificate, ca] = [
     await subject.certificate(),

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { freePorts } from '../support/api-server.ts';
 import { VALIDATING } from '../support/api.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
 import { logLines, until } from '../support/process.ts';
 import { assertKeeps, fieldsOf, flagsOf, RELEASED, startOn, WORKING_TREE } from '../support/released.ts';
@@ -12,8 +13,11 @@ import { Subject } from '../support/subject.ts';
 const SITUATIONS = {
   'the life of a release': async (subject, say) => {
     await subject.showNoPods();
-    for (const command of ['status', 'check', 'reconcile --dry-run', 'reconcile', 'reconcile', 'status', 'check'])
+    for (const command of ['status', 'check', 'reconcile --dry-run', 'reconcile', 'reconcile', 'check'])
       await say(command);
+    await subject.objects.delete('EndpointSlice', 'svc');
+    await startLoopbackPod(subject);
+    for (const command of ['status', 'check']) await say(command);
     for (const command of ['rotate --dry-run', 'rotate', 'rotate --ca', 'status', 'rotate --ca --leaked'])
       await say(command);
     await subject.setBundle('');
@@ -52,6 +56,7 @@ const SITUATIONS = {
     await say('reconcile --provided');
     const good = await makeLeaf(ca, [subject.host]);
     await subject.patchSecret('tls', { 'tls.crt': good.cert, 'tls.key': good.key });
+    await startLoopbackPod(subject);
     for (const command of ['reconcile --provided', 'status --provided', 'rotate --provided']) await say(command);
   },
 

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { createCa } from '../../src/pki/issue.ts';
 import { decode, MUTATING, VALIDATING } from '../support/api.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { fingerprintsIn, makeCa } from '../support/pki.ts';
 import { Subject } from '../support/subject.ts';
 
@@ -25,6 +26,7 @@ test('an unrelated CA is reported and not copied, and stays removed once someone
   const { subject, bundle, ours, both, id } = await withStray();
   await subject.reconcile();
   assert.deepEqual(await bundlesOf(subject), [both, ours, ours, ours]);
+  await startLoopbackPod(subject);
   const { findings } = (await subject.run('status', [], { code: 1 })).report;
   assert.deepEqual(
     findings.map(({ reason }) => reason),

@@ -5,8 +5,10 @@ import { connect } from 'node:net';
 import { test } from 'node:test';
 import { inlineCluster, kubeconfigText, listenOnLoopback, writeFile } from '../support/api-server.ts';
 import { IMAGE_NAME } from '../support/charts.ts';
+import { startProxy } from '../support/faulty-proxy.ts';
 import { openLaptop } from '../support/laptop.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
+import { tryAdmission } from '../support/probe.ts';
 import { attempt, run, until } from '../support/process.ts';
 import { api, Release } from '../support/release.ts';
 
@@ -158,6 +160,50 @@ test('from a machine that cannot reach the pods', async (t) => {
       assert.doesNotMatch((await release.cli(['check', ...jo])).output, /portforward/);
     },
   );
+
+  await t.test('behind a proxy that refuses port-forward, status says so instead of "Healthy."', async (t) => {
+    const ca = await makeCa();
+    const proxy = await startProxy(t, api, await makeLeaf(ca, [laptop.gateway]), laptop.gateway);
+    proxy.decide = ({ path }) => (path.endsWith('/portforward') ? 400 : undefined);
+    const cluster = inlineCluster({ server: `https://${laptop.gateway}:${proxy.port}`, ca: ca.cert });
+    const { stdout } = await cli(['status', '--kubeconfig', writeFile(kubeconfigText(cluster, { token: api.token }))]);
+    assert.match(stdout, /not all is verified\. .*cannot see what it serves .*portforward got 400.*\n$/);
+    assert.match((await cli(['status'])).stdout, /\nHealthy\.\n$/);
+  });
+
+  await t.test('a targetPort that is closed, or speaks plain HTTP, fails status and helm test', async (t) => {
+    const { ports } = (await objects.get('Service', name)).spec;
+    const setPorts = (ports) => objects.patch('Service', name, { spec: { ports } });
+    t.after(() => setPorts(ports).then(() => release.untilOutcome('admitted')));
+    for (const [targetPort, reason, refusal] of [
+      [9, 'PortClosed', /connection refused/],
+      [8080, 'NotTls', /HTTP response|look like a TLS/],
+    ]) {
+      await setPorts(ports.map((each) => (each.port === 443 ? { ...each, targetPort } : each)));
+      await until('a refusal', async () => refusal.test((await tryAdmission(api, release.probeNamespace)).message));
+      assert.partialDeepStrictEqual(await status(), { healthy: false, verdict: 'error', findings: [{ reason }] });
+    }
+    assert.match((await release.helm(['test', name], attempt)).stderr, /answers without TLS/);
+  });
+
+  await t.test("a CronJob's pod that cannot get its image fails status at once", async (t) => {
+    const [{ spec }] = await objects.list('CronJob');
+    Object.assign(spec.jobTemplate.spec.template.spec.containers[0], {
+      image: 'localhost/absent:1',
+      imagePullPolicy: 'Never',
+    });
+    await objects.create('Job', 'stuck', { spec: spec.jobTemplate.spec });
+    t.after(() => objects.delete('Job', 'stuck'));
+    await until('the kubelet to give up', async () =>
+      /Image/.test((await objects.list('Pod', 'job-name=stuck'))[0].status.containerStatuses[0].state.waiting.reason),
+    );
+    const { healthy, findings } = await status();
+    assert.equal(healthy, false);
+    assert.match(
+      findings.find(({ reason }) => reason === 'RenewalFailing').message,
+      /pod stuck-\w+ cannot start .*localhost\/absent:1/,
+    );
+  });
 
   await t.test('a Job does not try it', async () => {
     const { code, output } = await cli(['check', '--phase', 'routine', '--validating-webhook', name], attempt);

@@ -1,19 +1,24 @@
-import type { Verdict } from '../../plan/targets/verdicts.ts';
-import { checkRelease, recordRefusal } from '../../reconcile/check.ts';
+import { unique } from '../../lists.ts';
+import { checkRelease, recordRefusal, type Check } from '../../reconcile/check.ts';
 import { findReleases } from '../../releases/find.ts';
 import { OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { ALL_NAMESPACES_FLAG, EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
 import { openRelease, printEach } from '../releases.ts';
-import { table } from '../text.ts';
+import { oneLine, table } from '../text.ts';
 
-function checkText(results: Verdict[]): string {
-  const rows = results.map(({ target, entry = '-', server = '-', message = 'ok' }) => [target, entry, server, message]);
-  return table([['TARGET', 'ENTRY', 'SERVER', 'RESULT'], ...rows]);
+function checkText({ results }: Check): string {
+  if (results.length === 0) return 'Nothing calls this release, so there is nothing to check.';
+  const rows = results.map(({ target, entry = '-', server = '-', ok, message }) => {
+    const result = [ok && 'ok', message].filter(Boolean).join(', but ');
+    return [target, entry, server, result];
+  });
+  const fixes = unique(results.flatMap(({ fix }) => fix ?? [])).map(oneLine);
+  return [table([['TARGET', 'ENTRY', 'SERVER', 'RESULT'], ...rows]), ...fixes].join('\n\n');
 }
 
 export const check: Command = {
   name: 'check',
-  summary: 'Verify what each pod serves against each live caBundle',
+  summary: "Follow the API server's route to each pod, and verify what it serves against each live caBundle",
   argument: RELEASE_ARGUMENT,
   flags: { ...RELEASE_FLAGS, ...ALL_NAMESPACES_FLAG, ...OUTPUT_FLAG },
   examples: [['my-release -n my-namespace', 'Exit with 1 unless every pod is trusted']],
@@ -22,10 +27,10 @@ export const check: Command = {
     return printEach(invocation, releases, async (found) => {
       const release = await openRelease(invocation, found);
       if (found.whyMissing) release.log.error(found.whyMissing, { reason: 'NoSuchRelease' });
-      const results = await checkRelease(release);
-      await recordRefusal(release, results);
-      const healthy = !found.whyMissing && results.every(({ ok }) => ok);
-      return { code: healthy ? EXIT.ok : EXIT.failed, data: { healthy, results }, text: checkText(results) };
+      const checked = await checkRelease(release, { isInstalled: found.runners.length > 0 });
+      await recordRefusal(release, checked.results);
+      const healthy = !found.whyMissing && checked.results.every(({ ok }) => ok);
+      return { code: healthy ? EXIT.ok : EXIT.failed, data: { healthy, ...checked }, text: checkText(checked) };
     });
   },
 };
