@@ -60,10 +60,11 @@ function values(): string {
 function flagTable(flags: [string, Flag][]): string {
   const rows = flags.map(([name, { describe, choices, default: fallback }]) => [
     `\`--${name}\``,
-    fallback ? `\`${fallback}\`` : '',
-    describe + (choices ? `. One of ${choices.join(', ')}` : ''),
+    [describe, choices && `One of ${choices.join(', ')}`, fallback && `Default: \`${fallback}\``]
+      .filter(Boolean)
+      .join('. '),
   ]);
-  return table(['Flag', 'Default', 'Meaning'], rows);
+  return table(['Flag', 'Meaning'], rows);
 }
 
 /** Flags that mean the same for several commands, and so are described once. */

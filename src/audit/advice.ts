@@ -8,7 +8,7 @@ export type ManagedEntry = TargetEntry & Management;
 
 type Advisor = (entry: ManagedEntry, reason: RouteReason, certificate?: CertificateState) => string;
 
-const SWITCH = 'webhook-certs would renew it and keep the caBundle in step: add it to the chart (docs/adoption.md).';
+const SWITCH = 'webhook-certs would renew it and keep the caBundle in step: add it to the chart (docs/switching.md).';
 const CONVERT = 'Or do without cert-manager: install the chart through "webhook-certs convert" (docs/convert.md).';
 
 const needsNewCertificate = (reason: RouteReason): boolean =>

@@ -1,4 +1,4 @@
-// What a run publishes about its release, for those who may not read Secrets. docs/secrets.md describes it.
+// What a run publishes about its release, for those who may not read Secrets.
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
 import { TARGET_KINDS } from '../targets/kinds.ts';

@@ -1,4 +1,4 @@
-// state.json, format version 1. docs/secrets.md describes it; what is released must stay readable.
+// state.json, format version 1. model/trust.ts describes its fields. What is released must stay readable.
 import * as v from 'valibot';
 import type { TrustState } from '../model/trust.ts';
 import { readCertificates } from '../pki/certificate.ts';

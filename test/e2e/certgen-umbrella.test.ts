@@ -1,4 +1,4 @@
-// The umbrella chart of docs/adoption.md, around a chart that knows nothing of ours.
+// The umbrella chart of docs/switching.md, around a chart that knows nothing of ours.
 import assert from 'node:assert/strict';
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,7 +15,7 @@ const THEIR_CHART = join(ROOT, 'test', 'fixtures', 'certgen-shaped');
 function useUmbrella(release) {
   release.chart = temporaryFolder();
   for (const file of ['Chart.yaml', 'values.yaml'])
-    writeFileSync(join(release.chart, file), blockOf('adoption.md', file));
+    writeFileSync(join(release.chart, file), blockOf('switching.md', file));
   cpSync(THEIR_CHART, join(release.chart, 'charts', 'their-chart'), { recursive: true });
   cpSync(CHART, join(release.chart, 'charts', 'webhook-certs'), { recursive: true });
   release.baseValues = [

@@ -17,6 +17,7 @@ function workplace(names) {
   for (const path of ['chart', 'webhook-certs/chart']) cpSync(CHART, join(cwd, path), { recursive: true });
   const localised = (text) =>
     text
+      .replace('helm install demo ./chart', '$& --set image.registry=example.com')
       .replaceAll('image.registry=example.com', `image.registry=${IMAGE.registry},image.tag=${IMAGE.tag}`)
       .replaceAll('registry: example.com', `registry: ${IMAGE.registry}, tag: ${IMAGE.tag}`)
       .replace(/example\.com\/[\w-]+:[\d.]+/g, IMAGE_NAME)
@@ -80,6 +81,7 @@ describe('the commands of the manual work as they are printed', { concurrency: 2
         });
         assert.match(headers.warning, /admitted by/);
       },
+      'webhook-certs audit': ({ stdout }) => assert.match(stdout, new RegExp(`^ok +Validating +${name}`, 'm')),
       'webhook-certs list -A': ({ stdout }) => assert.match(stdout, new RegExp(`^${name} +${name} +in 36\\dd`, 'm')),
       'webhook-certs status': ({ stdout }) => assert.match(stdout, /^Healthy\.$/m),
     });

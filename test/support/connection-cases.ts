@@ -342,7 +342,7 @@ const legacy = (name) =>
     },
   });
 
-// The differences on purpose. docs/operations.md lists them too.
+// The differences on purpose. docs/limits.md names the main ones, and links here.
 export const ONLY_WE_CONNECT = {
   'the gcp provider': [legacy('gcp'), 'Bearer hunter2'],
   'the azure provider': [legacy('azure'), 'Bearer hunter2'],

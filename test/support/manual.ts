@@ -35,12 +35,11 @@ export const runBlocks = (page, titles, helm, env) =>
 export const FOLLOWED_PAGES = ['README.md', 'docs/guide.md'];
 
 export const CANNOT_RUN = {
-  [`docker build --tag example.com/webhook-certs:${VERSION} .`]:
+  [`docker build --tag webhook-certs:${VERSION} .`]:
     'There is no Docker engine. test/cluster/build-image builds the same Dockerfile with buildah.',
-  [`docker push example.com/webhook-certs:${VERSION}`]:
-    'There is no Docker engine. The image is imported into the node.',
+  [`docker build --tag example.com/webhook-certs:${VERSION} --push .`]: 'There is no Docker engine.',
+  [`kind load docker-image webhook-certs:${VERSION}`]: 'The cluster is not kind. The image is imported into its node.',
   'npm test': 'It would run itself.',
-  'npm run test:quick': 'It is the first two parts of npm test.',
   'npm run demo': 'It starts a second cluster, which cannot run beside the first on a small machine.',
 };
 

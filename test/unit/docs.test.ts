@@ -3,7 +3,9 @@ import { existsSync, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { referencePages } from '../../scripts/reference.ts';
+import { REFUSAL_REASONS, WARNING_REASONS } from '../../src/convert/report.ts';
 import { REASONS } from '../../src/plan/steps.ts';
+import { ROUTE_REASONS } from '../../src/route/problems.ts';
 import { CANNOT_RUN, commandsOf, FOLLOWED_PAGES } from '../support/manual.ts';
 import { MAIN, ROOT, run } from '../support/process.ts';
 
@@ -26,8 +28,28 @@ test('the commands and flags in --help are those in the reference', async () => 
 });
 
 test('every reason code is explained', () => {
+  const codesByPage = {
+    'docs/troubleshooting.md': [...REASONS, ...ROUTE_REASONS],
+    'docs/convert.md': [...REFUSAL_REASONS, ...WARNING_REASONS],
+  };
+  for (const [page, codes] of Object.entries(codesByPage)) {
+    // A mention is not enough: the code must start a row or an item, alone or with others.
+    const starts = read(page).match(/^[-|] (`\w+`(, )?)+ *[:|]/gm) ?? [];
+    const explained = starts.flatMap((start) => start.match(/\w+/g));
+    assert.deepEqual(
+      codes.filter((code) => !explained.includes(code)),
+      [],
+      page,
+    );
+  }
+});
+
+test('every file that the architecture names exists', () => {
+  const files = globSync('{src,chart,examples}/**', { cwd: ROOT });
+  const named = read('docs/architecture.md').match(/(?<=`)[\w/-]+\.(ts|tpl|yaml)(?=`)/g);
+  assert.ok(named.length > 0);
   assert.deepEqual(
-    REASONS.filter((reason) => !read('docs/troubleshooting.md').includes(`\`${reason}\``)),
+    named.filter((name) => !files.some((file) => `/${file}`.endsWith(`/${name}`))),
     [],
   );
 });
@@ -51,7 +73,7 @@ function leadsSomewhere(from, link) {
 }
 
 test('every link leads to a file and a heading', () => {
-  const broken = ['README.md', ...PAGES].flatMap((page) =>
+  const broken = [...globSync('*.md', { cwd: ROOT }), ...PAGES].flatMap((page) =>
     [...proseOf(page).matchAll(/\]\((?!https:)([^)]+)/g)]
       .filter(([, link]) => !leadsSomewhere(page, link))
       .map(([, link]) => `${page}: ${link}`),
@@ -59,8 +81,8 @@ test('every link leads to a file and a heading', () => {
   assert.deepEqual(broken, []);
 });
 
-test('so does every mention of a page in the source, the chart and the examples', () => {
-  const files = globSync('{src,chart,examples}/**/*.{ts,yaml,tpl,txt,md}', { cwd: ROOT });
+test('so does every mention of a page in the source, the chart, the examples and the tests', () => {
+  const files = globSync('{src,chart,examples,test}/**/*.{ts,yaml,tpl,txt,md}', { cwd: ROOT });
   const links = files.flatMap((file) => read(file).match(/\bdocs\/[\w-]+\.md(#[\w-]+)?/g) ?? []);
   assert.ok(links.length > 0);
   assert.deepEqual(
