@@ -6,14 +6,16 @@ import type { Settings } from '../settings/settings.ts';
 import type { TargetObject } from './kinds.ts';
 
 async function isLeftover(client: Client, key: string, value: string, settings: Settings): Promise<boolean> {
+  if (!key.startsWith('cert-manager.io/inject-ca-from')) return false;
   const [namespace = '', name = ''] = value.split('/');
-  if (key === 'cert-manager.io/inject-ca-from') {
-    const isReplaced = namespace === settings.namespace && settings.replacedCertificates.includes(name);
-    return isReplaced && isCertificateGone(client, namespace, name);
+  if (namespace === settings.namespace) {
+    const namesSecret = key.endsWith('-secret');
+    // cert-manager injects only from a Secret with one of its annotations, and we take those off ours.
+    if (namesSecret && name === settings.secret) return true;
+    if (!namesSecret && settings.replacedCertificates.includes(name)) return isCertificateGone(client, namespace, name);
   }
-  if (key !== 'cert-manager.io/inject-ca-from-secret' || namespace !== settings.namespace) return false;
-  // cert-manager injects only from a Secret with one of its annotations, and we take those off ours.
-  return name === settings.secret || !(await hasCertManagerApi(client));
+  // Some charts write another namespace than the one that they are installed in, or name the CA's Secret.
+  return !(await hasCertManagerApi(client));
 }
 
 /** The object as if those annotations were gone. It is for reading only. */

@@ -16,6 +16,8 @@ import {
   SHAPES,
 } from '../support/convert.ts';
 import { crdOf } from '../support/crd.ts';
+import { withDeliveryHeld } from '../support/kubelet.ts';
+import { runBlocks } from '../support/manual.ts';
 import { certificateOf, fingerprintsIn, makeCa, makeLeaf, verifyStrictly } from '../support/pki.ts';
 import { ROOT, run, temporaryFolder, until } from '../support/process.ts';
 import { api, Release } from '../support/release.ts';
@@ -236,5 +238,37 @@ describe('a release with placeholders switches from cert-manager with no request
       await release.upgrade({}, [...converting(release, `secret.caName=${name}-our-ca`), '--wait']);
     });
     assert.deepEqual((await release.secret()).data, before.data);
+  });
+
+  test('the way back to a cert-manager that does not merge bundles ends the refusals at once', async (t) => {
+    const release = await releaseOf(t, 'helm4', {});
+    const { name, objects, secretName } = release;
+    await release.install({}, [...converting(release), '--wait']);
+    await release.untilOutcome('admitted');
+    await release.upgrade();
+
+    // It reissues a Secret that lacks its annotations, and its injector replaces the bundle.
+    await withDeliveryHeld(await release.pods(), async () => {
+      const ca = await makeCa();
+      const { cert, key } = await makeLeaf(ca, [`${name}.${name}.svc`]);
+      await objects.patch('Secret', secretName, {
+        data: encode({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca.cert }),
+      });
+      await objects.patch(VALIDATING, name, [
+        { op: 'add', path: '/webhooks/0/clientConfig/caBundle', value: btoa(ca.cert) },
+      ]);
+      await release.untilOutcome('refused');
+    });
+    const status = { conditions: [{ type: 'Ready', status: 'True' }] };
+    const path = `/apis/cert-manager.io/v1/namespaces/${name}/certificates/serving`;
+    await api.must('PATCH', path, { status }, 'application/merge-patch+json');
+
+    const variables = { NS: name, SECRET: secretName, PODS: 'app.kubernetes.io/component=webhook' };
+    await runBlocks('switching.md', ['Finish going back to cert-manager'], 'helm4', variables);
+    const recipeEnded = Date.now();
+    await release.untilOutcome('admitted');
+    t.diagnostic(`admitted ${Date.now() - recipeEnded} ms after the recipe`);
+    assert.ok((await release.pods()).every(({ metadata }) => metadata.annotations['refreshed-at']));
+    assert.deepEqual([await release.caSecret(), await objects.list('CronJob')], [undefined, []]);
   });
 });

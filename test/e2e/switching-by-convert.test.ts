@@ -38,7 +38,9 @@ test('helm3: from genCA, with the Secret marked keep, and back by leave', async 
   const keep = { metadata: { annotations: { 'helm.sh/resource-policy': 'keep' } } };
   await release.objects.patch('Secret', release.secretName, keep);
   await release.withAtMostTheGap(t, true, () => release.upgrade(OPTION_ON, [...converting('helm3'), '--wait']));
-  assert.deepEqual(await release.state(), first);
+  // Helm has erased the CA before anything of ours ran, so the bundle holds the certificate itself.
+  const [certificate, key, , served] = first;
+  assert.deepEqual(await release.state(), [certificate, key, atob(certificate), served]);
   await release.withoutRefusals(t, async () => release.follow(await release.leave(await release.manifestOf(1))));
   assert.deepEqual(await release.state(), first);
   await release.untilOnlyLeft(objects);

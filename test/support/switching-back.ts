@@ -92,10 +92,12 @@ export function testRollingBack(helm) {
     await t.test(
       'after a switch that needs a new certificate, leave removes what a failed rollback forgot',
       async (t) => {
-        await switchToUs({ certificate: { dnsNames: ['more.example.com'] } });
-        await release.untilQuiet();
+        await release.withHastyKubelet(async () => {
+          await switchToUs({ certificate: { dnsNames: ['more.example.com'] } });
+          await release.untilQuiet();
+          await release.untilPodsServeSecret();
+        });
         assert.ok((await release.certificate()).checkHost('more.example.com'));
-        await release.withHastyKubelet(() => release.untilPodsServeSecret());
 
         // As a release of the same name in another namespace would have.
         const [{ metadata }] = await release.objects.list('ClusterRole', `app.kubernetes.io/instance=${release.name}`);

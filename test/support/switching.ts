@@ -26,6 +26,12 @@ export class Switching extends Release {
     return release;
   }
 
+  /** Keeps every revision, since the tests go back to the first. */
+  helm(args, runner) {
+    const keepsAll = ['upgrade', 'rollback'].includes(args[0]) ? ['--history-max=0'] : [];
+    return super.helm([...args, ...keepsAll], runner);
+  }
+
   /** Pods come and go, and Helm's records are its own. */
   async lasting() {
     return (await this.leftovers()).filter((each) => !/^(Pod|EndpointSlice)\/|sh\.helm\./.test(each));

@@ -22,7 +22,7 @@ Neither Helm nor Flux may then undo a renewal: the one would delete the Secret, 
 {{- end }}
 {{- end }}
 
-{{- /* That Secret as JSON, or an empty object. Values that ask for a new certificate would be undone by listing it. */}}
+{{- /* That Secret as JSON, or an empty object. Listing it would undo values that ask for a new certificate. */}}
 {{- define "webhook-certs.v0.2.0.secretToList" -}}
 {{- $secret := dict -}}
 {{- $rotates := or .values.rotation.ca .values.rotation.certificate -}}

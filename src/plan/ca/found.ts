@@ -4,6 +4,7 @@ import { isSame, shortId, type Certificate } from '../../pki/certificate.ts';
 import { isSelfSigned, isUnder } from '../../pki/chain.ts';
 import { targetName } from '../../settings/names.ts';
 import type { TrustChange, TrustRule } from '../rules.ts';
+import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import type { Finding, Note } from '../steps.ts';
 import { listIds } from './bundle.ts';
@@ -32,12 +33,23 @@ export function casInBundles({ owned }: Situation): Certificate[] {
   return [...new Map(all.map((ca) => [ca.fingerprint, ca])).values()];
 }
 
+/**
+ * With no hook before it, client-side apply erases the only copy of the CA that Helm rendered. The API server also
+ * accepts a certificate that is itself in the bundle, which spares the pods the wait for a new one.
+ */
+function inPlaceOfErasedCa(state: TrustState, situation: Situation): Certificate[] {
+  const { chain, owned } = situation;
+  const isErased = owned.length > 0 && !trustedCas(state).some((ca) => isUnder(chain, ca));
+  return chain && isErased && isAsHelmLeftIt(state, situation) ? [chain[0]] : [];
+}
+
 /** Trusts a CA from a bundle or the serving Secret if that Secret's certificate, or a pod's, is under it. */
 export const trustFound: TrustRule = (state, situation) => {
   const { observed, chain, now } = situation;
   const inSecret = [...(observed.serving?.cas ?? []), ...(chain?.filter(isSelfSigned) ?? [])];
   const chains = [chain, ...observed.pods.pods.map((pod) => pod.chain)];
-  const found = [...inSecret.filter((ca) => isUnder(chain, ca)), ...casInBundles(situation)].filter(
+  const offered = [...inSecret.filter((ca) => isUnder(chain, ca)), ...casInBundles(situation)];
+  const found = (offered.length > 0 ? offered : inPlaceOfErasedCa(state, situation)).filter(
     (ca) =>
       ca.notAfter >= now &&
       chains.some((each) => isUnder(each, ca)) &&
