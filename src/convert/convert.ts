@@ -13,7 +13,8 @@ import { describe, readManifests } from './manifests.ts';
 import { withoutTargets } from './named-targets.ts';
 import { assemble, checkDistinct } from './output.ts';
 import { patchesFor } from './patches.ts';
-import { completeReplacements, planConversion, type Choices, type Conversion, type Replacement } from './plan.ts';
+import { completeReplacements, planConversion, type Choices, type Conversion } from './plan.ts';
+import type { Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 
 export interface Options extends Choices, Overrides {
@@ -23,7 +24,7 @@ export interface Options extends Choices, Overrides {
   stop: AbortSignal;
 }
 
-export interface Result {
+export interface Converted {
   output: Buffer;
   /** The Certificates that were replaced, for people. */
   converted: string[];
@@ -89,7 +90,7 @@ async function render(conversion: Conversion, options: Options): Promise<[Replac
   return [replacements, rendered.flatMap(splitDocuments)];
 }
 
-export async function convertManifests(bytes: Buffer, options: Options): Promise<Result> {
+export async function convertManifests(bytes: Buffer, options: Options): Promise<Converted> {
   const { report, printValues, printPatches } = options;
   const utf8 = toUtf8(bytes, 'The input');
   const fault = encodingFault(bytes, utf8, 'the input');

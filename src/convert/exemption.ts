@@ -3,7 +3,7 @@
 import { selects, type Labels, type LabelSelector } from '../selectors.ts';
 import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
 import { asList, asText, dig, isEmpty } from '../yaml/value.ts';
-import type { Call } from './cert-manager/calls.ts';
+import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Input } from './input.ts';
 import { describe } from './manifests.ts';
 import type { Report } from './report.ts';
@@ -34,7 +34,7 @@ function isClaimed(labels: Labels, { manifests }: Input): boolean {
   });
 }
 
-export function exemptingLabels(calls: Call[], namespace: string, input: Input, report: Report): Labels {
+export function exemptingLabels(calls: InjectedCall[], namespace: string, input: Input, report: Report): Labels {
   const rendered = asLabels(dig(input.find('Namespace', '', namespace)?.content, 'metadata', 'labels'));
   const ofNamespace = namespaceLabels(namespace, rendered);
   const added: Labels = {};

@@ -4,7 +4,7 @@ import { unique } from '../lists.ts';
 import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
 import { asList, asMap, dig, type Value, type ValueMap } from '../yaml/value.ts';
 import { describe, HELM_4_MARK, type Manifest } from './manifests.ts';
-import type { Replacement } from './plan.ts';
+import type { Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 import { TARGET_LISTS } from './values.ts';
 

@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
 import { unique } from '../lists.ts';
 import { asText, dig } from '../yaml/value.ts';
-import type { Call } from './cert-manager/calls.ts';
+import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import type { Input } from './input.ts';
-import { isBehind, type Pods } from './workloads.ts';
+import { isBehind, type PodGroup } from './workloads.ts';
 
 export interface Names {
   /** The Services whose pods serve the certificate, those that targets call first. */
@@ -50,7 +50,7 @@ function parseServiceName(name: string, namespace: string): { service: string; d
   return isService ? [{ service, domain: domain.join('.') }] : [];
 }
 
-export function namesOf(leaf: Leaf, calls: Call[], users: Pods[], input: Input): Names {
+export function namesOf(leaf: Leaf, calls: InjectedCall[], users: PodGroup[], input: Input): Names {
   const { namespace, spec } = leaf;
   const named = spec.dnsNames.flatMap((name) => parseServiceName(name, namespace));
   const called = calls.flatMap(({ service }) => (service?.namespace === namespace ? [service.name] : []));

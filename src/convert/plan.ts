@@ -3,9 +3,9 @@ import { unique } from '../lists.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
 import type { Path } from '../yaml/edit.ts';
 import { asMap, asText, dig, type Value, type ValueMap } from '../yaml/value.ts';
-import type { Call } from './cert-manager/calls.ts';
+import type { InjectedCall } from './cert-manager/calls.ts';
 import { findReplaced } from './cert-manager/dependants.ts';
-import { findEmbeddedTargets, type UnnamedTarget } from './cert-manager/embedded.ts';
+import { findEmbeddedTargets } from './cert-manager/embedded.ts';
 import { withoutFields } from './cert-manager/ignore.ts';
 import { findInjections, removalsOf } from './cert-manager/injections.ts';
 import { findLeaves, type Leaf } from './cert-manager/issuers.ts';
@@ -18,6 +18,7 @@ import { Input } from './input.ts';
 import { describe, HELM_4_MARK, type Manifest } from './manifests.ts';
 import { adviseOfHiddenTargets, withAllTargets } from './named-targets.ts';
 import { releaseName } from './names.ts';
+import type { Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 import { deriveValues } from './values.ts';
 
@@ -25,16 +26,6 @@ export interface Choices {
   namespace: string | undefined;
   ignoredFields: string[];
   replacedIssuers: string[];
-}
-
-/** The release of our chart that takes the place of one Certificate. */
-export interface Replacement {
-  leaf: Leaf;
-  name: string;
-  calls: Call[];
-  unnamed: UnnamedTarget[];
-  values: ValueMap;
-  usesHooks: boolean;
 }
 
 export interface Conversion {
@@ -45,7 +36,7 @@ export interface Conversion {
 }
 
 /** Only Helm 4 runs the hooks that a post-renderer adds. */
-function canUseHooks(leaf: Leaf, calls: Call[], input: Input, report: Report): boolean {
+function canUseHooks(leaf: Leaf, calls: InjectedCall[], input: Input, report: Report): boolean {
   if (!(HELM_4_MARK in leaf.manifest.annotations)) return false;
   // The pre hook runs before Helm creates these.
   const secrets = [leaf.spec.secretName, leaf.userCaSecret ?? ''];

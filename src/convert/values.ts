@@ -5,7 +5,7 @@ import type { Lifetime } from '../settings/settings.ts';
 import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
 import { DAY } from '../time.ts';
 import { asText, isEmpty, type ValueMap } from '../yaml/value.ts';
-import type { Call } from './cert-manager/calls.ts';
+import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import { CENTURY, toChartDuration } from './cert-manager/lifetime.ts';
 import { exemptingLabels } from './exemption.ts';
@@ -51,7 +51,7 @@ function caValues({ cas, spec, userCaSecret }: Leaf): ValueMap {
   return needed > DEFAULT_CA_VALIDITY && !userCaSecret ? { validity: toChartDuration(needed) } : {};
 }
 
-function targetValues(calls: Call[]): ValueMap {
+function targetValues(calls: InjectedCall[]): ValueMap {
   if (calls.length === 0) return { required: false };
   const namesOfKind = (kind: TargetKind): string[] =>
     unique(calls.flatMap((call) => (call.kind === kind ? [call.target.name] : [])));
@@ -67,7 +67,7 @@ function usagesOf({ spec: { usages } }: Leaf, hasPeers: boolean): string[] {
 }
 
 /** The Jobs must see that each Certificate is gone which an inject annotation may go on naming. */
-function formerCertificates({ manifest, namespace, cas }: Leaf, calls: Call[]): string | string[] {
+function formerCertificates({ manifest, namespace, cas }: Leaf, calls: InjectedCall[]): string | string[] {
   const sources = [
     ...cas.map((ca) => `${ca.namespace}/${ca.manifest.name}`),
     ...calls.map(({ target }) => asText(target.annotations['cert-manager.io/inject-ca-from'])),
@@ -88,7 +88,7 @@ function warnOfDifferences({ manifest, spec, cas }: Leaf, report: Report): void 
   if (cas.length > 1) warn(`one CA of ours takes the place of the ${cas.length} CAs above it.`);
 }
 
-export function deriveValues(leaf: Leaf, calls: Call[], input: Input, report: Report): ValueMap {
+export function deriveValues(leaf: Leaf, calls: InjectedCall[], input: Input, report: Report): ValueMap {
   const { namespace, spec, userCaSecret } = leaf;
   const workloads = workloadsIn(input, namespace);
   const users = workloads.filter((workload) => mounts(workload, spec.secretName));

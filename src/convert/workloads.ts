@@ -2,13 +2,13 @@
 import { unique } from '../lists.ts';
 import { selects, type Labels } from '../selectors.ts';
 import { asList, asMap, asText, dig, isEmpty, type ValueMap } from '../yaml/value.ts';
-import type { Call } from './cert-manager/calls.ts';
+import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Input } from './input.ts';
 import { valuesIn, type Manifest } from './manifests.ts';
 import { asLabels } from './selectors.ts';
 
 /** The pods that one object runs. */
-export interface Pods {
+export interface PodGroup {
   manifest: Manifest;
   labels: Labels;
   spec: ValueMap;
@@ -23,7 +23,7 @@ export interface SecretVolume {
   items: { key: string; path: string }[];
 }
 
-export function podsIn(input: Input, namespace: string): Pods[] {
+export function podsIn(input: Input, namespace: string): PodGroup[] {
   return input.manifests.flatMap((manifest) => {
     const { kind, content } = manifest;
     const pod = kind === 'Pod' ? content : dig(dig(content, 'spec', 'jobTemplate') ?? content, 'spec', 'template');
@@ -33,13 +33,13 @@ export function podsIn(input: Input, namespace: string): Pods[] {
 }
 
 /** Whatever runs pods in the namespace for good. */
-export function workloadsIn(input: Input, namespace: string): Pods[] {
+export function workloadsIn(input: Input, namespace: string): PodGroup[] {
   return podsIn(input, namespace).filter(
     ({ manifest }) => !['Job', 'CronJob'].includes(manifest.kind) && !('helm.sh/hook' in manifest.annotations),
   );
 }
 
-export function secretVolumesOf({ spec }: Pods): SecretVolume[] {
+export function secretVolumesOf({ spec }: PodGroup): SecretVolume[] {
   return asList(spec.volumes).flatMap((volume) => {
     const sources = [volume, ...asList(dig(volume, 'projected', 'sources'))].map((each) => asMap(dig(each, 'secret')));
     return sources
@@ -53,7 +53,7 @@ export function secretVolumesOf({ spec }: Pods): SecretVolume[] {
   });
 }
 
-export function mounts(pods: Pods, secret: string): boolean {
+export function mounts(pods: PodGroup, secret: string): boolean {
   return secretVolumesOf(pods).some((volume) => volume.secret === secret);
 }
 
@@ -72,20 +72,20 @@ function mayMake({ kind, name, content }: Manifest, secret: string): boolean {
 }
 
 /** The Secrets without which the pods cannot start, and which nothing in the input makes. */
-export function missingSecrets(pods: Pods, input: Input): string[] {
+export function missingSecrets(pods: PodGroup, input: Input): string[] {
   const beside = input.manifests.filter((each) => input.mayBeIn(each, input.namespaceOf(pods.manifest)));
   const required = secretVolumesOf(pods).flatMap(({ secret, isOptional }) => (isOptional ? [] : [secret]));
   return unique(required).filter((secret) => !beside.some((manifest) => mayMake(manifest, secret)));
 }
 
 /** The pods behind the Service that is called. */
-export function serversOf({ service }: Call, input: Input): Pods[] {
+export function serversOf({ service }: InjectedCall, input: Input): PodGroup[] {
   if (!service) return [];
   const manifest = input.find('Service', service.namespace, service.name);
   return workloadsIn(input, service.namespace).filter((pods) => isBehind(pods, manifest));
 }
 
-export function isBehind({ labels }: Pods, service: Manifest | undefined): boolean {
+export function isBehind({ labels }: PodGroup, service: Manifest | undefined): boolean {
   const matchLabels = asLabels(dig(service?.content, 'spec', 'selector'));
   return !isEmpty(matchLabels) && selects({ matchLabels }, labels);
 }
@@ -94,7 +94,7 @@ export function isBehind({ labels }: Pods, service: Manifest | undefined): boole
  * Values that let our pods run wherever these do. Rules about other pods are left out, as they are about the
  * webhook's replicas; so is the priority class, which may not exist yet when the pre hook runs.
  */
-export function placementOf({ spec }: Pods): ValueMap {
+export function placementOf({ spec }: PodGroup): ValueMap {
   const isWindows = dig(spec.nodeSelector, 'kubernetes.io/os') === 'windows';
   const nodeAffinity = dig(spec.affinity, 'nodeAffinity');
   return {

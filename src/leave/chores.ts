@@ -2,16 +2,16 @@
 import { InputError } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
 import { isSame, shortId } from '../pki/certificate.ts';
-import { whyForeign } from '../plan/serving/evidence.ts';
+import { whyForeign } from '../plan/serving/others-keys.ts';
 import { observe } from '../reconcile/observe.ts';
 import type { Release } from '../reconcile/release.ts';
 import { deleteSecrets, findOurSecrets } from '../reconcile/remove.ts';
 import { whyImmutable } from '../secrets/immutable.ts';
 import { handOverBundles, handOverSecret } from './hand-over.ts';
-import { listSecrets, listsSecret, type HelmRelease, type Revision } from './helm-history.ts';
+import { listSecrets, listsSecret, type Revision } from './helm-history.ts';
 import { movePods, situationOf } from './move-pods.ts';
 import { nextCertificate, type NextCertificate, type NextManifests } from './next-manifests.ts';
-import { pauseAll, type OurObject, type Whereabouts } from './our-objects.ts';
+import { pauseAll, type HelmRelease, type OurObject, type Whereabouts } from './our-objects.ts';
 
 export interface Chore {
   action: 'Pause' | 'MovePods' | 'HandOver' | 'UpdateHistory' | 'Delete';

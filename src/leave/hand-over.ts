@@ -5,7 +5,7 @@ import { observe } from '../reconcile/observe.ts';
 import { servingRef, type Release } from '../reconcile/release.ts';
 import { secretPath, type Secret } from '../secrets/secret.ts';
 import { dropBundleClaims } from '../targets/bundle-claims.ts';
-import type { HelmRelease } from './helm-history.ts';
+import type { HelmRelease } from './our-objects.ts';
 
 const KEEP = 'helm.sh/resource-policy';
 

@@ -4,11 +4,7 @@ import type { Client } from '../kube/client.ts';
 import { listAll } from '../kube/list.ts';
 import { bytesOf, secretPath, toBase64, type Secret } from '../secrets/secret.ts';
 import { secretsIn } from './next-manifests.ts';
-
-export interface HelmRelease {
-  name: string;
-  namespace: string;
-}
+import type { HelmRelease } from './our-objects.ts';
 
 export interface Revision {
   number: number;

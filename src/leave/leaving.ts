@@ -6,8 +6,9 @@ import type { FoundRelease } from '../releases/found.ts';
 import { NoSuchRelease } from '../releases/missing.ts';
 import { bytesOf, hasOurFormat, secretPath, type Secret } from '../secrets/secret.ts';
 import { layoutOf } from '../secrets/serving-secret.ts';
-import type { HelmRelease, Revision } from './helm-history.ts';
+import type { Revision } from './helm-history.ts';
 import type { NextManifests } from './next-manifests.ts';
+import type { HelmRelease } from './our-objects.ts';
 
 export interface Leaving {
   found: FoundRelease;

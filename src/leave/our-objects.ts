@@ -4,7 +4,11 @@ import type { Client } from '../kube/client.ts';
 import { listAll } from '../kube/list.ts';
 import { namespaced, type KubeObject } from '../kube/objects.ts';
 import { OUR_COMPONENTS } from '../releases/runners.ts';
-import type { HelmRelease } from './helm-history.ts';
+
+export interface HelmRelease {
+  name: string;
+  namespace: string;
+}
 
 interface Resource {
   group: string;

@@ -8,7 +8,7 @@ import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '
 import type { Manifest } from '../manifests.ts';
 import type { Leaf } from './issuers.ts';
 
-export interface Call {
+export interface InjectedCall {
   target: Manifest;
   kind: TargetKind;
   /** Of its clientConfig. */
@@ -23,7 +23,7 @@ export function targetKindOf({ group, kind }: Manifest): TargetKind | undefined 
   return TARGET_KINDS.find((each) => KINDS[each].kind === kind && KINDS[each].apiVersion.startsWith(`${group}/`));
 }
 
-function addressOf(config: ValueMap): Pick<Call, 'host' | 'service' | 'url'> | undefined {
+function addressOf(config: ValueMap): Pick<InjectedCall, 'host' | 'service' | 'url'> | undefined {
   if (!isEmpty(config.service)) {
     const [namespace, name] = [asText(dig(config.service, 'namespace')), asText(dig(config.service, 'name'))];
     return { host: serviceHost({ service: name, namespace }), service: { namespace, name } };
@@ -41,7 +41,7 @@ function toPath(pointer: string): Path {
 }
 
 /** None for an object that is no target. */
-export function callsOf(target: Manifest): Call[] {
+export function callsOf(target: Manifest): InjectedCall[] {
   const kind = targetKindOf(target);
   if (!kind) return [];
   // The table trusts an object's shape, and no API server has checked this one.
@@ -55,7 +55,7 @@ export function callsOf(target: Manifest): Call[] {
 }
 
 /** Whether the Certificate has the name that is called. */
-export function isFor({ spec }: Leaf, { host, service }: Call): boolean {
+export function isFor({ spec }: Leaf, { host, service }: InjectedCall): boolean {
   if (service && !(dnsLabel.test(service.name) && dnsLabel.test(service.namespace))) return false;
   return covers([...spec.dnsNames, ...spec.ipAddresses, spec.commonName], host);
 }

@@ -6,10 +6,10 @@ import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, refusal, WAY_OUT, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';
 import { missingSecrets, mounts, serversOf } from '../workloads.ts';
-import { callsOf, isFor, targetKindOf, type Call } from './calls.ts';
+import { callsOf, isFor, targetKindOf, type InjectedCall } from './calls.ts';
 import { authorityOf, type CertificateObject, type Leaf } from './issuers.ts';
 
-export type CallToLeaf = Call & { leaf: Leaf };
+export type CallToLeaf = InjectedCall & { leaf: Leaf };
 
 export interface Injection {
   target: Manifest;
@@ -55,7 +55,7 @@ export function injectRequestOf({ annotations }: Manifest): InjectRequest | unde
 }
 
 /** Whether the pods that are called have this Certificate's Secret, and wait for no other that they might serve. */
-function isSurelyServed(leaf: Leaf, call: Call, input: Input): boolean {
+function isSurelyServed(leaf: Leaf, call: InjectedCall, input: Input): boolean {
   const servers = serversOf(call, input);
   const source = injectRequestOf(call.target)?.source;
   const namesAnother = input.certificates.some((each) =>
@@ -71,7 +71,13 @@ function isSurelyServed(leaf: Leaf, call: Call, input: Input): boolean {
 }
 
 /** For an annotation that names no converted Certificate: those that the target calls all the same. */
-function leavesCalled(request: InjectRequest, calls: Call[], leaves: Leaf[], input: Input, report: Report): Leaf[] {
+function leavesCalled(
+  request: InjectRequest,
+  calls: InjectedCall[],
+  leaves: Leaf[],
+  input: Input,
+  report: Report,
+): Leaf[] {
   const called = calls.flatMap((call) => leaves.filter((leaf) => isFor(leaf, call)).map((leaf) => ({ leaf, call })));
   const [first] = called;
   if (!first) return [];
@@ -108,7 +114,7 @@ function injectionOf(target: Manifest, leaves: Leaf[], input: Input, report: Rep
   }
   if (!hasValidName(target)) throw refusal(target, 'metadata.name', `is not valid: give ${objectName.expected}.`);
 
-  const withLeaf = (call: Call): CallToLeaf => {
+  const withLeaf = (call: InjectedCall): CallToLeaf => {
     const leaf = candidates.find((each) => isFor(each, call));
     if (leaf) return { ...call, leaf };
     const why = `calls ${call.host}, which is not in spec.dnsNames of ${describe(named.manifest)}. Correct one of them.`;

@@ -4,7 +4,7 @@ import { findUse } from '../cert-manager/dependants.ts';
 import { authorityOf, type CertificateObject } from '../cert-manager/issuers.ts';
 import type { Input } from '../input.ts';
 import { describe, refusal, WAY_OUT } from '../manifests.ts';
-import type { Replacement } from '../plan.ts';
+import type { Replacement } from '../replacement.ts';
 import type { Report } from '../report.ts';
 
 /** Such as secret.secretName, secretKeyRef.name, secretReference.name or caSecret. */

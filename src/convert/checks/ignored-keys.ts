@@ -3,7 +3,7 @@ import type { Leaf } from '../cert-manager/issuers.ts';
 import type { Input } from '../input.ts';
 import { describe, WAY_OUT } from '../manifests.ts';
 import type { Report } from '../report.ts';
-import { podsIn, secretVolumesOf, type Pods } from '../workloads.ts';
+import { podsIn, secretVolumesOf, type PodGroup } from '../workloads.ts';
 import { containersOf } from './secret-files.ts';
 
 /** The keys that cert-manager adds to the Secret for each of these fields. */
@@ -13,7 +13,7 @@ const KEYS_OF_FIELD = {
   'spec.additionalOutputFormats': ['key.der', 'tls-combined.pem'],
 };
 
-function neededKeys(pods: Pods, secret: string, keys: string[], input: Input): string[] {
+function neededKeys(pods: PodGroup, secret: string, keys: string[], input: Input): string[] {
   const listed = secretVolumesOf(pods)
     .filter((volume) => volume.secret === secret && !volume.isOptional)
     .flatMap(({ items }) => items);

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { asList, asMap, asText, dig, type Value } from '../../yaml/value.ts';
 import type { Input } from '../input.ts';
-import { secretVolumesOf, type Pods, type SecretVolume } from '../workloads.ts';
+import { secretVolumesOf, type PodGroup, type SecretVolume } from '../workloads.ts';
 
 /** One key of the Secret, as a file or a variable of a container. */
 export interface KeyUse {
@@ -23,7 +23,7 @@ export interface Container {
   settings: string;
 }
 
-function settingsOf(container: Value, pods: Pods, input: Input): string {
+function settingsOf(container: Value, pods: PodGroup, input: Input): string {
   const commandLine = ['command', 'args'].flatMap((key) => asList(dig(container, key)).map(asText));
   const variables = asList(dig(container, 'env')).map(
     (variable) => `${asText(dig(variable, 'name'))}=${asText(dig(variable, 'value'))}`,
@@ -65,7 +65,7 @@ function variablesOf(container: Value, secret: string): KeyUse[] {
 }
 
 /** `keys` are those to look for in a volume that lists none. */
-export function containersOf(pods: Pods, secret: string, keys: string[], input: Input): Container[] {
+export function containersOf(pods: PodGroup, secret: string, keys: string[], input: Input): Container[] {
   const volumes = secretVolumesOf(pods).filter((volume) => volume.secret === secret);
   return [...asList(pods.spec.initContainers), ...asList(pods.spec.containers)].map((container) => {
     const settings = settingsOf(container, pods, input);

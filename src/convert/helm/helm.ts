@@ -8,7 +8,7 @@ import { codeOf, InputError, messageOf } from '../../errors.ts';
 import { jsonAsYaml } from '../../yaml/json.ts';
 import { parseTree } from '../../yaml/tree.ts';
 import { asMap, asText, dig, toValue, type ValueMap } from '../../yaml/value.ts';
-import type { Replacement } from '../plan.ts';
+import type { Replacement } from '../replacement.ts';
 import { chartFiles, type ChartFiles } from './chart-files.ts';
 
 /** One --set: for every Certificate, or for the one that it names. */

@@ -2,13 +2,11 @@
 import { isIP } from 'node:net';
 import { covers } from '../../addresses.ts';
 import { unique } from '../../lists.ts';
-import { TAKE_OVER_ANNOTATION, type Entry, type Observed } from '../../model/observed.ts';
+import { type Entry, type Observed } from '../../model/observed.ts';
 import { isSame, type Certificate, type Chain } from '../../pki/certificate.ts';
 import { isUnder, whyRefused } from '../../pki/chain.ts';
 import { certificateNames, servicesOf } from '../../settings/names.ts';
-import type { SecretKeys, Settings } from '../../settings/settings.ts';
-import type { Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
+import type { Settings } from '../../settings/settings.ts';
 
 function hostsIn({ names, subject, isCa }: Certificate): string[] {
   // Old tools put the host in the common name alone. A CA may merely be named after a Service.
@@ -26,7 +24,7 @@ export function otherServicesIn(certificate: Certificate, settings: Settings): s
   return servicesIn(certificate, settings).filter((service) => !servicesOf(settings).includes(service));
 }
 
-function namesThisWebhook(certificate: Certificate, settings: Settings): boolean {
+export function namesThisWebhook(certificate: Certificate, settings: Settings): boolean {
   const ours = servicesOf(settings);
   const hosts = [...ours, ...ours.map((service) => `${service}.${settings.namespace}`), ...settings.urlHosts];
   return (
@@ -39,7 +37,7 @@ const entriesIn = ({ targets }: Observed): Entry[] =>
   targets.flatMap((target) => (target.state === 'present' ? target.entries : []));
 
 /** Those of the certificate's other Services that may exist, and that none of our targets calls. */
-function servicesOfOthers(observed: Observed, { namespace }: Settings): string[] {
+export function servicesOfOthers(observed: Observed, { namespace }: Settings): string[] {
   const isCalled = (name: string): boolean =>
     entriesIn(observed).some(({ service }) => service?.namespace === namespace && service.name === name);
   return observed.serving?.liveServices?.filter((name) => !isCalled(name)) ?? [];
@@ -71,44 +69,4 @@ export function isForeignSecret(observed: Observed, settings: Settings, now: num
   const [leaf] = chain;
   if (wasAdopted || namesThisWebhook(leaf, settings)) return false;
   return !isLeftover(leaf, observed, settings) && !isInUse(chain, observed, settings, now);
-}
-
-export function whyForeign({ isForeign, observed, settings }: Situation): Note | undefined {
-  const { serving } = observed;
-  const { namespace, secret } = settings;
-  if (!isForeign || !serving || serving.mayTakeOver) return undefined;
-  const leaf = serving.chain?.[0];
-  const holds = leaf
-    ? `${leaf.isCa ? 'a CA' : 'a certificate'} for ${leaf.names.slice(0, 5).join(', ') || `"${leaf.subject}"`}`
-    : `something other than a certificate (${serving.fault?.message ?? 'it has none'})`;
-  const [other] = servicesOfOthers(observed, settings);
-  const message =
-    `Secret ${namespace}/${secret} holds ${holds}, and nothing shows that it belongs to a webhook of this namespace. ` +
-    (other ? `Service ${other} may be using it. ` : '') +
-    'Choose another name in secret.name (--secret). Or, to have it overwritten, take it over: ' +
-    `kubectl annotate secret ${secret} --namespace ${namespace} ${TAKE_OVER_ANNOTATION}=true`;
-  return { reason: 'ForeignSecret', message };
-}
-
-/** Nothing but this webhook can need the key of the Secret's certificate: we made it, or it names no other Service. */
-function isPairSpare({ observed: { serving }, settings }: Situation): boolean {
-  if (!serving?.chain || serving.fault) return false;
-  const [leaf] = serving.chain;
-  return serving.issuedByUs || (namesThisWebhook(leaf, settings) && otherServicesIn(leaf, settings).length === 0);
-}
-
-/** The data keys whose private keys a write to `keys` would destroy on a guess. They move to the CA Secret first. */
-export function keysToKeep(keys: SecretKeys, write: 'newPair' | 'samePair', situation: Situation): string[] {
-  const { serving } = situation.observed;
-  if (!serving || serving.mayTakeOver) return [];
-  const written = Object.values(keys).flat();
-  const spare = write === 'samePair' || isPairSpare(situation) ? serving.copies.privateKey : [];
-  return serving.privateKeys.filter((key) => written.includes(key) && !spare.includes(key));
-}
-
-export function keptKeyNotes(kept: string[], { settings }: Situation): Note[] {
-  const message =
-    `Keep the private key in ${kept.join(', ')}, which may not be this webhook's, in Secret ${settings.caSecret} ` +
-    'as kept-*.key. Remove it there once you know that nothing needs it';
-  return kept.length > 0 ? [{ reason: 'KeyKept', message }] : [];
 }

@@ -9,7 +9,7 @@ import { SECOND } from '../../time.ts';
 import { encodeBundle } from '../ca/bundle.ts';
 import type { Situation } from '../situation.ts';
 import type { Note, Step } from '../steps.ts';
-import { keptKeyNotes, keysToKeep } from './evidence.ts';
+import { keptKeyNotes, keysToKeep } from './others-keys.ts';
 
 export function keysFor(state: TrustState, { observed, settings }: Situation): SecretKeys {
   const keys = (role: KeyRole): string[] =>

@@ -6,8 +6,8 @@ import { decideSigning } from '../ca/signing.ts';
 import { issueRequest, withToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Note, Outcome, Step } from '../steps.ts';
-import { keptKeyNotes, keysToKeep } from './evidence.ts';
 import { namesFor } from './names.ts';
+import { keptKeyNotes, keysToKeep } from './others-keys.ts';
 import { whyReissue } from './reissue.ts';
 import { keysFor, peerCas, planSecretUpdate } from './secret.ts';
 
