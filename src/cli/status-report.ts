@@ -1,4 +1,4 @@
-import { hasStatus } from '../kube/errors.ts';
+import { unlessForbidden } from '../kube/errors.ts';
 import { unique } from '../lists.ts';
 import { podName, type Observed, type Target } from '../model/observed.ts';
 import { trustedCas } from '../model/trust.ts';
@@ -92,8 +92,9 @@ function targetRow(target: Target, observed: Observed, settings: Settings): Targ
   const identity = { kind: KINDS[kind].kind, name, cluster };
   if (target.state !== 'present') return { ...identity, state: target.state, entries: [] };
   const ours = ourEntries(target, settings, observed);
-  const isCurrent =
-    trust !== undefined && ours.every(({ caBundle }) => caBundle === encodeBundle(trustedCas(trust)).caBundle);
+  // By the CAs, since a bundle that Helm rendered stays in its own bytes.
+  const wanted = trust && encodeBundle(trustedCas(trust)).caBundle;
+  const isCurrent = ours.every(({ cas }) => encodeBundle(cas).caBundle === wanted);
   const entries = ours.map((entry) => ({
     name: entry.name,
     host: entry.host,
@@ -115,9 +116,6 @@ export async function readRenewal(
   obstacles?: Obstacles,
 ): Promise<ReturnType<typeof judgeRenewal>> {
   const hasWatch = found.runners.some(({ kind }) => kind === 'Deployment');
-  const unlessForbidden = (error: unknown): undefined => {
-    if (!hasStatus(error, 403)) throw error;
-  };
   const summary = hasWatch ? await readPublished(release).catch(unlessForbidden) : undefined;
   return judgeRenewal(found, summary, release.now(), obstacles);
 }

@@ -1,7 +1,7 @@
 // What one look at the cluster found. `secrets`, `targets` and `pods` fill it in; `plan` reads it.
 import type { Certificate, Chain, KeyPair } from '../pki/certificate.ts';
 import type { SecretKeys, SecretMetadata, TargetRef, WorkloadRef } from '../settings/settings.ts';
-import type { Usage } from '../targets/kinds.ts';
+import type { CallConditions } from '../targets/kinds.ts';
 import type { TrustState } from './trust.ts';
 
 export interface ServiceRef {
@@ -11,7 +11,7 @@ export interface ServiceRef {
 }
 
 /** One place in a target that says where to call and whom to trust. */
-export interface Entry extends Usage {
+export interface Entry extends CallConditions {
   name: string;
   /** JSON pointer to the object that holds `caBundle`. */
   pointer: string;

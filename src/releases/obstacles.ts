@@ -5,13 +5,7 @@ import type { Target } from '../model/observed.ts';
 import type { FoundRelease } from './found.ts';
 import { whyNotAllowed } from './runner-rights.ts';
 import { whyNotStarting } from './runner-pods.ts';
-import { runnerName, type Runner } from './runners.ts';
-
-export interface Obstacle {
-  /** Follows the runner's name. */
-  fault: string;
-  advice: string;
-}
+import { runnerName, type Obstacle, type Runner } from './runners.ts';
 
 export type Obstacles = ReadonlyMap<Runner, Obstacle>;
 

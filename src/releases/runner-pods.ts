@@ -3,8 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Client } from '../kube/client.ts';
 import { namespaced, withQuery, type KubeObject, type List } from '../kube/objects.ts';
 import { readRunnerArguments } from '../settings/arguments.ts';
-import type { Obstacle } from './obstacles.ts';
-import { argumentsOf, OUR_COMPONENTS, type PodSpec, type Runner } from './runners.ts';
+import { argumentsOf, OUR_COMPONENTS, type Obstacle, type PodSpec, type Runner } from './runners.ts';
 
 interface PodObject extends KubeObject {
   spec: PodSpec;

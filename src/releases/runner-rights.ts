@@ -7,8 +7,7 @@ import type { Target } from '../model/observed.ts';
 import { KINDS } from '../targets/kinds.ts';
 import { SECOND } from '../time.ts';
 import { takingTurns } from '../turns.ts';
-import type { Obstacle } from './obstacles.ts';
-import { hasValue, type Runner } from './runners.ts';
+import { hasValue, type Obstacle, type Runner } from './runners.ts';
 
 interface Right {
   verb: string;

@@ -18,6 +18,13 @@ export interface StartedJob {
   failure?: string;
 }
 
+/** What keeps a runner from renewing. */
+export interface Obstacle {
+  /** Follows the runner's name. */
+  fault: string;
+  advice: string;
+}
+
 export interface Runner {
   kind: RunnerKind;
   name: string;

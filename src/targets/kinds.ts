@@ -30,7 +30,7 @@ export interface TargetObject extends KubeObject {
 }
 
 /** When the API server calls an entry, as far as the target tells. */
-export interface Usage {
+export interface CallConditions {
   scope?: AdmissionScope;
   /** No request needs it: a CRD has only one version in use. */
   isIdle?: boolean;
@@ -38,7 +38,7 @@ export interface Usage {
   unavailable?: string;
 }
 
-export interface Place extends Usage {
+export interface Place extends CallConditions {
   name: string;
   pointer: string;
   config: ClientConfig | undefined;

@@ -4,7 +4,7 @@ import { api } from '../support/release.ts';
 import { benchArgoCd } from './argo.ts';
 import { benchAudit } from './audit.ts';
 import { benchConvert } from './convert.ts';
-import { benchExpired, benchLeavingGenCa, benchWatch } from './healing.ts';
+import { benchByHand, benchExpired, benchLeavingGenCa, benchWatch } from './healing.ts';
 import { benchHelm } from './helm.ts';
 import { benchList } from './list.ts';
 import { benchIdleRun, benchImage, benchManyTargets } from './process.ts';
@@ -25,6 +25,7 @@ const PARTS = {
   fill: benchFillPolicy,
   genca: benchLeavingGenCa,
   expired: benchExpired,
+  'by-hand': benchByHand,
   watch: benchWatch,
   argo: benchArgoCd,
   list: benchList,
