@@ -15,10 +15,15 @@ async function bareSubject(options?) {
   return Object.assign(await Subject.create(options), { targetFlags: [] });
 }
 
+const baseOf = ({ name }) => ({
+  service: { name: 'svc' },
+  secret: { name: 'tls' },
+  targets: { validatingWebhooks: [name] },
+});
+
 /** Creates the chart's CronJob, Deployment and Jobs that `keep` chooses. Nothing runs them here. */
 async function install(subject, values = {}, { release = 'demo', keep = (object) => !helmHookOf(object) } = {}) {
-  const base = { service: { name: 'svc' }, secret: { name: 'tls' }, targets: { validatingWebhooks: [subject.name] } };
-  const objects = await render([base, values], { release, namespace: subject.name });
+  const objects = await render([baseOf(subject), values], { release, namespace: subject.name });
   const runners = objects.filter((object) => ['CronJob', 'Deployment', 'Job'].includes(object.kind) && keep(object));
   for (const { kind, metadata, spec } of runners) await subject.objects.create(kind, metadata.name, { metadata, spec });
   return runners;
@@ -26,8 +31,7 @@ async function install(subject, values = {}, { release = 'demo', keep = (object)
 
 /** The account and the roles, without which `status` finds that a runner cannot work. */
 async function installRights(subject, values = {}) {
-  const base = { service: { name: 'svc' }, secret: { name: 'tls' }, targets: { validatingWebhooks: [subject.name] } };
-  for (const object of await render([base, values], { namespace: subject.name })) {
+  for (const object of await render([baseOf(subject), values], { namespace: subject.name })) {
     if (/ServiceAccount|Role/.test(object.kind) && !helmHookOf(object))
       await subject.objects.create(object.kind, object.metadata.name, object);
   }

@@ -266,6 +266,7 @@ async function whereItIsServed() {
     await release.runJob('-post');
     await release.byHand(['rotate', '--ca', '--settle=0s']);
     assert.deepEqual(await release.parameter(), before);
+    await startLoopbackPod(release);
     assert.equal((await fillOf(release)).state, 'off');
 
     await release.render({ ...FILL, secret: { deleteOnUninstall: true } });
