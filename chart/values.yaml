@@ -12,7 +12,7 @@ namespaceOverride: ''
 global: {}
 
 image:
-  # Registry of the webhook-certs image that you built and pushed.
+  # Registry of the webhook-certs image. A published chart has its own here; from a checkout, give yours.
   registry: ''
   # The image's repository.
   repository: webhook-certs

@@ -1,6 +1,6 @@
 // What managed clusters and their policies ask of the chart.
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { CHART, CONFIG_MAP_RULES, helmHookOf, ofKind, podOf, render, renderError } from '../support/charts.ts';
@@ -146,11 +146,10 @@ test('every run is told which Certificates were replaced', async () => {
 });
 
 test("global.imageRegistry wins over the published registry, and the user's own over both", async () => {
-  const workflow = readFileSync(join(ROOT, '.github', 'workflows', 'release.yaml'), 'utf8');
   const cwd = temporaryFolder();
   const chart = join(cwd, 'chart');
   cpSync(CHART, chart, { recursive: true });
-  await run('sh', ['-c', workflow.match(/sed -i .*registry.*/)[0]], { cwd, env: { REGISTRY: 'published' } });
+  await run(process.execPath, [join(ROOT, 'scripts', 'set-registry.ts'), 'published'], { cwd });
   const global = { imageRegistry: 'mirror' };
   for (const [values, options, registry] of [
     [{}, { chart }, 'published'],
