@@ -4,7 +4,7 @@ import { namespaced, withQuery, type List } from './objects.ts';
 
 const PAGE_SIZE = 100;
 /** A page is in memory whole, several times over. */
-const LARGE_PAGE_SIZE = 20;
+const LARGE_PAGE_SIZE = 10;
 
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 

@@ -5,7 +5,7 @@ import { pathOf, VALIDATING } from '../support/api.ts';
 import { crdOf } from '../support/crd.ts';
 import { ca, dns, leaf } from '../support/handmade.ts';
 import { createNamespace, removeNamespace, startServers, storeServers, tlsOf } from '../support/many-servers.ts';
-import { attempt, MAIN, randomName, until } from '../support/process.ts';
+import { attempt, MAIN, randomName, run, until } from '../support/process.ts';
 import { api } from '../support/release.ts';
 import { printTable, printVerdict } from './report.ts';
 import { columns, median, ROUNDS, severalAtOnce, spread } from './samples.ts';
@@ -21,7 +21,7 @@ async function timed(command, args, output = '/dev/null') {
     env: { NODE_EXTRA_CA_CERTS: undefined },
   });
   const [user, system, wall, peak] = stderr.trim().split('\n').at(-1).split(' ').map(Number);
-  return { code, cpu: user + system, wall, peak: peak / 1024 };
+  return { code, stderr, cpu: user + system, wall, peak: peak / 1024 };
 }
 
 /** Checks that there are `count` entries, all with this verdict and reason. */
@@ -145,10 +145,14 @@ async function benchManyCrds() {
     });
     const flags = ['--kubeconfig', server.api.kubeconfig];
     const kinds = 'validatingwebhookconfigurations,mutatingwebhookconfigurations,customresourcedefinitions,apiservices';
+    // The API server is still busy with the new CRDs for a while, and kubectl may fail meanwhile.
+    await until('kubectl to list them', () => run('kubectl', ['get', kinds, '--output', 'name', ...flags]), {
+      limit: 600_000,
+    });
     const [ours, theirs] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
       theirs.push(await timed('kubectl', ['get', kinds, '--output', 'json', ...flags]));
-      assert.equal(theirs.at(-1).code, 0);
+      assert.equal(theirs.at(-1).code, 0, theirs.at(-1).stderr);
       ours.push(await timeAudit(flags, CRDS / 10, 'error', 'ServiceMissing'));
     }
     const [audit, kubectl] = [columns(ours), columns(theirs)];
