@@ -5,8 +5,9 @@ import { someOf, unique } from '../lists.ts';
 import { VERDICTS, type Verdict } from '../route/problems.ts';
 import type { RouteFinding } from '../route/route.ts';
 import { KINDS } from '../targets/kinds.ts';
+import { oneLine } from '../terminal-safe.ts';
 import { formatDuration, formatTime } from '../time.ts';
-import { oneLine, table } from './text.ts';
+import { table } from './text.ts';
 
 interface Style {
   isWide: boolean;

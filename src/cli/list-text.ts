@@ -1,7 +1,8 @@
 import { unique } from '../lists.ts';
 import type { ReleaseRow } from '../releases/rows.ts';
+import { oneLine } from '../terminal-safe.ts';
 import { formatDuration } from '../time.ts';
-import { ago, oneLine, table } from './text.ts';
+import { ago, table } from './text.ts';
 
 interface Style {
   withNamespace: boolean;

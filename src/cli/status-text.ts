@@ -1,8 +1,9 @@
 import { unique } from '../lists.ts';
+import { oneLine } from '../terminal-safe.ts';
 import { formatDuration } from '../time.ts';
 import { planTables } from './output.ts';
 import type { CertificateRow, StatusReport } from './status-report.ts';
-import { ago, oneLine, table } from './text.ts';
+import { ago, table } from './text.ts';
 
 const FILL_STATES = { off: 'off', inEffect: 'in effect', notInEffect: 'not in effect', unknown: 'unknown' };
 

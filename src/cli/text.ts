@@ -1,8 +1,6 @@
 import { oneLine } from '../terminal-safe.ts';
 import { formatDuration } from '../time.ts';
 
-export { oneLine };
-
 export const ago = (time: string, now: number): string => `${formatDuration(Math.max(0, now - Date.parse(time)))} ago`;
 
 export function table(rows: string[][]): string {

@@ -125,7 +125,7 @@ test('dist/main.js runs by itself', async () => {
   const cwd = temporaryFolder();
   copyFileSync(MAIN, join(cwd, 'main.js'));
   assert.match(
-    (await run(process.execPath, ['main.js', 'reconcile', '--help'], { cwd })).stdout,
+    (await run(process.execPath, ['main.js', 'reconcile', '--help', '--show-hidden'], { cwd })).stdout,
     /--validating-webhook/,
   );
   const { stdout } = await run(process.execPath, ['main.js', 'convert'], { cwd, input: await renderShape({}) });

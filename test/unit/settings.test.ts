@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { oneLine } from '../../src/cli/text.ts';
 import { InputError } from '../../src/errors.ts';
+import { oneLine } from '../../src/terminal-safe.ts';
 import { withoutKeys } from '../../src/without-keys.ts';
 import { makeCa } from '../support/pki.ts';
 import { attempt, MAIN, run, temporaryFolder } from '../support/process.ts';
