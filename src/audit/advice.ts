@@ -43,7 +43,7 @@ const adviseOnCertManager: Advisor = (entry, reason, state) => {
 const ADVISORS: Record<Manager, Advisor> = {
   'webhook-certs': ({ service }) => {
     const where = service ? `-n ${service.namespace}` : '-A';
-    return `See why with "webhook-certs status ${where}". "webhook-certs reconcile" renews it and mends the caBundle.`;
+    return `See why with "webhook-certs status ${where}". "webhook-certs reconcile${service ? ` ${where}` : ''}" renews it and mends the caBundle.`;
   },
   'cert-manager': adviseOnCertManager,
   openshift: () =>

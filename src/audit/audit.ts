@@ -1,8 +1,9 @@
 // Every entry of the cluster, with its verdict, its manager and what to do.
 import { InputError } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
+import { isUnderOurCa } from '../pki/issue.ts';
 import { PodViewer } from '../pods/viewer.ts';
-import { findEntries, type EntryListing } from '../route/entries.ts';
+import { findEntries, type EntryListing, type Keep } from '../route/entries.ts';
 import { followRoutes } from '../route/follow.ts';
 import { rankOf, worstOf, type Verdict } from '../route/problems.ts';
 import {
@@ -13,6 +14,7 @@ import {
   verdictOf,
   type Route,
   type RouteFinding,
+  type TargetEntry,
 } from '../route/route.ts';
 import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
 import { adviceFor, type ManagedEntry } from './advice.ts';
@@ -21,7 +23,7 @@ import { impactOf } from './impact.ts';
 import { managementOf, type Manager } from './manager.ts';
 
 export interface AuditRequest {
-  /** Those of targets. With none it covers the cluster. */
+  /** Those of targets or entries. With none it covers the cluster. */
   names: string[];
   /** Keeps the entries that call a Service there. */
   namespace?: string;
@@ -59,17 +61,33 @@ function checkReachable({ unread }: EntryListing<unknown>): void {
   if (failures.length === TARGET_KINDS.length) throw new Error(failures[0]?.fix);
 }
 
-function checkNames(names: string[], { targetNames, unread }: EntryListing<unknown>): void {
-  const missing = names.filter((name) => !targetNames.has(name));
-  if (missing.length === 0 || unread.size > 0) return;
+/** A name is a target's, or else an entry's, as the API server's errors give it. Only that needs the right to list. */
+async function findWanted(client: Client, { names, namespace }: AuditRequest): Promise<EntryListing<ManagedEntry>> {
+  const isNamed = ({ name, target }: TargetEntry): boolean =>
+    names.length === 0 || names.includes(target.name) || names.includes(name);
+  const keep: Keep<ManagedEntry> = (entry, metadata) =>
+    isNamed(entry) && (namespace === undefined || entry.service?.namespace === namespace)
+      ? [{ ...entry, ...managementOf(entry.name, metadata) }]
+      : [];
+  const byTarget = await findEntries(client, keep, names);
+  checkReachable(byTarget);
+  const others = names.filter((name) => !byTarget.targetNames.has(name));
+  if (others.length === 0 || byTarget.unread.size > 0) return byTarget;
+
+  const all = await findEntries(client, keep);
+  const missing = others.filter((name) => !all.entries.some((entry) => entry.name === name));
+  if (missing.length === 0) return all;
   throw new InputError(
-    `No webhook configuration, CRD or APIService is named ${missing.map((name) => JSON.stringify(name)).join(' or ')}. ` +
+    `No webhook, configuration, CRD or APIService is named ${missing.map((name) => JSON.stringify(name)).join(' or ')}. ` +
       'Run audit without a name to see all.',
   );
 }
 
 function toAudited(route: Route<ManagedEntry>, certificates: Map<string, CertificateState>): AuditedEntry {
   const { entry } = route;
+  // A wiped or overwritten caBundle has lost its manager, but our certificate still shows what would mend it.
+  const isOurs = entry.manager === 'unknown' && route.servers.some(({ chain }) => chain && isUnderOurCa(chain));
+  const advised = isOurs ? { ...entry, manager: 'webhook-certs' as const } : entry;
   const certificate = certificates.get(certificateOf(entry) ?? '');
   return {
     ...entry.target,
@@ -83,24 +101,15 @@ function toAudited(route: Route<ManagedEntry>, certificates: Map<string, Certifi
     findings: findingsOf(route).map((finding) => ({
       ...finding,
       impact: impactOf(entry, finding),
-      fix: adviceFor(entry, finding, certificate),
+      fix: adviceFor(advised, finding, certificate),
     })),
   };
 }
 
 export async function auditCluster(client: Client, request: AuditRequest): Promise<Audit> {
-  const { names, namespace, onProgress } = request;
+  const { names, onProgress } = request;
   onProgress('Reading the targets');
-  const listing = await findEntries(
-    client,
-    (entry, metadata): ManagedEntry[] =>
-      namespace === undefined || entry.service?.namespace === namespace
-        ? [{ ...entry, ...managementOf(entry.name, metadata) }]
-        : [],
-    names,
-  );
-  checkReachable(listing);
-  checkNames(names, listing);
+  const listing = await findWanted(client, request);
 
   onProgress(`Reading the Services of ${listing.entries.length} entries`);
   const routes = await followRoutes(listing.entries, {

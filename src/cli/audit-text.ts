@@ -118,7 +118,7 @@ function countOf({ entries, unread }: Audit): string {
   });
   const total = `${entries.length} ${entries.length === 1 ? 'entry' : 'entries'}`;
   const gap = unread.length > 0 ? `\nWhat could not be read is ${paint('unknown')}.` : '';
-  return `${entries.length > 0 ? `${total}: ${counts.join(', ')}` : 'No entry was found'}.${gap}`;
+  return `${entries.length > 0 ? `${total}: ${counts.join(', ')}` : 'No entry was found. With -n, only those count that call a Service in that namespace'}.${gap}`;
 }
 
 export function auditText(audit: Audit, style: Style): string {

@@ -77,7 +77,7 @@ export function resultOfRun({ flags, log }: Invocation, run: RunResult): Result 
   if (dryRun) {
     const failure = run.findings.findLast(isFailure);
     const done = steps.length > 0 ? 'This was a dry run.' : 'Nothing to do.';
-    const end = failure ? oneLine(`This was a dry run, and a real one would fail: ${failure.message}`) : done;
+    const end = failure ? oneLine(`This was a dry run. It found an error: ${failure.message}`) : done;
     return { code, data, text: [...planTables(steps, findings), end].join('\n\n') };
   }
   // A real run has logged each step as it went.

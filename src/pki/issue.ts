@@ -1,5 +1,12 @@
 // The only module that loads the ASN.1 libraries. Import it on demand: most runs issue nothing.
-import { createPrivateKey, createPublicKey, generateKeyPair, randomBytes, type KeyObject } from 'node:crypto';
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPair,
+  randomBytes,
+  X509Certificate,
+  type KeyObject,
+} from 'node:crypto';
 import { isIP } from 'node:net';
 import { promisify } from 'node:util';
 import * as x509 from '@peculiar/x509';
@@ -7,7 +14,7 @@ import { generate } from 'selfsigned';
 import { unique } from '../lists.ts';
 import { SUBJECT_KEYS, type CertificateFields, type SubjectPart, type Usage } from '../settings/certificate-fields.ts';
 import type { KeyAlgorithm } from '../settings/settings.ts';
-import { certificateFromDer, type Certificate, type KeyPair } from './certificate.ts';
+import { certificateFromDer, type Certificate, type Chain, type KeyPair } from './certificate.ts';
 import { isSelfSigned } from './chain.ts';
 import { SUBJECT_OIDS, USAGE_CODES, writableParts } from './fields.ts';
 
@@ -32,6 +39,7 @@ const SHAPES: Record<KeyAlgorithm, KeyShape> = {
   'rsa-8192': { keyType: 'rsa', keySize: 8192 },
 };
 
+const CA_NAME = 'webhook-certs CA';
 const COMMON_NAME_LIMIT = 64;
 
 /** The hash goes by the key's size, as in cert-manager. */
@@ -104,7 +112,7 @@ async function draftRoot(commonName: string, shape: KeyShape): Promise<Omit<Draf
 
 export async function createCa(request: IssueRequest): Promise<KeyPair> {
   // A subject of its own, so that no verifier confuses two CAs of one bundle.
-  const root = await draftRoot(`webhook-certs CA ${randomBytes(8).toString('hex')}`, SHAPES[request.algorithm]);
+  const root = await draftRoot(`${CA_NAME} ${randomBytes(8).toString('hex')}`, SHAPES[request.algorithm]);
   return { key: root.key, chain: [await sign({ ...root, issuer: root.subject }, root.key, request)] };
 }
 
@@ -155,3 +163,6 @@ export async function issueCertificate(signer: KeyPair, names: string[], request
   const leaf = await sign({ subject, issuer: issuer.subjectName, key, extensions }, signer.key, request);
   return { key, chain: [leaf, ...signer.chain.filter((link) => !isSelfSigned(link))] };
 }
+
+/** By the issuer's name alone, so it is a hint and no proof. */
+export const isUnderOurCa = ([leaf]: Chain): boolean => new X509Certificate(leaf.pem).issuer.includes(`CN=${CA_NAME} `);

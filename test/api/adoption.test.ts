@@ -50,7 +50,13 @@ for (const tool of Object.keys(LEFT_BY)) {
     assert.deepEqual(protections, tool === 'genCA' ? ['keep', 'Prune=false'] : []);
     assert.deepEqual((await subject.reconcile()).steps, []);
 
-    assert.equal((await subject.reconcile('--dns-name', 'new.example.com')).steps[0], 'Issue NameMissing');
+    // Beside a certificate that Helm rendered, our CA is made only now.
+    assert.equal((await subject.trusted()).length, tool === 'genCA' ? 1 : 2);
+    const { steps } = await subject.reconcile('--dns-name', 'new.example.com');
+    assert.deepEqual(
+      [steps[0], steps.includes('Issue NameMissing')],
+      [tool === 'genCA' ? 'StoreTrust Missing' : 'Issue NameMissing', true],
+    );
     const reissued = await subject.secret();
     assert.deepEqual([reissued.type, decode(reissued.data.unrelated)], [secret.type, 'stays']);
     assert.deepEqual(

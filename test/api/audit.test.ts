@@ -151,6 +151,8 @@ test('names and -n narrow it, and a name that is wrong is never green', async ()
   const namesIn = async (...args) => (await audit(...args)).entries.map(({ name }) => name);
   assert.deepEqual(await namesIn('by-us', 'by-certgen'), ['by-us', 'by-certgen']);
   assert.deepEqual(await namesIn('-n', 'elsewhere'), [LONG_NAME]);
+  // The API server's errors name the entry.
+  assert.deepEqual(await namesIn('second.example.com'), ['by-helm']);
   assert.partialDeepStrictEqual(await audit('v1.apps'), { code: 0, healthy: true });
   for (const [args, message] of [
     [['by-us', 'typo'], /is named .+typo/],

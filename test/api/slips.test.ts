@@ -42,7 +42,7 @@ test('a mistyped name stops reconcile and rotate before any write', async () => 
   }
 
   const { stdout } = await typed(subject, ['reconcile', 'demo', '-n', subject.name, '--service=typo', '--dry-run'], 2);
-  assert.match(stdout.trimEnd().split('\n').at(-1), /a real one would fail: .*the certificate is for typo/);
+  assert.match(stdout.trimEnd().split('\n').at(-1), /It found an error: .*the certificate is for typo/);
 });
 
 test("a fault of the release's own does not keep a person from repairing the rest", async () => {

@@ -224,3 +224,13 @@ test('an adopted genCA certificate is told of until it is rotated, and is health
   await typed(subject, [...command.split(' '), '--settle=0s']);
   assert.doesNotMatch(told((await subject.run('status')).report), /Adopted/);
 });
+
+test('audit advises reconcile for a wiped bundle of ours, although no manager is left', async () => {
+  const subject = await Subject.create();
+  await startLoopbackPod(subject);
+  await subject.reconcile();
+  await subject.objects.patch(VALIDATING, subject.name, [{ op: 'remove', path: '/webhooks/0/clientConfig/caBundle' }]);
+  const [{ manager, findings }] = (await typed(subject, ['audit', subject.name, '-o', 'json'], 1)).json().entries;
+  assert.equal(manager, 'unknown');
+  assert.ok(findings[0].fix.includes(`"webhook-certs reconcile -n ${subject.name}"`), findings[0].fix);
+});

@@ -24,7 +24,7 @@ async function failWhenStopped(stop: AbortSignal): Promise<never> {
 export const audit: Command = {
   name: 'audit',
   summary: 'Say why any webhook, CRD conversion or APIService in the cluster fails, whoever manages it',
-  argument: { name: 'NAME', describe: "A target's name; by default all targets", isList: true },
+  argument: { name: 'NAME', describe: "A target's or a webhook's name; by default all targets", isList: true },
   flags: {
     ...CONNECTION_FLAGS,
     namespace: {

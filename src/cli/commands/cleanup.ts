@@ -33,9 +33,14 @@ export const cleanup: Command = {
   summary: 'Delete the Secrets that webhook-certs made',
   flags: {
     ...RELEASE_FLAGS,
+    secret: { ...RELEASE_FLAGS.secret, describe: 'The serving Secret (required)' },
     ...DRY_RUN_FLAG,
     ...OUTPUT_FLAG,
-    yes: { describe: 'Do not ask, although the release is still installed', type: 'boolean', default: false },
+    yes: {
+      describe: 'On a terminal, do not ask although the release is still installed. Elsewhere it never asks',
+      type: 'boolean',
+      default: false,
+    },
   },
   shows: ['service'],
   examples: [['--secret my-tls --service mine', 'After an uninstall']],

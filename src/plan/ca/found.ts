@@ -96,7 +96,7 @@ export const recordUnknownCas: TrustRule = (state, situation) => {
   };
 };
 
-export function unknownCaFindings(state: TrustState, { owned, now }: Situation): Finding[] {
+export function unknownCaFindings(state: TrustState, { owned, settings, now }: Situation): Finding[] {
   return owned.flatMap(({ target, entries }): Finding[] => {
     const holders = entries.filter(({ cas }) => unknownAmong(cas, state, now).length > 0);
     const unknownCas = holders.flatMap(({ cas }) => unknownAmong(cas, state, now));
@@ -104,7 +104,7 @@ export function unknownCaFindings(state: TrustState, { owned, now }: Situation):
     const message =
       `${targetName(target.ref)} trusts CA ${listIds(unknownCas)} (${unknownCas[0].subject}) in ` +
       `${holders.map(({ name }) => name).join(', ')}, and nothing was seen to need it. ` +
-      `It is removed after the overlap, or now by: webhook-certs reconcile --distrust ${shortId(unknownCas[0])}`;
+      `It is removed after the overlap, or now by: webhook-certs reconcile -n ${settings.namespace} --distrust ${shortId(unknownCas[0])}`;
     return [{ level: 'warning', reason: 'UnknownCa', message, isUnhealthy: true }];
   });
 }

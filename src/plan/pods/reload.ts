@@ -17,7 +17,7 @@ import { whyPodRefused } from './readiness.ts';
 const NUDGE_INTERVAL = 2 * SECOND;
 const NUDGE_REFUSAL_MEMORY = 10 * MINUTE;
 const ROLLOUT_WAIT = 3 * MINUTE;
-const DELIVERY_HINT = 'The Secret has a good certificate, which the pod has yet to load.';
+const DELIVERY_HINT = 'It has yet to load the certificate that a run puts into the Secret.';
 const RESTART_HINT =
   'Restart it, make the server reload its certificate, or name its workload in reload.restart (--restart).';
 
