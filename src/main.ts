@@ -3,7 +3,7 @@ import { EXIT } from './cli/command.ts';
 import { exit } from './cli/exit.ts';
 import { runProgram } from './cli/program.ts';
 
-if (parseInt(process.versions.node) < 24) {
+if (process.versions.node.localeCompare('24.5', 'en', { numeric: true }) < 0) {
   console.error(`webhook-certs needs Node.js 24.5 or later, and this is ${process.version}.`);
   process.exit(EXIT.wrongInput);
 }

@@ -27,5 +27,5 @@ function siteOf(invocation: Invocation): FailureSite | undefined {
 export async function recordJobFailure(invocation: Invocation, error: unknown): Promise<unknown> {
   const { flags, clock, log } = invocation;
   const site = isJob(flags) && !flags.isOn('dry-run') ? siteOf(invocation) : undefined;
-  return site ? recordFailure(error, site, clock.now(), log) : error;
+  return site ? await recordFailure(error, site, clock.now(), log) : error;
 }

@@ -3,10 +3,12 @@ import { InputError } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
 import { isSame, shortId } from '../pki/certificate.ts';
 import { whyForeign } from '../plan/serving/others-keys.ts';
+import type { Situation } from '../plan/situation.ts';
 import { observe } from '../reconcile/observe.ts';
 import type { Release } from '../reconcile/release.ts';
 import { deleteSecrets, findOurSecrets } from '../reconcile/remove.ts';
 import { whyImmutable } from '../secrets/immutable.ts';
+import type { Secret } from '../secrets/secret.ts';
 import { handOverBundles, handOverSecret } from './hand-over.ts';
 import { listSecrets, listsSecret, type Revision } from './helm-history.ts';
 import { movePods, situationOf } from './move-pods.ts';
@@ -28,6 +30,15 @@ export interface Handover {
   needsMove: boolean;
 }
 
+function whyNotMove(situation: Situation, servingSecret: Secret | undefined): string | undefined {
+  const [blocker] = situation.blockers;
+  return (
+    whyForeign(situation)?.message ??
+    (servingSecret?.immutable ? whyImmutable(servingSecret, situation.settings) : undefined) ??
+    (blocker && `${blocker} cannot be given the next CA. See why with status, and mend that first.`)
+  );
+}
+
 /** Throws unless the next manifests can take over without a refused request. */
 export async function checkHandover(release: Release, manifests: NextManifests): Promise<Handover> {
   const { settings } = release;
@@ -38,19 +49,14 @@ export async function checkHandover(release: Release, manifests: NextManifests):
     );
   }
   const { observed, servingSecret } = await observe(release);
+  const { serving } = observed;
   const situation = situationOf(release, observed);
   const next = nextCertificate(manifests, situation);
-  const isStored = isSame(observed.serving?.chain?.[0], next.chain[0]) && !observed.serving?.fault;
-  if (!isStored) {
-    const [blocker] = situation.blockers;
-    const why =
-      whyForeign(situation)?.message ??
-      (servingSecret?.immutable ? whyImmutable(servingSecret, settings) : undefined) ??
-      (blocker && `${blocker} cannot be given the next CA. See why with status, and mend that first.`);
-    if (why) throw new InputError(why);
-  }
+  const isStored = isSame(serving?.chain?.[0], next.chain[0]) && !serving?.fault;
+  const why = isStored ? undefined : whyNotMove(situation, servingSecret);
+  if (why) throw new InputError(why);
   // Our mark stays until the pods have moved, so it also shows a move that was interrupted.
-  return { release, next, needsMove: !isStored || observed.serving?.marks === 'issued' };
+  return { release, next, needsMove: !isStored || serving?.marks === 'issued' };
 }
 
 async function deleteOwnSecrets(release: Release): Promise<void> {

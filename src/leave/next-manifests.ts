@@ -90,7 +90,7 @@ export function nextCertificate(next: NextManifests, { settings, owned, now }: S
   if (!secret) {
     throw new InputError(
       `These manifests do not render Secret ${namespace}/${name}, so there is nothing to hand it over to. ` +
-        'Give those of a revision or chart that does.',
+        `Give those of a revision or chart that does, rendered with -n ${namespace}.`,
     );
   }
   const chain = readChain(secret);

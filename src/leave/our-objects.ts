@@ -73,6 +73,19 @@ function isOfThisRelease({ metadata, subjects = [], spec }: Bound, { helm, names
   return [metadata, ...subjects, spec?.paramRef].some((each) => each?.namespace === namespace);
 }
 
+async function listLabelled(
+  client: Client,
+  { group, resource, isClusterWide }: (typeof RESOURCES)[number],
+  where: Whereabouts,
+): Promise<Bound[] | undefined> {
+  const list = (namespace?: string): Promise<Bound[] | undefined> =>
+    listAll(client, { group, resource, namespace, labelSelector: selectorOf(where) }, (each: Bound) => [each]);
+  if (isClusterWide) return list();
+  // Roles for other clusters' kubeconfigs may be in any namespace.
+  const anywhere = group === RBAC ? await list() : undefined;
+  return anywhere ?? list(where.namespace);
+}
+
 /** `forbidden` has the resources that we may not list. */
 export async function findOurObjects(
   client: Client,
@@ -81,12 +94,9 @@ export async function findOurObjects(
   const objects = new Map<string, OurObject>();
   const forbidden: string[] = [];
   const boundNames = new Set<string>();
-  for (const { group, resource, isClusterWide, pause } of RESOURCES) {
-    const list = (namespace?: string): Promise<Bound[] | undefined> =>
-      listAll(client, { group, resource, namespace, labelSelector: selectorOf(where) }, (each: Bound) => [each]);
-    // Roles for other clusters' kubeconfigs may be in any namespace.
-    const anywhere = isClusterWide === true || group === RBAC ? await list() : undefined;
-    const listed = anywhere ?? (isClusterWide ? undefined : await list(where.namespace));
+  for (const kind of RESOURCES) {
+    const { group, resource, pause } = kind;
+    const listed = await listLabelled(client, kind, where);
     if (!listed) forbidden.push(resource);
     for (const object of listed?.filter(isOfOurChart) ?? []) {
       const { name, namespace, uid = name } = object.metadata;

@@ -55,14 +55,18 @@ function store(
   return writeSecret(client, ref, old, content);
 }
 
+/** Saves the keys of others that `step` is about to overwrite. */
+async function keepKeys(release: Release, { caSecret, servingSecret }: Snapshot, step: Step): Promise<void> {
+  if ('keep' in step && step.keep.length > 0 && servingSecret)
+    await store(release, caRef(release.settings), caSecret, encodeKeptKeys(servingSecret, step.keep));
+}
+
 async function write(
   release: Release,
   { caSecret, servingSecret, bundleSecret }: Snapshot,
   step: Step,
 ): Promise<unknown> {
   const { client, settings } = release;
-  if ('keep' in step && step.keep.length > 0 && servingSecret)
-    await store(release, caRef(settings), caSecret, encodeKeptKeys(servingSecret, step.keep));
   switch (step.action) {
     case 'StoreTrust': {
       const { newCa } = step;
@@ -108,6 +112,7 @@ export async function recordEvent(release: Release, note: EventNote): Promise<vo
 }
 
 export async function applyStep(release: Release, snapshot: Snapshot, step: Step): Promise<void> {
+  await keepKeys(release, snapshot, step);
   await write(release, snapshot, step);
   const { action, object } = step;
   if (action === 'PatchBundle') release.memory.patchedAt = release.now();

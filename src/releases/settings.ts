@@ -75,11 +75,13 @@ function renewalGapOf(schedule: string | undefined, log: Log): number | undefine
   return gap;
 }
 
-async function inheritedSettings(search: Search, found: FoundRelease, runner: Runner | undefined): Promise<Settings> {
-  const { flags, log } = search;
-  const { namespace, secret } = found;
-  const ofRelease = runner?.values ?? {};
-  const releaseCaName = new FlagReader(ofRelease).optional('ca-secret', objectName) ?? `${secret}-ca`;
+async function readRecord(
+  search: Search,
+  { namespace, secret }: FoundRelease,
+  runner: Runner | undefined,
+): Promise<{ caName: string; recorded: ReturnType<typeof recordIn> }> {
+  const { flags } = search;
+  const releaseCaName = new FlagReader(runner?.values ?? {}).optional('ca-secret', objectName) ?? `${secret}-ca`;
   const caName = flags.optional('ca-secret') ?? releaseCaName;
   const { client } = search.connect();
   // A denied read is left to the observation, which reports it in its turn.
@@ -89,6 +91,13 @@ async function inheritedSettings(search: Search, found: FoundRelease, runner: Ru
       `--ca-secret ${caName} holds no record, and the release's is ${releaseCaName}. Leave the flag out.`,
     );
   }
+  return { caName, recorded };
+}
+
+async function inheritedSettings(search: Search, found: FoundRelease, runner: Runner | undefined): Promise<Settings> {
+  const { flags, log } = search;
+  const { namespace, secret } = found;
+  const { caName, recorded } = await readRecord(search, found, runner);
 
   const keepsIssuer = !namesIssuer(flags.given) && flags.given.provided === undefined;
   if (keepsIssuer && recorded && !ISSUERS[recorded.issuer.type].makesCa) {
@@ -96,7 +105,7 @@ async function inheritedSettings(search: Search, found: FoundRelease, runner: Ru
     log.info(`Keeping the issuer that Secret ${namespace}/${caName} records: ${flag}.`);
   }
 
-  const merged = flags.with(inherit({ ...flags.given, namespace, secret }, ofRelease, recorded ?? {}));
+  const merged = flags.with(inherit({ ...flags.given, namespace, secret }, runner?.values ?? {}, recorded ?? {}));
   const settings = checkTogether(readSettings(merged, namespace));
   const schedule = flags.optional('renewal') ?? liveRenewal(found) ?? merged.optional('renewal');
   return { ...settings, keepsIssuer, renewalGap: renewalGapOf(schedule, log) };

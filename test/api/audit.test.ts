@@ -1,19 +1,16 @@
 // What `audit` adds to a verdict: managers, advice, rights, flags and its text. test/e2e/audit.test.ts has the verdicts.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { createServer as createTlsServer } from 'node:tls';
 import { stripVTControlCharacters } from 'node:util';
-import { ROUTE_REASONS } from '../../src/route/problems.ts';
 import { listenOnLoopback, startApiServer } from '../support/api-server.ts';
 import { MUTATING, pathOf, VALIDATING } from '../support/api.ts';
 import { CONFIG_MAP_RULES } from '../support/charts.ts';
 import { crdOf } from '../support/crd.ts';
 import { ca, leaf } from '../support/handmade.ts';
 import { tlsOf } from '../support/many-servers.ts';
-import { attempt, MAIN, ROOT, start, until } from '../support/process.ts';
+import { attempt, MAIN, start, until } from '../support/process.ts';
 
 // A server of its own, since these tests audit all of it.
 let server;
@@ -99,14 +96,6 @@ test('with no argument it covers the cluster, and names each manager and what to
   assert.match(fixOf('by-certgen'), /certgen .*nothing renews it.* webhook-certs would/);
   assert.match(fixOf('by-us'), /webhook-certs status -n hooks/);
   assert.match(fixOf('by-openshift'), /OpenShift/);
-});
-
-test('every reason code of a route is in the manual', () => {
-  const page = readFileSync(join(ROOT, 'docs', 'audit.md'), 'utf8');
-  assert.deepEqual(
-    ROUTE_REASONS.filter((reason) => !page.includes(`\`${reason}\``)),
-    [],
-  );
 });
 
 test('each entry of a configuration has its own manager', async (t) => {

@@ -15,6 +15,9 @@ import { openRelease } from '../releases.ts';
 import { table } from '../text.ts';
 
 const USAGE = 'helm get manifest RELEASE -n NS --revision 1 | webhook-certs leave RELEASE -n NS';
+const UNLESS_REUSED =
+  'These manifests are no revision of the release, so Helm will render them again. Unless the chart reuses its Secret ' +
+  'with lookup, that makes another certificate, and requests are refused until the pods have it.';
 
 async function readInput({ words: [name = ''], flags, stop }: Invocation): Promise<{ name: string; text: string }> {
   if (!objectName.test(name)) throw new InputError(`leave needs the name of the Helm release, as in: ${USAGE}`);
@@ -70,6 +73,8 @@ export const leave: Command = {
     if (forbidden.length > 0)
       log.warn(`Some objects may be left behind, since you may not list ${forbidden.join(', ')}.`);
     const chores = choresOf(client, { where, handovers, objects, rollsBackFrom: revision && history[0] });
+
+    if (!revision) log.warn(UNLESS_REUSED);
 
     const dryRun = flags.isOn('dry-run');
     if (!dryRun) await doChores(invocation, chores);
