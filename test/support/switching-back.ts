@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { valuesFlags } from './charts.ts';
 import { startProbe } from './probe.ts';
-import { MAIN, start, until } from './process.ts';
+import { MAIN, run, start, until } from './process.ts';
 import { api } from './release.ts';
 import { rollingBack, Switching, withUs } from './switching.ts';
 
@@ -58,8 +58,11 @@ export function testRollingBack(helm) {
       await release.withoutRefusals(t, async () => {
         await release.rotateAway();
         const { code, output } = await release.tryRollback(version);
-        if (isClientSide) assert.match(output, /would put certificate \w+ back .* Upgrade with that revision's chart/);
-        else assert.equal(code, 0, output);
+        if (isClientSide) {
+          assert.match(output, /would put certificate \w+ back .* Upgrade with that revision's chart/);
+          const advice = /kubectl (delete secret [\w =,-]+)/.exec(output)[1];
+          await run('kubectl', advice.replace(/NS|RELEASE/g, release.name).split(' '));
+        } else assert.equal(code, 0, output);
         await release.upgrade(withUs(WATCHING));
       });
       const { data } = await release.secret();

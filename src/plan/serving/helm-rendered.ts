@@ -24,6 +24,8 @@ export function whyNotRestore(situation: Situation): Note | undefined {
   if (!why) return undefined;
   const message =
     `This revision would put certificate ${shortId(leaf)} back into Secret ${namespace}/${secret}, and the API ` +
-    `server would refuse it: ${why}. Upgrade with that revision's chart and values in place of the rollback.`;
+    `server would refuse it: ${why}. Upgrade with that revision's chart and values in place of the rollback. ` +
+    'Helm 3 first needs the record of this one gone: ' +
+    'kubectl delete secret -n NS -l owner=helm,name=RELEASE,status=pending-rollback';
   return { reason: 'Untrusted', message };
 }
