@@ -1,5 +1,6 @@
 // The values of our chart that do for a Certificate what cert-manager would.
 import { unique } from '../lists.ts';
+import { EXTENDED_USAGES } from '../settings/certificate-fields.ts';
 import { objectName } from '../settings/reader.ts';
 import type { Lifetime } from '../settings/settings.ts';
 import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
@@ -24,15 +25,6 @@ export const TARGET_LISTS: Record<TargetKind, string> = {
 };
 
 const DEFAULT_CA_VALIDITY = 3650 * DAY;
-const EXTENDED_USAGES = [
-  'server auth',
-  'client auth',
-  'code signing',
-  'email protection',
-  'timestamping',
-  'ocsp signing',
-  'any',
-];
 
 /** Leaves out what says nothing, so that the chart's defaults apply. */
 function compact(values: ValueMap): ValueMap {
@@ -63,7 +55,7 @@ function targetValues(calls: InjectedCall[]): ValueMap {
 
 /** With no extended usage, cert-manager's certificate is good for clients too. Ours is only if it says so. */
 function usagesOf({ spec: { usages } }: Leaf, hasPeers: boolean): string[] {
-  return hasPeers && !usages.some((usage) => EXTENDED_USAGES.includes(usage)) ? [...usages, 'client auth'] : usages;
+  return hasPeers && !EXTENDED_USAGES.some((usage) => usages.includes(usage)) ? [...usages, 'client auth'] : usages;
 }
 
 /** The Jobs must see that each Certificate is gone which an inject annotation may go on naming. */

@@ -9,6 +9,16 @@ export interface SubjectPart {
   value: string;
 }
 
+export const EXTENDED_USAGES = [
+  'server auth',
+  'client auth',
+  'code signing',
+  'email protection',
+  'timestamping',
+  'ocsp signing',
+  'any',
+] as const;
+
 /** cert-manager's names. `signing` is another name for `digital signature`. */
 export const USAGES = [
   'signing',
@@ -17,13 +27,7 @@ export const USAGES = [
   'key encipherment',
   'key agreement',
   'data encipherment',
-  'server auth',
-  'client auth',
-  'code signing',
-  'email protection',
-  'timestamping',
-  'ocsp signing',
-  'any',
+  ...EXTENDED_USAGES,
 ] as const;
 export type Usage = (typeof USAGES)[number];
 
