@@ -1,10 +1,14 @@
-// Every alert of the chart, judged by promtool. watch.test.ts has a real Prometheus scrape a real watch.
+// Every alert of the chart, judged by promtool, and a real Prometheus that scrapes a real watch.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { chartOf } from '../chart/support.ts';
 import { cronJobAt, DAY, HOUR, MINUTE, scraped, testRules } from '../support/alerts.ts';
+import { freePorts, writeFile } from '../support/api-server.ts';
 import { CHART, ofKind, render, renderError } from '../support/charts.ts';
 import { convert, objectsIn, renderShape, SHAPES } from '../support/convert.ts';
+import { start, temporaryFolder, until } from '../support/process.ts';
+import { Subject } from '../support/subject.ts';
+import { startWatch } from '../support/watch.ts';
 
 const ALERTS = { watch: { alerts: { enabled: true } } };
 const WITH_WATCH = { watch: { enabled: true, podMonitor: { enabled: true }, alerts: { enabled: true } } };
@@ -165,4 +169,36 @@ test('there are alerts only for what runs', async () => {
   assert.doesNotMatch((await render([WITH_WATCH, noCronJob])).text, /kube_cronjob/);
   assert.match(await renderError([ALERTS, noCronJob]), /no renewal to alert on. Set cronJob.enabled or watch.enabled/);
   assert.match(await renderError({ watch: { podMonitor: { enabled: true } } }), /Set watch.enabled/);
+});
+
+test("Prometheus scrapes a watch, and the chart's alerts judge what it reports", async (t) => {
+  const watch = await startWatch(t, await Subject.create());
+  // Under these values the real certificate, with a year left, is overdue; its CA is not.
+  const values = {
+    watch: { enabled: true, alerts: { enabled: true } },
+    certificate: { validity: '3000d', renewBefore: '800d' },
+  };
+  const [{ metadata, spec }] = ofKind(await render(values), 'PrometheusRule');
+  const config = {
+    global: { scrape_interval: '500ms', evaluation_interval: '500ms' },
+    rule_files: [writeFile(JSON.stringify(spec))],
+    scrape_configs: [
+      {
+        job_name: `${metadata.namespace}/${metadata.name}`,
+        static_configs: [{ targets: [`127.0.0.1:${watch.port}`] }],
+      },
+    ],
+  };
+  const address = `127.0.0.1:${(await freePorts(1))[0]}`;
+  const prometheus = start('prometheus', [
+    `--config.file=${writeFile(JSON.stringify(config))}`,
+    `--storage.tsdb.path=${temporaryFolder()}`,
+    `--web.listen-address=${address}`,
+  ]);
+  t.after(() => prometheus.child.kill('SIGKILL') && prometheus.done);
+  await until('the expiry alert alone', async () => {
+    const { rules } = (await (await fetch(`http://${address}/api/v1/rules`)).json()).data.groups[0];
+    const states = rules.map(({ health, state }) => `${health} ${state}`);
+    return !assert.deepEqual(states, ['ok pending', ...Array(4).fill('ok inactive')]);
+  });
 });

@@ -1,20 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { freePorts, startApiServer, writeFile } from '../support/api-server.ts';
-import { ofKind, render } from '../support/charts.ts';
+import { startApiServer } from '../support/api-server.ts';
 import { startProxy } from '../support/faulty-proxy.ts';
 import { makeCa } from '../support/pki.ts';
-import { logLines, start, temporaryFolder, until } from '../support/process.ts';
+import { logLines, until } from '../support/process.ts';
 import { sharedApi, Subject } from '../support/subject.ts';
-
-async function startWatch(t, subject, flags = []) {
-  const running = subject.start('watch', ['--metrics-port', '0', ...flags]);
-  t.after(() => running.child.kill('SIGKILL'));
-  const { port } = await until('its port', () => logLines(running.stderr)[0]);
-  const page = (path) => fetch(`http://127.0.0.1:${port}${path}`);
-  await until('it to be ready', async () => (await page('/readyz')).ok);
-  return Object.assign(running, { page, port });
-}
+import { startWatch } from '../support/watch.ts';
 
 /** Far under the five minutes after which it would wake by itself. */
 const untilMended = (subject) => until('the bundle', subject.bundle, { limit: 60_000 });
@@ -116,38 +107,6 @@ test('it stands back from a controller that fights it, names it, and comes back'
   assert.match(holds()[0].message, /Field manager "rival-injector" keeps overwriting it/);
   assert.ok(logLines(watch.stderr).filter(({ action }) => action === 'PatchBundle').length < 12);
   await until('our CA to be back', async () => (await subject.trusted()).length === 2);
-});
-
-test("Prometheus scrapes it, and the chart's alerts judge what it reports", async (t) => {
-  const watch = await startWatch(t, await Subject.create());
-  // Under these values the real certificate, with a year left, is overdue; its CA is not.
-  const values = {
-    watch: { enabled: true, alerts: { enabled: true } },
-    certificate: { validity: '3000d', renewBefore: '800d' },
-  };
-  const [{ metadata, spec }] = ofKind(await render(values), 'PrometheusRule');
-  const config = {
-    global: { scrape_interval: '500ms', evaluation_interval: '500ms' },
-    rule_files: [writeFile(JSON.stringify(spec))],
-    scrape_configs: [
-      {
-        job_name: `${metadata.namespace}/${metadata.name}`,
-        static_configs: [{ targets: [`127.0.0.1:${watch.port}`] }],
-      },
-    ],
-  };
-  const address = `127.0.0.1:${(await freePorts(1))[0]}`;
-  const prometheus = start('prometheus', [
-    `--config.file=${writeFile(JSON.stringify(config))}`,
-    `--storage.tsdb.path=${temporaryFolder()}`,
-    `--web.listen-address=${address}`,
-  ]);
-  t.after(() => prometheus.child.kill('SIGKILL') && prometheus.done);
-  await until('the expiry alert alone', async () => {
-    const { rules } = (await (await fetch(`http://${address}/api/v1/rules`)).json()).data.groups[0];
-    const states = rules.map(({ health, state }) => `${health} ${state}`);
-    return !assert.deepEqual(states, ['ok pending', ...Array(4).fill('ok inactive')]);
-  });
 });
 
 test('in place of the hooks, it is ready only while trust is whole', async (t) => {
