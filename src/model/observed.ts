@@ -77,6 +77,8 @@ export interface FailedTarget extends TargetWish {
   state: 'failed';
   reason: 'Forbidden' | 'Denied' | 'Unreachable' | 'TooLarge' | 'Contested' | 'BadKubeconfig';
   message: string;
+  /** Its kubeconfig Secret does not exist. */
+  lacksKubeconfig?: boolean;
 }
 
 export type Target = PresentTarget | FailedTarget | (TargetWish & { state: 'absent' });

@@ -94,7 +94,7 @@ export function previewPlan(start: Observed, settings: Settings, memory: RunMemo
     steps.push(...plan.steps);
     for (const step of plan.steps) observed &&= imagine(observed, step, now);
     if (!observed) break;
-    plan = makePlan(observed, atOnce, memory, now);
+    plan = makePlan(observed, atOnce, { ...memory, hasWritten: true }, now);
   }
   // The pods cannot have reloaded a certificate that is only imagined. A real run waits for them.
   const isIssued = steps.some(({ action }) => action === 'Issue');

@@ -12,6 +12,7 @@ import { hasLeft, ownedTargets, type OwnedTarget } from './targets/ownership.ts'
 /** What a run knows that the cluster does not. */
 export interface RunMemory {
   startedAt: number;
+  hasWritten?: boolean;
   /** When it last gave a target its bundle, which shows that targets are still being applied. */
   patchedAt?: number;
   /** Fingerprints that `rotate` was asked to replace. */

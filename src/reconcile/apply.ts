@@ -115,6 +115,7 @@ export async function applyStep(release: Release, snapshot: Snapshot, step: Step
   await keepKeys(release, snapshot, step);
   await write(release, snapshot, step);
   const { action, object } = step;
+  release.memory.hasWritten = true;
   if (action === 'PatchBundle') release.memory.patchedAt = release.now();
   for (const { reason, message } of step.notes) {
     const isWarning = WARNING_REASONS.includes(reason);

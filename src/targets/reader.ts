@@ -133,10 +133,10 @@ export class TargetReader {
   }
 
   async #read(client: Client | undefined, wish: TargetWish): Promise<Target> {
-    if (!client && wish.named)
-      throw new InputError(
-        `Secret ${wish.ref.cluster ?? ''} does not exist. Create it with that cluster's kubeconfig.`,
-      );
+    if (!client && wish.named) {
+      const message = `Secret ${wish.ref.cluster ?? ''} does not exist. Create it with that cluster's kubeconfig.`;
+      return { ...wish, state: 'failed', reason: 'BadKubeconfig', message, lacksKubeconfig: true };
+    }
     const cached = this.#large.get(targetName(wish.ref));
     if (client && cached && (await isUnchanged(client, cached))) return { ...cached, ...wish };
     const object = await client?.get<TargetObject>(targetPath(wish.ref));

@@ -93,10 +93,11 @@ test('a kubeconfig that would run a program or read a file is refused, and the r
   const trace = join(temporaryFolder(), 'ran');
   const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: 'touch', args: [trace] };
   await subject.addSecret('edge', { kubeconfig: kubeconfigText(inlineCluster(edge.api), { exec }) });
-  const refusal = /Secret \S+\/edge, key kubeconfig, is refused: it sets exec, but may not run programs or read files/;
-  const flags = ['--remote-kubeconfig-secret', 'edge'];
-  assert.match(await subject.refuses(flags), refusal, 'by hand, where it may be a slip');
-  assert.match((await subject.run('reconcile', [...flags, '--phase', 'routine'], { code: 2 })).stderr, refusal);
+  const { stderr } = await subject.run('reconcile', ['--remote-kubeconfig-secret', 'edge'], { code: 2 });
+  assert.match(
+    stderr,
+    /Secret \S+\/edge, key kubeconfig, is refused: it sets exec, but may not run programs or read files/,
+  );
   assert.ok(!existsSync(trace));
   await subject.verify();
 });

@@ -56,7 +56,7 @@ const STATES = {
       '--url=https://127.0.0.1:1',
     );
     await subject.addSecret('edge', { kubeconfig: 'not a kubeconfig' });
-    await write('reconcile --phase routine', [1, 2]);
+    await write('reconcile', [1, 2]);
     await write('rotate --ca', [1, 2]);
     assert.ok((await subject.caSecret()).data['previous-ca.key']);
     return { codes: [1, 2] };

@@ -196,8 +196,8 @@ for (const released of RELEASED) {
       const [before, after] = await Promise.all(
         [released, WORKING_TREE].map((each) => startOn(each, subject, 'reconcile', flags).done),
       );
-      // A finding about the cluster shows that the run got past its flags.
-      for (const { stdout, output } of [before, after]) assert.match(stdout, /Secret \S+absent does not exist/, output);
+      // A plan shows that the run got past its flags.
+      for (const { stdout, output } of [before, after]) assert.match(stdout, /StoreTrust/, output);
       assert.equal(after.code, before.code, after.output);
     });
 

@@ -57,6 +57,15 @@ test("a fault of the release's own does not keep a person from repairing the res
   await subject.verify();
 });
 
+test('a first run by hand serves the targets that exist, and fails over the one that does not', async () => {
+  const subject = await Subject.create();
+  const flags = ['--mutating-webhook', 'later', '--target-wait', '0s'];
+  const planned = await subject.run('reconcile', [...flags, '--dry-run'], { code: 1 });
+  assert.ok(planned.steps.some((step) => step.startsWith('Issue')));
+  assert.match((await subject.run('reconcile', flags, { code: 1 })).stderr, /later does not exist/);
+  await subject.verify();
+});
+
 test('cleanup on a live release asks on a terminal, and elsewhere says how to undo it', async () => {
   const subject = await installed();
   const words = ['cleanup', '-n', subject.name, '--secret', 'tls'];

@@ -10,6 +10,9 @@ import { ourEntries } from './ownership.ts';
 
 const isAmong = (refs: TargetRef[], ref: TargetRef): boolean => refs.map(targetName).includes(targetName(ref));
 
+const isMissing = (target: Target): boolean =>
+  target.state === 'absent' || (target.state === 'failed' && target.lacksKubeconfig === true);
+
 /** The findings about `target` that a flag would have caused. */
 function reasonsToStop(target: Target, { settings, observed }: Situation): Reason[] {
   const { typed } = settings;
@@ -20,15 +23,17 @@ function reasonsToStop(target: Target, { settings, observed }: Situation): Reaso
     ? typed.remote.kubeconfigSecrets.includes(ref.cluster) ||
       isAmong(typed.remote.targets, { ...ref, cluster: undefined })
     : isAmong(typed.targets, ref);
-  // A first run may come before its targets do.
-  if (isTyped && !isRecorded)
-    return ['ForeignTarget', 'BadKubeconfig', ...(observed.trust ? ['TargetMissing' as const] : [])];
+  if (isTyped && !isRecorded) {
+    // A first run may come before the objects that it names.
+    return observed.trust && isMissing(target) ? ['TargetMissing', 'BadKubeconfig'] : ['ForeignTarget'];
+  }
   const hasMovedAway = isRecorded && target.state === 'present' && ourEntries(target, settings, observed).length === 0;
   return typed.service && !hasMovedAway ? ['ForeignTarget'] : [];
 }
 
 export function whyMistyped(situation: Situation): Finding | undefined {
-  const { observed } = situation;
+  const { observed, memory } = situation;
+  if (memory.hasWritten) return undefined;
   for (const target of observed.targets.filter(({ named }) => named)) {
     const reasons = reasonsToStop(target, situation);
     const alone = { ...situation, observed: { ...observed, targets: [target] } };
