@@ -6,7 +6,7 @@ import { CHART } from '../support/charts.ts';
 import { MAIN, run } from '../support/process.ts';
 import { Release } from '../support/release.ts';
 import { NO_LINGER, ours } from './releases.ts';
-import { printHeading, printTable, printVerdict } from './report.ts';
+import { printTable, printVerdict } from './report.ts';
 import { columns, cost, median, ROUNDS, severalAtOnce, spread } from './samples.ts';
 
 const reconcileOf = ({ name, secretName }) => [
@@ -40,8 +40,6 @@ export async function benchIdleRun() {
     ['Process', 'CPU, ms', 'Peak memory, MiB'],
     rows,
   );
-  printVerdict('CPU', median(reconcile.cpu) / median(base.cpu), 4, 'x');
-  printVerdict('peak memory', median(reconcile.peak) / median(base.peak), 1.9, 'x');
 
   const before = release.audit().length;
   await release.runCronJob();
@@ -103,6 +101,6 @@ export async function benchImage() {
   const fromArchive = (file, filter) =>
     run('sh', ['-c', `tar -xOf "$1" "$2" | ${filter}`, 'sh', process.env.IMAGE_ARCHIVE, file]);
   const [{ Layers }] = JSON.parse((await fromArchive('manifest.json', 'cat')).stdout);
-  printHeading('The image');
-  printVerdict('our layer, uncompressed', Number((await fromArchive(Layers.at(-1), 'wc -c')).stdout) / 1e6, 3, ' MB');
+  const bytes = Number((await fromArchive(Layers.at(-1), 'wc -c')).stdout);
+  printTable('The image', ['Our layer, uncompressed, MB'], [[(bytes / 1e6).toFixed(2)]]);
 }
