@@ -18,8 +18,6 @@ export interface Manifest {
   annotations: ValueMap;
   content: ValueMap;
   document: Document;
-  /** Kept if the document is likely to be edited, which spares reading it again. */
-  tree: Tree | undefined;
   /** Its place in the document: empty, unless it is an item of a list. */
   path: Path;
   /** The chart's file that `helm template` names above it, or empty. */
@@ -50,10 +48,10 @@ export const WAY_OUT = "Switch that off in the chart's values, or keep cert-mana
 
 export function manifestsIn(
   content: ValueMap,
-  { document, tree, path, source }: Pick<Manifest, 'document' | 'tree' | 'path' | 'source'>,
+  { document, path, source }: Pick<Manifest, 'document' | 'path' | 'source'>,
   list?: Manifest,
 ): Manifest[] {
-  const place = { document, tree, path, source };
+  const place = { document, path, source };
   // The items of a typed list, such as a CertificateList, may leave their type out.
   const [version = '', group = ''] = asText(content.apiVersion).split('/').reverse();
   const manifest = {
@@ -94,12 +92,12 @@ export function readManifests(documents: Document[], report: Report): Manifest[]
     source = /^# Source: (.*)/.exec(text)?.[1] ?? source;
     const tree = parse(text, document.line, report);
     const value = tree ? toValue(tree) : null;
-    if (!tree || value === null) return [];
+    if (value === null) return [];
     if (!isMap(value)) {
       const found = Array.isArray(value) ? 'an array. Put its items under "items" of a "kind: List"' : 'plain text';
       throw new InputError(`Line ${document.line} of the input starts no Kubernetes object, but ${found}.`);
     }
-    return manifestsIn(value, { document, tree: CERT_MANAGER.test(tree.text) ? tree : undefined, path: [], source });
+    return manifestsIn(value, { document, path: [], source });
   });
 }
 

@@ -53,7 +53,8 @@ export function assemble(
     );
     if (paths.length === 0) return [document];
     if (paths.some((path) => path.length === 0)) return [];
-    const tree = removals[0]?.[0].tree ?? parseTree(document.body.toString());
+    // Parsed anew, since keeping every document's tree would take far more memory than the text.
+    const tree = parseTree(document.body.toString());
     return [{ ...document, body: Buffer.from(removeFrom(tree, paths)) }];
   };
   const place = placeForOurs(documents, manifests);
