@@ -39,8 +39,14 @@ export function ours(helm, values = {}) {
   return tracked(Release.alone(undefined, helm, { webhook, ...values }));
 }
 
+/** The last release's chart and Jobs, with the same server as all others, since Helm also waits for that to start. */
 export async function released(helm) {
-  return Object.assign(await ours(helm, { image: LAST_RELEASE.image }), { chart: LAST_RELEASE.chart });
+  const webhook = {
+    image: IMAGE_NAME,
+    args: ['serve', '--no-keep-alive', '--shutdown-delay=0s'],
+    readinessProbe: { httpGet: { path: '/readyz', port: 8080 }, periodSeconds: 2, timeoutSeconds: 3 },
+  };
+  return Object.assign(await ours(helm, { image: LAST_RELEASE.image, webhook }), { chart: LAST_RELEASE.chart });
 }
 
 /** The same server, with the `shape` "certgen" or "genCA". */
