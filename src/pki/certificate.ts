@@ -71,7 +71,8 @@ function wasSignedBy(x509: X509Certificate, details: Details | undefined, issuer
 function describe(x509: X509Certificate): Certificate {
   const issuers = new WeakMap<Certificate, boolean>();
   const { details, defect } = inspect(x509);
-  const { notBefore = x509.validFromDate.getTime(), notAfter = x509.validToDate.getTime() } = details ?? {};
+  // Not validFromDate and validToDate, which give a random time for an impossible date.
+  const { notBefore = Date.parse(x509.validFrom), notAfter = Date.parse(x509.validTo) } = details ?? {};
   const certificate: Certificate = {
     pem: x509.toString(),
     fingerprint: x509.fingerprint256.replaceAll(':', '').toLowerCase(),

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import { createPrivateKey } from 'node:crypto';
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { decodeIssuerSecret } from '../../src/issuers/ca.ts';
@@ -8,6 +10,7 @@ import { MAX_PEM_BYTES, PemError } from '../../src/pki/pem.ts';
 import { keyToPem, readPrivateKey } from '../../src/pki/private-key.ts';
 import { encode } from '../support/api.ts';
 import { makeCa } from '../support/pki.ts';
+import { ROOT } from '../support/process.ts';
 
 const SEEDED = { seed: 5280, numRuns: 300 };
 const root = await makeCa({ key: 'rsa' });
@@ -121,3 +124,13 @@ for (const [read, input, expected] of MISTAKES) {
 
 test('a text of exactly the limit is read', () =>
   assert.equal(readCertificates(Buffer.from(root.cert.padEnd(MAX_PEM_BYTES))).length, 1));
+
+test('an impossible date is refused every time that it is read', () => {
+  const { raw } = new X509Certificate(readFileSync(join(ROOT, 'test/fixtures/month-13.pem')));
+  for (let count = 0; count < 5000; count++) {
+    // Another signature each time, so that no result comes from the cache.
+    raw.writeUInt16BE(count, raw.length - 2);
+    const pem = new X509Certificate(raw).toString();
+    assert.throws(() => readCertificates(Buffer.from(pem)), /impossible date/);
+  }
+});
