@@ -6,7 +6,7 @@ import { CHART } from '../support/charts.ts';
 import { MAIN, run } from '../support/process.ts';
 import { Release } from '../support/release.ts';
 import { NO_LINGER, ours } from './releases.ts';
-import { printTable, printVerdict } from './report.ts';
+import { printHeading, printTable, printVerdict } from './report.ts';
 import { columns, cost, median, ROUNDS, severalAtOnce, spread } from './samples.ts';
 
 const reconcileOf = ({ name, secretName }) => [
@@ -101,6 +101,6 @@ export async function benchImage() {
   const fromArchive = (file, filter) =>
     run('sh', ['-c', `tar -xOf "$1" "$2" | ${filter}`, 'sh', process.env.IMAGE_ARCHIVE, file]);
   const [{ Layers }] = JSON.parse((await fromArchive('manifest.json', 'cat')).stdout);
-  const bytes = Number((await fromArchive(Layers.at(-1), 'wc -c')).stdout);
-  printTable('The image', ['Our layer, uncompressed, MB'], [[(bytes / 1e6).toFixed(2)]]);
+  printHeading('The image');
+  printVerdict('our layer, uncompressed', Number((await fromArchive(Layers.at(-1), 'wc -c')).stdout) / 1e6, 3, ' MB');
 }
