@@ -149,11 +149,13 @@ test('a leaked CA is not trusted again when an old Secret comes back', async () 
     /Leaked CA \w+ is still trusted.*--drop-unseen/,
   );
   await subject.reconcile('--drop-unseen');
-  const trusted = await subject.trusted();
-  await restoreSecret(subject.objects, old);
-  await subject.setBundle(bundle + (await subject.bundle()));
-  assert.deepEqual((await subject.reconcile()).steps, ['PatchBundle BundleDrift', 'Issue Untrusted']);
-  assert.deepEqual([await subject.trusted(), trusted.length], [trusted, 1]);
+  const [trusted, current] = [await subject.trusted(), await subject.bundle()];
+  for (const inEitherOrder of [bundle + current, current + bundle]) {
+    await restoreSecret(subject.objects, old);
+    await subject.setBundle(inEitherOrder);
+    assert.deepEqual((await subject.reconcile()).steps, ['PatchBundle BundleDrift', 'Issue Untrusted']);
+    assert.deepEqual([await subject.trusted(), trusted.length], [trusted, 1]);
+  }
 });
 
 test('a token rotates once, also when a rollback brings an older one back', async () => {

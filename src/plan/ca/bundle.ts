@@ -34,9 +34,11 @@ export function listIds(cas: readonly Pick<Certificate, 'fingerprint'>[]): strin
 
 export function planBundles(state: TrustState, situation: Situation): Outcome {
   const trusted = trustedCas(state).map(shortId).join();
-  // Helm may have rendered the same CAs in other bytes, and a write would make the field ours.
+  // The same CAs in other bytes are left to the plan that has seen the pods. They stay if Helm rendered them, since a
+  // write would make the field ours.
+  const onlyCasCount = situation.observed.pods.isSkipped === true || isAsHelmLeftIt(state, situation);
   const isInPlace = (entry: Entry, { caBundle }: Bundle): boolean =>
-    caBundle === (isAsHelmLeftIt(state, situation) ? encodeBundle(entry.cas).caBundle : entry.caBundle);
+    caBundle === (onlyCasCount ? encodeBundle(entry.cas).caBundle : entry.caBundle);
   const steps = situation.owned.flatMap(({ target, entries }): Step[] => {
     const changes = entries
       .map((entry) => ({ entry, ...bundleFor(entry.cas, state, situation) }))
