@@ -1,4 +1,4 @@
-// The only module that loads the ASN.1 libraries. Import it on demand: most runs issue nothing.
+// Makes keys, and signs certificates.
 import {
   createPrivateKey,
   createPublicKey,

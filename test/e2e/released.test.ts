@@ -3,10 +3,13 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { IMAGE } from '../support/charts.ts';
 import { run, until, VERSION } from '../support/process.ts';
-import { Release, SLOW_TO_END } from '../support/release.ts';
+import { Release } from '../support/release.ts';
 import { assertKeeps, fieldsOf, parentWith, RELEASED, WORKING_TREE } from '../support/released.ts';
 
 const VALUES = { ca: { overlap: '1h' }, jobs: { linger: '0s' } };
+
+// These upgrades replace the pods, and on a busy node kube-proxy may route to an old one for more than 5 s.
+const SLOW_TO_END = { args: ['--no-keep-alive', '--shutdown-delay=15s'] };
 
 // `valuesFor` puts our values where that chart takes them.
 const SHAPES = {

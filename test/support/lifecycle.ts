@@ -7,14 +7,14 @@ import { CHART } from './charts.ts';
 import { verifyStrictly } from './pki.ts';
 import { attempt, logLines, until } from './process.ts';
 import { publishChart } from './registry.ts';
-import { Release, SLOW_TO_END } from './release.ts';
+import { Release } from './release.ts';
 
 const untilLeftovers = (release, expected) =>
   until('the leftovers', async () => !assert.deepEqual(await release.leftovers(), expected), { every: 1000 });
 
 export function testLifecycle(helm) {
   test(`${helm}: the life of a release`, async (t) => {
-    const release = await Release.alone(t, helm, { webhook: SLOW_TO_END });
+    const release = await Release.alone(t, helm);
     const webhooks = [release.webhook('first'), release.webhook('changer', { type: 'mutating', path: '/mutate' })];
     release.baseValues.push({ webhooks });
     release.chart = `${await publishChart(t, helm)}/webhook-certs`;

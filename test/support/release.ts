@@ -14,9 +14,6 @@ export const api = connect();
 /** Half a day away. The default is a time of day that depends on the name, and may fall in the middle of a test. */
 export const distantCronJob = () => ({ schedule: `0 ${(new Date().getHours() + 12) % 24} * * *` });
 
-/** For pods that are replaced under the probe: on a busy node, kube-proxy may route to an old one for more than 5 s. */
-export const SLOW_TO_END = { args: ['--no-keep-alive', '--shutdown-delay=15s'] };
-
 export class Release {
   /** The release, its namespace, its Service and its configurations all have this name. */
   name;
