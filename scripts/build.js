@@ -5,10 +5,10 @@ import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
 
 /** The text of each file of the chart, which `convert` renders. */
-function chartFiles() {
+function chartJson() {
   const paths = readdirSync('chart', { recursive: true }).filter((path) => statSync(join('chart', path)).isFile());
   const files = paths.sort().map((path) => [path.replaceAll(sep, '/'), readFileSync(join('chart', path), 'utf8')]);
-  return Object.fromEntries(files);
+  return JSON.stringify(Object.fromEntries(files));
 }
 
 const { metafile } = await build({
@@ -19,8 +19,14 @@ const { metafile } = await build({
   target: 'node24',
   // As CommonJS, the file runs under any name and in any folder.
   format: 'cjs',
+  // From a library's ES modules, esbuild leaves out what we do not use.
+  mainFields: ['module', 'main'],
   banner: { js: "'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
-  define: { 'import.meta.url': 'bundleUrl', CHART_FILES: JSON.stringify(chartFiles()) },
+  define: {
+    'import.meta.url': 'bundleUrl',
+    'process.env.NODE_ENV': '"production"',
+    CHART_JSON: JSON.stringify(chartJson()),
+  },
   metafile: true,
 });
 

@@ -4,6 +4,6 @@
 export type ChartFiles = Record<string, string>;
 
 /** Defined by scripts/build.js. */
-declare const CHART_FILES: ChartFiles;
+declare const CHART_JSON: string;
 
-export const chartFiles = (): ChartFiles => CHART_FILES;
+export const chartFiles = (): ChartFiles => JSON.parse(CHART_JSON) as ChartFiles;
