@@ -2,8 +2,12 @@
 import { InputError } from '../errors.ts';
 import type { Flag } from '../settings/flags.ts';
 
-/** yargs reads any value but "true" as false, so --dry-run=yes would write. */
 export function checkSwitches(args: string[], flags: Record<string, Flag>): void {
+  // yargs would give a negated flag the value "false", so --no-dns-name would add that name.
+  const negated = args.find((arg) => arg.startsWith('--no-') && flags[arg.slice('--no-'.length)]?.type === 'string');
+  if (negated)
+    throw new InputError(`${negated} is not valid: that flag takes a value, and is no switch. Leave it out.`);
+  // yargs reads any value but "true" as false, so --dry-run=yes would write.
   for (const [, name = '', value = ''] of args.map((arg) => /^--([^=]+)=(.*)$/.exec(arg) ?? [])) {
     if (flags[name]?.type === 'boolean' && !['true', 'false'].includes(value)) {
       throw new InputError(`--${name} ${JSON.stringify(value)} is not valid: give true, false, or no value.`);

@@ -17,10 +17,11 @@ const asJson = (clock: Clock): Logform.Format =>
   });
 
 /** Logs go to stderr, which leaves stdout to the result. */
-export function createLog(clock: Clock, level: string = 'info', style: string = 'auto'): Log {
+export function createLog(clock: Clock, level?: string, style: string = 'auto'): Log {
   const isText = style === 'auto' ? process.stderr.isTTY : style === 'text';
   const logger = createLogger({
-    level,
+    // A mistyped level must not hide the error that says so.
+    level: LOG_LEVELS.find((each) => each === level) ?? 'info',
     format: isText ? asText : asJson(clock),
     // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- winston types it as an interface
     transports: [new transports.Console({ stderrLevels: [...LOG_LEVELS] })],

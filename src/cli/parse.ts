@@ -36,7 +36,7 @@ function toOption(name: string, flag: Flag, { shows = [] }: Command): Options {
   return { describe, alias: short, type, choices, hidden, requiresArg: type === 'string', defaultDescription };
 }
 
-function usageOf({ name, argument }: Command): string {
+export function usageOf({ name, argument }: Command): string {
   return argument ? `${name} [${argument.name}${argument.isList ? '..' : ''}]` : name;
 }
 
@@ -64,7 +64,7 @@ function toCommandLine(command: Command, parsed: FlagValues & { _: unknown[] }, 
     command,
     flags: new FlagReader(given, defaultsOf(flags)),
     words,
-    fault: fault ?? whyTooMany(command, words),
+    fault: fault ? `${fault}. See ${PROGRAM} ${command.name} --help.` : whyTooMany(command, words),
   };
 }
 
@@ -84,7 +84,7 @@ export function parseCommandLine(typed: string[]): CommandLine | undefined {
     .parserConfiguration(PARSER_CONFIGURATION)
     .exitProcess(false)
     .fail((message) => {
-      fault ??= `${message.replace(/\s+/g, ' ')}. See ${PROGRAM} --help.`;
+      fault ??= message.replace(/\s+/g, ' ');
     });
   // A switch may stand before the command, and must not take that for its value.
   for (const [name, { type }] of Object.entries(ALL_FLAGS))

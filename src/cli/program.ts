@@ -14,6 +14,9 @@ import { parseCommandLine, type CommandLine } from './parse.ts';
 /** The chart writes a Job's flags, so only another version of the program would refuse them. */
 const OLD_IMAGE_HINT = `This image is version ${VERSION}, and may be older than its chart: check image.tag and image.digest.`;
 
+const stackLines = (thrown: unknown): string[] =>
+  thrown instanceof Error && thrown.stack ? thrown.stack.split(/\n(?= +at )/) : [];
+
 function invocationOf({ command, flags, words }: CommandLine, clock: Clock, stop: AbortSignal): Invocation {
   const log = createLog(clock, flags.optional('log-level'), flags.optional('log-format'));
   let connection: Connection | undefined;
@@ -36,7 +39,7 @@ export async function runProgram(args: string[], stop: AbortSignal): Promise<End
     const error = invocation ? await recordJobFailure(invocation, thrown) : thrown;
     // Last but for the stack, since the end of the log becomes the container's termination message.
     log.error(messageOf(error));
-    if (thrown instanceof Error) log.debug(thrown.stack ?? '');
+    for (const line of stackLines(thrown)) log.debug(line);
     return { code: exitCodeOfError(error), hasTimedOut: error instanceof TimeoutError };
   }
 }

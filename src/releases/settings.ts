@@ -119,7 +119,8 @@ export async function settingsOf(search: Search, found: FoundRelease): Promise<S
 
   const runner = bestRunner(runners);
   sayOrigin(log, given, runner, found);
-  if (whyMissing && !given.service) throw new InputError(`${whyMissing} To make a new one, give --service.`);
+  if (whyMissing && !given.service)
+    throw new InputError(`${whyMissing} To make a new one, run reconcile with --service.`);
   try {
     return { ...(await inheritedSettings(search, found, runner)), typed: given };
   } catch (error) {

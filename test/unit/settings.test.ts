@@ -55,6 +55,9 @@ test('wrong use exits with 2 before any cluster is looked for', async () => {
     [['reconcile', ...release, '--validating-webhok', 'x'], /Unknown argument: validating-webhok/],
     [['reconcile', ...release, '--overlap'], /Not enough arguments following: overlap/],
     [['reconcile', ...release, '--dry-run=yes'], /--dry-run "yes" is not valid/],
+    [['reconcile', ...release, '--no-dns-name'], /--no-dns-name is not valid: that flag takes a value/],
+    [['status', '--log-level', 'warning'], /log-level.*"warning".*"error", "warn", "info", "debug"/],
+    [['cleanup', 'my-release'], /Unknown argument: my-release. See webhook-certs cleanup --help/],
     [['status', ...release], /No kubeconfig found/],
     [['serve', '--cert-dir', env.HOME], /tls\.crt.*Mount the serving Secret/],
   ];
@@ -63,6 +66,12 @@ test('wrong use exits with 2 before any cluster is looked for', async () => {
     assert.equal(code, 2);
     assert.match(JSON.parse(stderr).message, expected);
   }
+});
+
+test('a stack trace has a line for each frame, with the names of the source', async () => {
+  const flags = ['--kubeconfig', '/no/such/file', '--log-level', 'debug', '--log-format', 'text'];
+  const { stderr } = await attempt(process.execPath, [MAIN, 'status', ...flags]);
+  assert.match(stderr, /^debug +at openCluster \(.*\)$/m);
 });
 
 test('logs are text on a terminal', async () => {
