@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { format, resolveConfig } from 'prettier';
 import { COMMANDS } from '../src/cli/commands/index.ts';
-import { LOG_FLAGS, RELEASE_FLAGS, type Flag } from '../src/settings/flags.ts';
+import { usageOf } from '../src/cli/parse.ts';
+import { CONNECTION_FLAGS, LOG_FLAGS, RELEASE_FLAGS, type Flag } from '../src/settings/flags.ts';
 
 const ROOT = join(import.meta.dirname, '..');
 const MARKER = '<!-- The rest is written by `npm run docs`. -->';
@@ -58,8 +59,8 @@ function values(): string {
 }
 
 function flagTable(flags: [string, Flag][]): string {
-  const rows = flags.map(([name, { describe, choices, default: fallback }]) => [
-    `\`--${name}\``,
+  const rows = flags.map(([name, { short, describe, choices, default: fallback }]) => [
+    `${short ? `\`-${short}\`, ` : ''}\`--${name}\``,
     [describe, choices && `One of ${choices.join(', ')}`, fallback && `Default: \`${fallback}\``]
       .filter(Boolean)
       .join('. '),
@@ -71,17 +72,24 @@ function flagTable(flags: [string, Flag][]): string {
 const COMMON = ['all-namespaces', 'dry-run', 'output'];
 
 function commands(): string {
-  const sections = COMMANDS.map(({ name, summary, flags }) => {
-    const own = Object.entries(flags).filter(([flag]) => !(flag in RELEASE_FLAGS) && !COMMON.includes(flag));
+  const releaseFlags: Record<string, Flag> = RELEASE_FLAGS;
+  const sections = COMMANDS.map((command) => {
+    const { name, summary, flags } = command;
+    const own = Object.entries(flags).filter(([key, flag]) => flag !== releaseFlags[key] && !COMMON.includes(key));
     const common = COMMON.filter((flag) => flag in flags).map((flag) => `\`--${flag}\``);
-    const taken = [...('service' in flags ? ['the release flags'] : []), ...common];
+    const taken = [
+      ...('context' in flags ? ['the connection flags'] : []),
+      ...('service' in flags ? ['the release flags'] : []),
+      ...common,
+    ];
     const takes = taken.length > 0 ? ` Takes ${new Intl.ListFormat('en-GB').format(taken)}.` : '';
-    return `## ${name}\n\n${summary}.${takes}${own.length > 0 ? `\n\n${flagTable(own)}` : ''}`;
+    return `## ${name}\n\n\`${usageOf(command)}\`: ${summary}.${takes}${own.length > 0 ? `\n\n${flagTable(own)}` : ''}`;
   });
   const all = Object.fromEntries(COMMANDS.flatMap(({ flags }) => Object.entries(flags)));
   const shared = {
     'Flags of several commands': Object.fromEntries(COMMON.map((flag) => [flag, all[flag]])),
-    'Release flags': RELEASE_FLAGS,
+    'Connection flags': CONNECTION_FLAGS,
+    'Release flags': Object.fromEntries(Object.entries(releaseFlags).filter(([key]) => !(key in CONNECTION_FLAGS))),
     'Flags of every command': LOG_FLAGS,
   };
   return [

@@ -24,7 +24,7 @@ test('the commands and flags in --help are those in the reference', async () => 
     /^ {2}(?:-\w, | {4})?--(?!help|version|show-hidden)([\w-]+)/gm,
   );
   assert.deepEqual(commands, found(read('docs/commands.md'), /^## ([a-z]+)$/gm));
-  assert.deepEqual(new Set(flags), new Set(found(read('docs/commands.md'), /^\| `--([\w-]+)`/gm)));
+  assert.deepEqual(new Set(flags), new Set(found(read('docs/commands.md'), /^\| (?:`-\w`, )?`--([\w-]+)`/gm)));
 });
 
 test('every reason code is explained', () => {

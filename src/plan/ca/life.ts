@@ -1,8 +1,10 @@
 // The life of a CA. Every transition is here, in the order in which it happens:
 //
-//   created, or given by the user ─► pending ⇄ published ─► signing
-//                                                              ▼
-//   seen in a bundle or the Secret ───────────────────────► found ─► retired ─► dropped
+//   created, or given by the user ─► pending ⇄ published ⇄ signing
+//                                                  ▼          ▼
+//                                dropped ◄───── retired ◄── found ◄─ seen in a bundle or the Secret
+//
+// When another CA takes over the signing, one whose key we hold goes on by "published", and any other by "found".
 //
 // A CA in a bundle that nothing is served under is unknown. It has no stage: it is never copied, and is dropped later.
 //

@@ -5,7 +5,7 @@ import { wantedCas, type Situation } from '../situation.ts';
 
 /** Where a CA is in its life. It is derived and never stored, since a restored record can be wrong. */
 export type CaStage =
-  | { is: 'found' } // trusted but not meant to sign: seen in a bundle or the Secret, or just replaced
+  | { is: 'found' } // trusted but not meant to sign: seen in a bundle or the Secret, or the user's previous CA
   | { is: 'pending' } // meant to sign, but not yet in every target
   | { is: 'published'; since: number; partly: boolean } // in every target, or in all that could be read
   | { is: 'signing' } // the serving Secret's certificate is under it
