@@ -4,6 +4,7 @@ import type { Client } from '../kube/client.ts';
 import { isSame, shortId } from '../pki/certificate.ts';
 import { whyForeign } from '../plan/serving/others-keys.ts';
 import type { Situation } from '../plan/situation.ts';
+import { readWorkload } from '../pods/workloads.ts';
 import { observe } from '../reconcile/observe.ts';
 import type { Release } from '../reconcile/release.ts';
 import { deleteSecrets, findOurSecrets } from '../reconcile/remove.ts';
@@ -39,6 +40,15 @@ function whyNotMove(situation: Situation, servingSecret: Secret | undefined): st
   );
 }
 
+async function checkTypedWorkloads({ client, settings: { namespace, typed } }: Release): Promise<void> {
+  for (const workload of typed?.restart ?? []) {
+    if (await readWorkload(client, namespace, workload)) continue;
+    throw new InputError(
+      `Namespace ${namespace} has no ${workload.kind}/${workload.name}. Give --restart the workload of the server's pods.`,
+    );
+  }
+}
+
 /** Throws unless the next manifests can take over without a refused request. */
 export async function checkHandover(release: Release, manifests: NextManifests): Promise<Handover> {
   const { settings } = release;
@@ -48,6 +58,7 @@ export async function checkHandover(release: Release, manifests: NextManifests):
         'webhookConfiguration.registerAfterReady off.',
     );
   }
+  await checkTypedWorkloads(release);
   const { observed, servingSecret } = await observe(release);
   const { serving } = observed;
   const situation = situationOf(release, observed);

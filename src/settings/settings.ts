@@ -109,7 +109,7 @@ export interface Settings {
   restart: WorkloadRef[];
 
   /** What a person's own flags name, as opposed to the release's. */
-  typed?: Pick<Settings, 'service' | 'targets' | 'remote'>;
+  typed?: Pick<Settings, 'service' | 'targets' | 'remote' | 'restart'>;
 
   /** Base64 of the certificates that Helm is about to write into the serving Secret. */
   restoredCertificate?: string;

@@ -44,6 +44,7 @@ test('leave checks its input before it writes, and reads manifests as Windows sa
     [manifests({ ...good, key: misnamed.key }), /In the input: .*belongs to no certificate/],
     [manifests(misnamed), /would refuse the certificate .*other\.example\.com/],
     [manifests(good, { bundle: stranger.cert }), /would refuse the certificate .*unknown authority/],
+    [manifests(good), /has no deployment\/sevrer/, ['demo', '--restart', 'deployment/sevrer']],
     [manifests(good), /No such release/, ['dmeo']],
     [manifests(good), /needs the name of the Helm release/, []],
   ]) {

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { until } from '../support/process.ts';
+import { valuesFlags } from '../support/charts.ts';
+import { attempt, until } from '../support/process.ts';
 import { Release } from '../support/release.ts';
+import { Switching, withUs } from '../support/switching.ts';
 
 const STUCK = { server: { NEVER_RELOAD: 'yes' } };
 const QUICK = { jobs: { linger: '0s', backoffLimit: 0 }, hooks: { waitForWebhook: true } };
@@ -77,3 +79,23 @@ for (const [kind, key, replicas] of [
     assert.deepEqual(rolls(release), [`patch ${key.toLowerCase()}`]);
   });
 }
+
+test('leave stops at a server that never reloads, and rolls it when told to', async (t) => {
+  const stuck = { subPaths: ['tls.crt', 'tls.key'] };
+  const release = await Switching.install(t, 'helm4', { ...stuck, ...withUs({ reload: { grace: '1s' } }) });
+  const flags = valuesFlags(...release.baseValues, stuck);
+  const { stdout: manifests } = await release.helm(['template', release.name, release.chart, ...flags]);
+  const before = await release.served();
+
+  await release.withoutRefusals(t, async () => {
+    const { code, output } = await release.leave(manifests, [], attempt);
+    assert.deepEqual([code, /give --restart/.test(output)], [1, true], output);
+    assert.deepEqual(await release.served(), before);
+    assert.ok(await release.caSecret());
+
+    await release.leave(manifests, ['--restart', `deployment/${release.name}`]);
+  });
+  assert.ok(manifests.includes((await release.secret()).data['tls.crt']));
+  await release.untilPodsServeSecret();
+  assert.equal(await release.caSecret(), undefined);
+});
