@@ -21,7 +21,7 @@ const LAYERS = {
   plan: ['issuers', ...BASE],
   releases: ['plan', 'issuers', 'secrets', 'targets', 'kube', ...BASE],
   reconcile: ['route', 'plan', 'issuers', 'secrets', 'targets', 'pods', 'kube', ...BASE],
-  leave: ['reconcile', 'releases', 'plan', 'secrets', 'targets', 'kube', ...BASE],
+  leave: ['reconcile', 'releases', 'plan', 'secrets', 'targets', 'pods', 'kube', ...BASE],
 };
 
 const importsPointOneWay = Object.entries(LAYERS).flatMap(([layer, allowed]) => {
