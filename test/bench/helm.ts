@@ -3,7 +3,7 @@ import { until } from '../support/process.ts';
 import { api } from '../support/release.ts';
 import { baseline, CHOSEN_HELMS, LAST_RELEASE, ours, released, removeLeftovers, SKIPPING } from './releases.ts';
 import { carryingOn, printTable, printVerdict } from './report.ts';
-import { median, ROUNDS, seconds, spread } from './samples.ts';
+import { mean, median, relativeError, ROUNDS, seconds, spread } from './samples.ts';
 
 /** An upgrade without Jobs takes about a second and varies most, so each round has several. */
 const CONTENDERS = {
@@ -52,16 +52,23 @@ async function measure(name, helm, times) {
   for (let count = 0; count < upgrades; count++) times.upgrade.push(await timeUpgrade(release));
 }
 
+/**
+ * By means, since the kubelet makes times come in steps of a second, and a median moves by a whole step or not at all.
+ * The standard error shows whether there were enough rounds.
+ */
+function compareWithLastRelease(what, times, before) {
+  const ratio = mean(times) / mean(before);
+  const error = ratio * Math.hypot(relativeError(times), relativeError(before));
+  const means = `means of ${mean(times).toFixed(2)} and ${mean(before).toFixed(2)} s`;
+  printVerdict(`${what}, to ${LAST_RELEASE.name} (${means}, standard error ${error.toFixed(3)}x)`, ratio, 1.05, 'x');
+}
+
 function printVerdicts({ hooks, released: before, certgen, 'no-hooks': noHooks, genca }) {
   const ratio = (times, base) => median(times) / median(base);
   if (hooks && before) {
-    for (const [what, field] of [
-      ['install', 'install'],
-      ['upgrade', 'upgrade'],
-      ['upgrade with skipWhenUnchanged', 'skipping'],
-    ]) {
-      printVerdict(`${what}, to ${LAST_RELEASE.name}`, ratio(hooks[field], before[field]), 1.05, 'x');
-    }
+    compareWithLastRelease('install', hooks.install, before.install);
+    compareWithLastRelease('upgrade', hooks.upgrade, before.upgrade);
+    compareWithLastRelease('upgrade with skipWhenUnchanged', hooks.skipping, before.skipping);
   }
   if (noHooks && certgen)
     printVerdict('install without hooks, to the certgen shape', ratio(noHooks.install, certgen.install), 0.8, 'x');
