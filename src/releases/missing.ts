@@ -60,7 +60,7 @@ export async function noSuchRelease(client: Client, wanted: Wanted, searched: Se
     );
   }
   if (namespace === undefined)
-    return new InputError(`No such release: there is none ${asked && `${asked} `}in any namespace.`);
+    return new InputError(`No such release: no namespace has a release${asked && ` ${asked}`}.`);
   const start = asked
     ? `No such release: ${asked} is not in namespace ${namespace}.`
     : 'No such release: its name or --secret is missing, or -n is wrong.';

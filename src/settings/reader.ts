@@ -81,7 +81,7 @@ export class FlagReader {
         const duration = parseDuration(text);
         return duration !== undefined && duration >= least && duration <= most;
       },
-      expected: `a duration from ${formatDuration(least)} to ${formatDuration(most)}, in s, m, h or d, such as 90s or 30d`,
+      expected: `a duration from ${formatDuration(least)} to ${formatDuration(most)}, in s, m, h or d, such as 90s or 1h`,
     });
     return parseDuration(value) ?? 0;
   }

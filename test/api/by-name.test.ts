@@ -61,6 +61,7 @@ test('a release is found by its name, and as the only one of its namespace', asy
         [['rotate', ...full], 2, exists],
         [['reconcile', ...full], 2, /No such release.*keeps this webhook with Secret tls/],
         [['status', 'demo', '-n', 'kube-public'], 2, /No such release.* Elsewhere: .*demo -n /],
+        [['status', 'dmeo', '-A'], 2, /No such release: no namespace has a release .{1,2}dmeo/],
         [['stauts', 'demo'], 2, /no command .{1,2}stauts/],
         [['status', '-n', ns, '--as', 'nobody'], 2, /you may not list CronJobs/],
         [['rotate', '-n', ns, '--ca', '--dry-run=server'], 0, /This was a dry run/],

@@ -74,6 +74,18 @@ test('a stack trace has a line for each frame, with the names of the source', as
   assert.match(stderr, /^debug +at openCluster \(.*\)$/m);
 });
 
+test('a duration that an error suggests is accepted', () => {
+  for (const flag of ['timeout', 'settle', 'target-wait', 'overlap', 'cert-validity']) {
+    assert.throws(
+      () => settingsWith({ [flag]: 'soon' }),
+      ({ message }) => {
+        for (const example of /such as (\w+) or (\w+)/.exec(message).slice(1)) settingsWith({ [flag]: example });
+        return true;
+      },
+    );
+  }
+});
+
 test('logs are text on a terminal', async () => {
   const { stdout } = await run('script', [
     '--quiet',

@@ -40,7 +40,7 @@
   "webhookName" (dict "pattern" (printf "%s(\\.%s){2,}" $label $label) "length" 253
     "give" "a domain of three parts or more, such as items.example.com, as the API server demands")
   "duration" (dict "pattern" "([0-9]{1,10}[smhd]){1,4}" "length" 44
-    "give" "a duration in s, m, h or d, such as 90s or 365d")
+    "give" "a duration in s, m, h or d, such as 90s or 1h")
 -}}
 {{- $format := get $formats (.format | default "object") -}}
 {{- $matches := regexMatch (printf "^(%s)$" $format.pattern) .value -}}
