@@ -2,8 +2,8 @@ apiVersion: v2
 name: webhook-certs
 description: TLS for a Kubernetes webhook, without cert-manager and without a refused request
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: '>=1.29.0-0'
 keywords: [webhook, admission, tls, certificates]
 annotations:
@@ -11,4 +11,4 @@ annotations:
   # An alias changes .Chart.Name, so the named templates know their own context by this.
   webhook-certs/chart: 'true'
   # The prefix of this version's internal templates.
-  webhook-certs/templates: webhook-certs.v0.2.0
+  webhook-certs/templates: webhook-certs.v0.3.0

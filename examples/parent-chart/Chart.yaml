@@ -4,5 +4,5 @@ description: A chart that keeps its own Deployment and webhook configuration, an
 version: 1.0.0
 dependencies:
   - name: webhook-certs
-    version: 0.2.0
+    version: 0.3.0
     repository: file://../../chart

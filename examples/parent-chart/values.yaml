@@ -1,5 +1,5 @@
 # Your server. The webhook-certs image runs an example one, given the argument "serve".
-image: example.com/webhook-certs:0.2.0
+image: example.com/webhook-certs:0.3.0
 nameOverride: ''
 fullnameOverride: ''
 namespaceOverride: ''

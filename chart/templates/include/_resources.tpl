@@ -1,49 +1,49 @@
 {{/* (context, dependency, parent, values): fills the context of a parent's include. */}}
-{{- define "webhook-certs.v0.2.0.prepareInclude" -}}
-{{- include "webhook-certs.v0.2.0.load" . -}}
-{{- include "webhook-certs.v0.2.0.expandAll" (dict "values" .context.values "dependency" .dependency) -}}
-{{- include "webhook-certs.v0.2.0.takePassedValues" . -}}
-{{- include "webhook-certs.v0.2.0.identify" .context -}}
-{{- include "webhook-certs.v0.2.0.identifyInclude" . -}}
+{{- define "webhook-certs.v0.3.0.prepareInclude" -}}
+{{- include "webhook-certs.v0.3.0.load" . -}}
+{{- include "webhook-certs.v0.3.0.expandAll" (dict "values" .context.values "dependency" .dependency) -}}
+{{- include "webhook-certs.v0.3.0.takePassedValues" . -}}
+{{- include "webhook-certs.v0.3.0.identify" .context -}}
+{{- include "webhook-certs.v0.3.0.identifyInclude" . -}}
 {{- end }}
 
 {{/*
 (context, dependency, parent, values): the same, but calls with equal values share one context, since a parent may ask
 for a clientConfig for each of many entries. It is not for `resources`, which changes its context.
 */}}
-{{- define "webhook-certs.v0.2.0.prepareIncludeOnce" -}}
+{{- define "webhook-certs.v0.3.0.prepareIncludeOnce" -}}
 {{- $inputs := list .parent.Chart.Name .parent.Chart.IsRoot .values .dependency.Values -}}
 {{- $key := print "webhookCertsPrepared " (toJson $inputs | sha256sum) -}}
 {{- if not (hasKey .dependency $key) -}}
-  {{- include "webhook-certs.v0.2.0.prepareInclude" . -}}
+  {{- include "webhook-certs.v0.3.0.prepareInclude" . -}}
   {{- $_ := set .dependency $key .context -}}
 {{- end -}}
 {{- $_ := set . "context" (get .dependency $key) -}}
 {{- end }}
 
 {{/* (context, dependency, parent): every object of the chart. A test holds this list to the chart's own files. */}}
-{{- define "webhook-certs.v0.2.0.resources" -}}
+{{- define "webhook-certs.v0.3.0.resources" -}}
 {{- $context := .context -}}
 {{- if $context.values.enabled -}}
-  {{- include "webhook-certs.v0.2.0.complete" $context -}}
-  {{- include "webhook-certs.v0.2.0.checkSoleKeeper" . -}}
+  {{- include "webhook-certs.v0.3.0.complete" $context -}}
+  {{- include "webhook-certs.v0.3.0.checkSoleKeeper" . -}}
   {{- range list
     "releaseAccount" "networkPolicies" "fillPolicy" "fillBridge" "guardPolicy"
     "preHook" "releaseJob" "postHook" "cronJob" "testPod" "unregisterHook" "cleanupHook"
     "watch" "podMonitor" "alerts"
     "formerSecret" "service" "server" "webhookConfigurations" "registrations" -}}
-    {{- include (print "webhook-certs.v0.2.0." .) $context -}}
+    {{- include (print "webhook-certs.v0.3.0." .) $context -}}
   {{- end -}}
   {{- "\n" -}}
 {{- end -}}
 {{- end }}
 
 {{/* (context, dependency, parent): fails if other Jobs of this release would undo the work of these. */}}
-{{- define "webhook-certs.v0.2.0.checkSoleKeeper" -}}
+{{- define "webhook-certs.v0.3.0.checkSoleKeeper" -}}
 {{- $context := .context -}}
 {{- $secret := print $context.namespace "/" $context.names.secret -}}
 
-{{- include "webhook-certs.v0.2.0.buildOwnContext" .dependency -}}
+{{- include "webhook-certs.v0.3.0.buildOwnContext" .dependency -}}
 {{- $own := .dependency.webhookCertsContext -}}
 {{- if and $own.modes (eq $own.namespace $context.namespace) -}}
   {{- $shared := "" -}}

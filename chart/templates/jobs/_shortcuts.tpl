@@ -4,11 +4,11 @@ When `lookup` finds nothing, as under `helm template`, every hook runs. Each pri
 */}}
 
 {{/* Whether the pre hook has nothing to prepare. */}}
-{{- define "webhook-certs.v0.2.0.isUnchanged" -}}
-{{- if and .values.hooks.skipWhenUnchanged .release.IsUpgrade (not (include "webhook-certs.v0.2.0.isRetry" .)) -}}
+{{- define "webhook-certs.v0.3.0.isUnchanged" -}}
+{{- if and .values.hooks.skipWhenUnchanged .release.IsUpgrade (not (include "webhook-certs.v0.3.0.isRetry" .)) -}}
   {{- $job := lookup "batch/v1" "Job" .namespace .names.releaseJob -}}
   {{- $digest := dig "metadata" "annotations" "webhook-certs/digest" "" $job -}}
-  {{- $isSame := eq $digest (include "webhook-certs.v0.2.0.releaseDigest" .) -}}
+  {{- $isSame := eq $digest (include "webhook-certs.v0.3.0.releaseDigest" .) -}}
   {{- $hasFailed := dig "status" "failed" 0 $job -}}
   {{- if and $isSame (not $hasFailed) (lookup "v1" "Secret" .namespace .names.secret) }}true{{ end -}}
 {{- end -}}
@@ -18,7 +18,7 @@ When `lookup` finds nothing, as under `helm template`, every hook runs. Each pri
 Whether the last revision failed, or the one before it, which --atomic has then rolled back. A post-renderer may have
 changed the release Job's pod, which no template can see. Helm cannot apply that until the pre hook has deleted the Job.
 */}}
-{{- define "webhook-certs.v0.2.0.isRetry" -}}
+{{- define "webhook-certs.v0.3.0.isRetry" -}}
 {{- $states := list -}}
 {{- range list 1 2 -}}
   {{- $name := printf "sh.helm.release.v1.%s.v%d" $.release.Name (sub $.release.Revision .) -}}
@@ -29,9 +29,9 @@ changed the release Job's pod, which no template can see. Helm cannot apply that
 {{- end }}
 
 {{/* Whether the release's live ServiceAccount can do the pre hook's work, which spares Helm five hook objects. */}}
-{{- define "webhook-certs.v0.2.0.rightsAreLive" -}}
+{{- define "webhook-certs.v0.3.0.rightsAreLive" -}}
 {{- $values := .values -}}
-{{- $account := include "webhook-certs.v0.2.0.accountName" (dict "context" .) -}}
+{{- $account := include "webhook-certs.v0.3.0.accountName" (dict "context" .) -}}
 
 {{- /* On an install the release has no objects yet. */ -}}
 {{- $isLive := .release.IsUpgrade -}}
@@ -45,9 +45,9 @@ changed the release Job's pod, which no template can see. Helm cannot apply that
 {{- $isLive = and $isLive (or $values.serviceAccount.name (lookup "v1" "ServiceAccount" .namespace $account)) -}}
 
 {{- if $isLive -}}
-  {{- $name := include "webhook-certs.v0.2.0.uniqueName" (dict "context" .) -}}
+  {{- $name := include "webhook-certs.v0.3.0.uniqueName" (dict "context" .) -}}
   {{- $subjects := list (dict "kind" "ServiceAccount" "name" $account "namespace" .namespace) -}}
-  {{- range $namespace, $rules := include "webhook-certs.v0.2.0.rules" (dict "context" .) | fromYaml -}}
+  {{- range $namespace, $rules := include "webhook-certs.v0.3.0.rules" (dict "context" .) | fromYaml -}}
     {{- if and $isLive $rules -}}
       {{- $kind := empty $namespace | ternary "ClusterRole" "Role" -}}
       {{- $role := lookup "rbac.authorization.k8s.io/v1" $kind $namespace $name -}}

@@ -1,8 +1,8 @@
-{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "cronJob") }}
+{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "cronJob") }}
 
-{{- define "webhook-certs.v0.2.0.cronJob" }}
+{{- define "webhook-certs.v0.3.0.cronJob" }}
 {{- if .modes.hasCronJob }}
-{{- $selector := include "webhook-certs.v0.2.0.selector" (dict "context" . "component" "certificates") | fromYaml }}
+{{- $selector := include "webhook-certs.v0.3.0.selector" (dict "context" . "component" "certificates") | fromYaml }}
 {{- /*
 Argo CD calls a CronJob whose last run failed Degraded, and fails any sync that applies it, even the one with the cure.
 A CronJob that is made anew has no last run. The second annotation keeps it out of the Application's health, on which
@@ -16,13 +16,13 @@ an app of apps waits; a sync ignores that annotation.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  {{- include "webhook-certs.v0.2.0.metadata"
+  {{- include "webhook-certs.v0.3.0.metadata"
     (dict "context" . "name" .names.cronJob "annotations" $annotations) | nindent 2 }}
 spec:
   {{- with .values.cronJob.schedule }}
-  schedule: {{ include "webhook-certs.v0.2.0.quoted" . }}
+  schedule: {{ include "webhook-certs.v0.3.0.quoted" . }}
   {{- else }}
-  schedule: {{ include "webhook-certs.v0.2.0.defaultSchedule" . | quote }}
+  schedule: {{ include "webhook-certs.v0.3.0.defaultSchedule" . | quote }}
   # Otherwise kube-controller-manager and kube-state-metrics each go by their own zone.
   timeZone: Etc/UTC
   {{- end }}
@@ -32,9 +32,9 @@ spec:
   jobTemplate:
     metadata:
       labels:
-        {{- merge $selector .values.commonLabels | include "webhook-certs.v0.2.0.yaml" | nindent 8 }}
+        {{- merge $selector .values.commonLabels | include "webhook-certs.v0.3.0.yaml" | nindent 8 }}
     spec:
-      {{- include "webhook-certs.v0.2.0.jobSpec"
+      {{- include "webhook-certs.v0.3.0.jobSpec"
         (dict "context" . "command" "reconcile" "flags" (dict "phase" "routine")) | nindent 6 }}
 {{- end }}
 {{- end }}
@@ -43,8 +43,8 @@ spec:
 Six runs in the shortest renewal window, but at most one a minute and at least one a day. Each step divides the hour or
 the day, so the gaps are even. The offset spreads releases over the step.
 */}}
-{{- define "webhook-certs.v0.2.0.defaultSchedule" -}}
-{{- $minutes := div (include "webhook-certs.v0.2.0.shortestWindow" .) 360 -}}
+{{- define "webhook-certs.v0.3.0.defaultSchedule" -}}
+{{- $minutes := div (include "webhook-certs.v0.3.0.shortestWindow" .) 360 -}}
 {{- $step := 1 -}}
 {{- range list 2 5 10 15 20 30 60 120 180 240 360 480 720 1440 -}}
   {{- if le . $minutes }}{{ $step = . }}{{ end -}}

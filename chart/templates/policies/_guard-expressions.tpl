@@ -4,7 +4,7 @@ the naming, and an upgrade's pre hook runs with new values under the previous re
 */}}
 
 {{/* (now, before, except): whether two maps are equal but for some keys. It holds for fields that we do not know. */}}
-{{- define "webhook-certs.v0.2.0.cel.same" -}}
+{{- define "webhook-certs.v0.3.0.cel.same" -}}
 {{- $except := toJson .except -}}
 {{ .now }}.all(key, key in {{ $except }} ||
   key in {{ .before }} && {{ .now }}[key] == {{ .before }}[key]) &&
@@ -12,31 +12,31 @@ the naming, and an upgrade's pre hook runs with new values under the previous re
 {{- end }}
 
 {{/* (path, except): whether the map at that path of the object is unchanged but for some keys. It may be absent. */}}
-{{- define "webhook-certs.v0.2.0.cel.keeps" -}}
+{{- define "webhook-certs.v0.3.0.cel.keeps" -}}
 {{- $select := "" -}}
 {{- range .path }}{{ $select = print $select ".?" . }}{{ end -}}
 [variables.now{{ $select }}.orValue({})].all(now, [variables.before{{ $select }}.orValue({})].all(before,
-{{- include "webhook-certs.v0.2.0.cel.same" (dict "now" "now" "before" "before" "except" .except) | nindent 2 }}))
+{{- include "webhook-certs.v0.3.0.cel.same" (dict "now" "now" "before" "before" "except" .except) | nindent 2 }}))
 {{- end }}
 
 {{/* (path, except): whether all that differs under the path's first key is those keys at its end. */}}
-{{- define "webhook-certs.v0.2.0.cel.changesOnly" -}}
+{{- define "webhook-certs.v0.3.0.cel.changesOnly" -}}
 {{- $walked := list (first .path) -}}
 {{- range rest .path -}}
-  {{- include "webhook-certs.v0.2.0.cel.keeps" (dict "path" $walked "except" (list .)) }} &&{{ "\n" }}
+  {{- include "webhook-certs.v0.3.0.cel.keeps" (dict "path" $walked "except" (list .)) }} &&{{ "\n" }}
   {{- $walked = append $walked . -}}
 {{- end -}}
-{{- include "webhook-certs.v0.2.0.cel.keeps" . -}}
+{{- include "webhook-certs.v0.3.0.cel.keeps" . -}}
 {{- end }}
 
 {{/*
 Whether the request comes from an account of ours. The hooks' accounts are known by their ends, which no override
 changes, so the pre hook of an upgrade that renames everything is guarded too.
 */}}
-{{- define "webhook-certs.v0.2.0.cel.isOurAccount" -}}
+{{- define "webhook-certs.v0.3.0.cel.isOurAccount" -}}
 {{- $prefix := printf "system:serviceaccount:%s:" .namespace -}}
 [request.userInfo.?username.orValue("")].exists(user,
-  user == {{ print $prefix (include "webhook-certs.v0.2.0.accountName" (dict "context" .)) | toJson }} ||
+  user == {{ print $prefix (include "webhook-certs.v0.3.0.accountName" (dict "context" .)) | toJson }} ||
   user.startsWith({{ toJson $prefix }}) &&
   ["-pre-", "-unregister-", "-cleanup-"].exists(hook, user.endsWith(hook + {{ toJson .id }})))
 {{- end }}

@@ -1,8 +1,8 @@
 {{/* The rules as YAML: `when` a write is of some kind, it must meet `require`, or gets the `message`. */}}
-{{- define "webhook-certs.v0.2.0.guardRules" -}}
-{{- $keeps := "webhook-certs.v0.2.0.cel.keeps" -}}
-{{- $changesOnly := "webhook-certs.v0.2.0.cel.changesOnly" -}}
-{{- $same := "webhook-certs.v0.2.0.cel.same" -}}
+{{- define "webhook-certs.v0.3.0.guardRules" -}}
+{{- $keeps := "webhook-certs.v0.3.0.cel.keeps" -}}
+{{- $changesOnly := "webhook-certs.v0.3.0.cel.changesOnly" -}}
+{{- $same := "webhook-certs.v0.3.0.cel.same" -}}
 {{- /* The API server changes these by itself. */ -}}
 {{- $bookkeeping := list "resourceVersion" "generation" "managedFields" -}}
 - message: makes no such write

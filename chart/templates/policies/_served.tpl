@@ -2,7 +2,7 @@
 (context, policy, kind, since, versions): the apiVersion in which to render a policy; nothing if it is off. `since` is
 the first Kubernetes that serves it by default, and `versions` are those that we can render, the newest first.
 */}}
-{{- define "webhook-certs.v0.2.0.policyVersion" -}}
+{{- define "webhook-certs.v0.3.0.policyVersion" -}}
 {{- $capabilities := .context.capabilities -}}
 {{- $wish := get .context.values.admissionPolicies .policy -}}
 {{- $group := "admissionregistration.k8s.io" -}}
@@ -25,7 +25,7 @@ the first Kubernetes that serves it by default, and `versions` are those that we
 {{- end }}
 
 {{/* The apiVersion of each policy that is rendered, as YAML. `auto` gives way wherever `true` would fail. */}}
-{{- define "webhook-certs.v0.2.0.policies" -}}
+{{- define "webhook-certs.v0.3.0.policies" -}}
 {{- range $policy, $wish := .values.admissionPolicies -}}
   {{- if and $wish (ne (toString $wish) "auto") (not $.modes.hasJobs) -}}
     {{- fail (print "webhook-certs: issuer.type static runs no Jobs, which admissionPolicies." $policy
@@ -38,26 +38,26 @@ the first Kubernetes that serves it by default, and `versions` are those that we
     "serviceAccount.name, which may be your operator's own. Remove one of the two.") -}}
 {{- end -}}
 {{- if .modes.hasJobs }}
-fill: {{ include "webhook-certs.v0.2.0.policyVersion" (dict "context" . "policy" "fill"
+fill: {{ include "webhook-certs.v0.3.0.policyVersion" (dict "context" . "policy" "fill"
   "kind" "MutatingAdmissionPolicy" "since" "1.36" "versions" (list "v1" "v1beta1")) | quote }}
 {{- if not $isTheirAccount }}
-guard: {{ include "webhook-certs.v0.2.0.policyVersion" (dict "context" . "policy" "guard"
+guard: {{ include "webhook-certs.v0.3.0.policyVersion" (dict "context" . "policy" "guard"
   "kind" "ValidatingAdmissionPolicy" "since" "1.30" "versions" (list "v1")) | quote }}
 {{- end }}
 {{- end }}
 {{- end }}
 
 {{/* The name of the fill policy's parameter; nothing without that policy. It follows the Secret, as the CA does. */}}
-{{- define "webhook-certs.v0.2.0.bundleSecretName" -}}
+{{- define "webhook-certs.v0.3.0.bundleSecretName" -}}
 {{- if .policies.fill -}}
-  {{- $secret := include "webhook-certs.v0.2.0.secretName" . -}}
-  {{- if gt (len $secret) 239 }}{{ $secret = include "webhook-certs.v0.2.0.fit" (dict "text" $secret) }}{{ end -}}
+  {{- $secret := include "webhook-certs.v0.3.0.secretName" . -}}
+  {{- if gt (len $secret) 239 }}{{ $secret = include "webhook-certs.v0.3.0.fit" (dict "text" $secret) }}{{ end -}}
   {{- print $secret "-policy-bundle" -}}
 {{- end -}}
 {{- end }}
 
 {{/* (operations): the rules of a policy that match every kind of target. */}}
-{{- define "webhook-certs.v0.2.0.targetResourceRules" -}}
+{{- define "webhook-certs.v0.3.0.targetResourceRules" -}}
 {{- range $group, $resources := dict
   "admissionregistration.k8s.io" (list "validatingwebhookconfigurations" "mutatingwebhookconfigurations")
   "apiextensions.k8s.io" (list "customresourcedefinitions")

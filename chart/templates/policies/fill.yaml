@@ -1,26 +1,26 @@
-{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "fillPolicy") }}
+{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "fillPolicy") }}
 
 {{- /* The API server puts the bundle into each entry of ours that is written without one. */}}
-{{- define "webhook-certs.v0.2.0.fillPolicy" }}
+{{- define "webhook-certs.v0.3.0.fillPolicy" }}
 {{- if .policies.fill }}
-{{- $annotations := dict "webhook-certs/digest" (include "webhook-certs.v0.2.0.fillDigest" .) }}
-{{- include "webhook-certs.v0.2.0.fillObjects" (dict "context" . "suffix" "-fill" "annotations" $annotations) }}
+{{- $annotations := dict "webhook-certs/digest" (include "webhook-certs.v0.3.0.fillDigest" .) }}
+{{- include "webhook-certs.v0.3.0.fillObjects" (dict "context" . "suffix" "-fill" "annotations" $annotations) }}
 {{- end }}
 {{- end }}
 
 {{- /* Changes whenever the policy would fill other entries, or take the bundle from elsewhere. */}}
-{{- define "webhook-certs.v0.2.0.fillDigest" -}}
-{{- print (include "webhook-certs.v0.2.0.cel.needsBundle" .) .names.bundleSecret | sha256sum | trunc 32 -}}
+{{- define "webhook-certs.v0.3.0.fillDigest" -}}
+{{- print (include "webhook-certs.v0.3.0.cel.needsBundle" .) .names.bundleSecret | sha256sum | trunc 32 -}}
 {{- end }}
 
 {{- /* (context, suffix, annotations): the policy and its binding. Defaults are spelled out, so that no diff shows. */}}
-{{- define "webhook-certs.v0.2.0.fillObjects" }}
+{{- define "webhook-certs.v0.3.0.fillObjects" }}
 {{- $context := .context }}
-{{- $name := include "webhook-certs.v0.2.0.uniqueName" . }}
-{{- $metadata := include "webhook-certs.v0.2.0.metadata"
+{{- $name := include "webhook-certs.v0.3.0.uniqueName" . }}
+{{- $metadata := include "webhook-certs.v0.3.0.metadata"
   (dict "context" $context "name" $name "namespace" "" "annotations" .annotations) }}
-{{- $entries := include "webhook-certs.v0.2.0.cel.entries" $context }}
-{{- $needsBundle := include "webhook-certs.v0.2.0.cel.needsBundle" $context }}
+{{- $entries := include "webhook-certs.v0.3.0.cel.entries" $context }}
+{{- $needsBundle := include "webhook-certs.v0.3.0.cel.needsBundle" $context }}
 {{- $bundle := `dyn(params).data["ca.crt"]` }}
 ---
 apiVersion: {{ $context.policies.fill }}
@@ -37,7 +37,7 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
     resourceRules:
-      {{- include "webhook-certs.v0.2.0.targetResourceRules" (dict "operations" (list "CREATE" "UPDATE"))
+      {{- include "webhook-certs.v0.3.0.targetResourceRules" (dict "operations" (list "CREATE" "UPDATE"))
         | trim | nindent 6 }}
   # A mutation can fail a write in spite of failurePolicy, so it runs only where it has something to do.
   matchConditions:
@@ -46,10 +46,10 @@ spec:
         {{- printf "%s.exists(config,\n%s)" $entries (indent 2 $needsBundle) | nindent 8 }}
     - name: no-other-tool-injects
       expression: |-
-        {{- printf "!(%s)" (include "webhook-certs.v0.2.0.cel.hasInjector" $context) | nindent 8 }}
+        {{- printf "!(%s)" (include "webhook-certs.v0.3.0.cel.hasInjector" $context) | nindent 8 }}
     - name: the-parameter-holds-a-certificate
       expression: |-
-        {{- include "webhook-certs.v0.2.0.cel.holdsCertificate" $bundle | nindent 8 }}
+        {{- include "webhook-certs.v0.3.0.cel.holdsCertificate" $bundle | nindent 8 }}
   variables:
     - name: unfilled
       expression: |-

@@ -1,10 +1,10 @@
-{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "guardPolicy") }}
+{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "guardPolicy") }}
 
 {{- /* Narrows each right to write that the chart can grant to the writes that our runs make. */}}
-{{- define "webhook-certs.v0.2.0.guardPolicy" }}
+{{- define "webhook-certs.v0.3.0.guardPolicy" }}
 {{- if .policies.guard }}
-{{- $name := include "webhook-certs.v0.2.0.uniqueName" (dict "context" . "suffix" "-guard") }}
-{{- $metadata := include "webhook-certs.v0.2.0.metadata" (dict "context" . "name" $name "namespace" "") }}
+{{- $name := include "webhook-certs.v0.3.0.uniqueName" (dict "context" . "suffix" "-guard") }}
+{{- $metadata := include "webhook-certs.v0.3.0.metadata" (dict "context" . "name" $name "namespace" "") }}
 {{- $writes := list "CREATE" "UPDATE" "DELETE" }}
 ---
 apiVersion: {{ .policies.guard }}
@@ -20,7 +20,7 @@ spec:
       matchLabels: { kubernetes.io/metadata.name: {{ quote .namespace }} }
     objectSelector: {}
     resourceRules:
-      {{- include "webhook-certs.v0.2.0.targetResourceRules" (dict "operations" $writes) | trim | nindent 6 }}
+      {{- include "webhook-certs.v0.3.0.targetResourceRules" (dict "operations" $writes) | trim | nindent 6 }}
       {{- range $group, $resources := dict
         "" (list "secrets" "events" "pods" "configmaps" "serviceaccounts")
         "apps" (list "deployments" "statefulsets" "daemonsets")
@@ -34,7 +34,7 @@ spec:
   matchConditions:
     - name: an-account-of-ours
       expression: |-
-        {{- include "webhook-certs.v0.2.0.cel.isOurAccount" . | nindent 8 }}
+        {{- include "webhook-certs.v0.3.0.cel.isOurAccount" . | nindent 8 }}
     # Registering is writing a whole configuration. Without registerAfterReady, RBAC allows only to patch it.
     - name: not-a-registration
       expression: |-
@@ -53,7 +53,7 @@ spec:
     - name: updatesWorkload
       expression: request.operation == "UPDATE" && request.resource.group == "apps"
   validations:
-    {{- range include "webhook-certs.v0.2.0.guardRules" . | fromYamlArray }}
+    {{- range include "webhook-certs.v0.3.0.guardRules" . | fromYamlArray }}
     - message: {{ print "webhook-certs " .message | quote }}
       reason: Forbidden
       expression: |-

@@ -2,24 +2,24 @@
 (context, suffix, hook, rules): a ServiceAccount with its roles and bindings. The rules are by namespace, with "" for
 the cluster.
 */}}
-{{- define "webhook-certs.v0.2.0.account" -}}
+{{- define "webhook-certs.v0.3.0.account" -}}
 {{- $context := .context -}}
-{{- $account := include "webhook-certs.v0.2.0.accountName" . -}}
-{{- $name := include "webhook-certs.v0.2.0.uniqueName" . -}}
+{{- $account := include "webhook-certs.v0.3.0.accountName" . -}}
+{{- $name := include "webhook-certs.v0.3.0.uniqueName" . -}}
 {{- if not $context.values.serviceAccount.name }}
 {{- $annotations := $context.values.serviceAccount.annotations }}
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "webhook-certs.v0.2.0.metadata"
+  {{- include "webhook-certs.v0.3.0.metadata"
     (dict "context" $context "name" $account "hook" .hook "annotations" $annotations) | nindent 2 }}
 automountServiceAccountToken: false
 {{- end }}
 {{- range $namespace, $rules := .rules }}
 {{- if and $rules $context.values.rbac.create }}
 {{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
-{{- $metadata := include "webhook-certs.v0.2.0.metadata"
+{{- $metadata := include "webhook-certs.v0.3.0.metadata"
   (dict "context" $context "name" $name "namespace" $namespace "hook" $.hook) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -27,7 +27,7 @@ kind: {{ $kind }}
 metadata:
   {{- nindent 2 $metadata }}
 rules:
-  {{- include "webhook-certs.v0.2.0.yaml" $rules | nindent 2 }}
+  {{- include "webhook-certs.v0.3.0.yaml" $rules | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

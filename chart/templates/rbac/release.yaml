@@ -1,8 +1,8 @@
-{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "releaseAccount") }}
+{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "releaseAccount") }}
 
-{{- define "webhook-certs.v0.2.0.releaseAccount" }}
+{{- define "webhook-certs.v0.3.0.releaseAccount" }}
 {{- if .modes.hasJobs }}
-{{- $rules := include "webhook-certs.v0.2.0.rules" (dict "context" .) | fromYaml }}
-{{- include "webhook-certs.v0.2.0.account" (dict "context" . "rules" $rules) }}
+{{- $rules := include "webhook-certs.v0.3.0.rules" (dict "context" .) | fromYaml }}
+{{- include "webhook-certs.v0.3.0.account" (dict "context" . "rules" $rules) }}
 {{- end }}
 {{- end }}

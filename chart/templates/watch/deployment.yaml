@@ -1,14 +1,14 @@
-{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "watch") }}
+{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "watch") }}
 
-{{- define "webhook-certs.v0.2.0.watch" }}
+{{- define "webhook-certs.v0.3.0.watch" }}
 {{- if .modes.watches }}
 {{- $isSolo := not .modes.hasHooks }}
 {{- /* It has a name of its own, since a server-side apply cannot change a live Deployment's strategy to Recreate. */}}
-{{- $soloName := include "webhook-certs.v0.2.0.name" (dict "context" . "suffix" "-solo-watch") }}
+{{- $soloName := include "webhook-certs.v0.3.0.name" (dict "context" . "suffix" "-solo-watch") }}
 {{- $name := $isSolo | ternary $soloName .names.watch }}
 {{- $flags := dict "phase" "routine" "metrics-port" (int .values.watch.port) }}
 {{- if $isSolo }}
-{{- $targetWait := include "webhook-certs.v0.2.0.duration" (dict "context" . "path" "hooks.targetWait" "mostDays" 1) }}
+{{- $targetWait := include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "hooks.targetWait" "mostDays" 1) }}
 {{- $flags = merge $flags
   (dict "ready-when-trusted" true "wait-for-webhook" .modes.waitsForWebhook "target-wait" $targetWait) }}
 {{- end }}
@@ -16,7 +16,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "webhook-certs.v0.2.0.metadata" (dict "context" . "name" $name "component" "watch") | nindent 2 }}
+  {{- include "webhook-certs.v0.3.0.metadata" (dict "context" . "name" $name "component" "watch") | nindent 2 }}
 spec:
   # Runs may race, so it needs no leader election; one is enough, since the CronJob stands behind it.
   replicas: 1
@@ -33,19 +33,19 @@ spec:
   {{- end }}
   selector:
     matchLabels:
-      {{- include "webhook-certs.v0.2.0.selector" (dict "context" . "component" "watch") | nindent 6 }}
+      {{- include "webhook-certs.v0.3.0.selector" (dict "context" . "component" "watch") | nindent 6 }}
   template:
-    {{- include "webhook-certs.v0.2.0.pod" (dict
+    {{- include "webhook-certs.v0.3.0.pod" (dict
       "context" .
       "command" "watch"
       "flags" $flags
       "component" "watch"
       "restartPolicy" "Always"
-      "container" (include "webhook-certs.v0.2.0.watchContainer" . | fromYaml)) | nindent 4 }}
+      "container" (include "webhook-certs.v0.3.0.watchContainer" . | fromYaml)) | nindent 4 }}
 {{- end }}
 {{- end }}
 
-{{- define "webhook-certs.v0.2.0.watchContainer" }}
+{{- define "webhook-certs.v0.3.0.watchContainer" }}
 ports:
   - name: metrics
     containerPort: {{ int .values.watch.port }}

@@ -1,10 +1,10 @@
-{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "webhookConfigurations") }}
+{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "webhookConfigurations") }}
 
-{{- define "webhook-certs.v0.2.0.webhookConfigurations" }}
+{{- define "webhook-certs.v0.3.0.webhookConfigurations" }}
 {{- if not .values.webhookConfiguration.registerAfterReady }}
 {{- range .configurations }}
 ---
-{{ include "webhook-certs.v0.2.0.yaml" . }}
+{{ include "webhook-certs.v0.3.0.yaml" . }}
 {{- end }}
 {{- end }}
 {{- end }}

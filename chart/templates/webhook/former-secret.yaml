@@ -1,12 +1,12 @@
-{{- include "webhook-certs.v0.2.0.render" (dict "dependency" . "template" "formerSecret") }}
+{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "formerSecret") }}
 
 {{- /*
 Helm 3 cannot roll back to a revision with a Secret that exists and that the present revision does not list. So a
 Secret that this release has rendered, as with genCA, stays in its manifest as it is, until we have a CA of our own.
 Neither Helm nor Flux may then undo a renewal: the one would delete the Secret, the other correct its drift.
 */}}
-{{- define "webhook-certs.v0.2.0.formerSecret" }}
-{{- with include "webhook-certs.v0.2.0.secretToList" . | fromJson }}
+{{- define "webhook-certs.v0.3.0.formerSecret" }}
+{{- with include "webhook-certs.v0.3.0.secretToList" . | fromJson }}
 {{- $metadata := pick .metadata "name" "namespace" }}
 {{- range $part, $live := pick .metadata "labels" "annotations" }}
   {{- $theirs := dict }}
@@ -18,17 +18,17 @@ Neither Helm nor Flux may then undo a renewal: the one would delete the Secret, 
 {{- $_ := set $metadata.annotations "helm.sh/resource-policy" "keep" }}
 {{- $_ = set $metadata.annotations "helm.toolkit.fluxcd.io/driftDetection" "disabled" }}
 ---
-{{ include "webhook-certs.v0.2.0.yaml" (set (pick . "apiVersion" "kind" "type" "immutable" "data") "metadata" $metadata) }}
+{{ include "webhook-certs.v0.3.0.yaml" (set (pick . "apiVersion" "kind" "type" "immutable" "data") "metadata" $metadata) }}
 {{- end }}
 {{- end }}
 
 {{- /* That Secret as JSON, or an empty object. Listing it would undo values that ask for a new certificate. */}}
-{{- define "webhook-certs.v0.2.0.secretToList" -}}
+{{- define "webhook-certs.v0.3.0.secretToList" -}}
 {{- $secret := dict -}}
 {{- $rotates := or .values.rotation.ca .values.rotation.certificate -}}
 {{- $keepsCertificate := and (eq .values.issuer.type "own") (not $rotates) -}}
-{{- if and (include "webhook-certs.v0.2.0.isHelm3" .) $keepsCertificate -}}
-  {{- $secret = include "webhook-certs.v0.2.0.helmsSecret" . | fromJson -}}
+{{- if and (include "webhook-certs.v0.3.0.isHelm3" .) $keepsCertificate -}}
+  {{- $secret = include "webhook-certs.v0.3.0.helmsSecret" . | fromJson -}}
 {{- end -}}
 {{- if and $secret (dig "data" "ca.crt" "" (lookup "v1" "Secret" .namespace .names.caSecret)) -}}
   {{- $secret = dict -}}
@@ -40,7 +40,7 @@ Neither Helm nor Flux may then undo a renewal: the one would delete the Secret, 
 The live serving Secret as JSON, if an earlier revision has rendered what it holds, and else an empty object. A key that
 we or a controller made must never get into Helm's history.
 */}}
-{{- define "webhook-certs.v0.2.0.helmsSecret" -}}
+{{- define "webhook-certs.v0.3.0.helmsSecret" -}}
 {{- $secret := dict -}}
 {{- if and .modes.hasHooks .release.IsUpgrade }}{{ $secret = lookup "v1" "Secret" .namespace .names.secret }}{{ end -}}
 {{- $annotations := dig "metadata" "annotations" dict $secret -}}
@@ -56,7 +56,7 @@ we or a controller made must never get into Helm's history.
 {{- if $isHelms }}{{ toJson $secret }}{{ else }}{}{{ end -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.2.0.isHelm3" -}}
+{{- define "webhook-certs.v0.3.0.isHelm3" -}}
 {{- if hasPrefix "v3." .capabilities.HelmVersion.Version }}true{{ end -}}
 {{- end }}
 
@@ -64,11 +64,11 @@ we or a controller made must never get into Helm's history.
 Prints "true" if Helm is known to remove a caBundle that leaves the manifest. Helm 4 goes on applying client-side what
 Helm 3 has installed, which the Secret of that release shows.
 */}}
-{{- define "webhook-certs.v0.2.0.appliesClientSide" -}}
-{{- if include "webhook-certs.v0.2.0.isHelm3" . -}}
+{{- define "webhook-certs.v0.3.0.appliesClientSide" -}}
+{{- if include "webhook-certs.v0.3.0.isHelm3" . -}}
   true
 {{- else -}}
-  {{- $managers := dig "metadata" "managedFields" list (include "webhook-certs.v0.2.0.helmsSecret" . | fromJson) -}}
+  {{- $managers := dig "metadata" "managedFields" list (include "webhook-certs.v0.3.0.helmsSecret" . | fromJson) -}}
   {{- $operations := list -}}
   {{- range $managers }}{{ $operations = append $operations .operation }}{{ end -}}
   {{- if and $operations (not (has "Apply" $operations)) }}true{{ end -}}

@@ -1,5 +1,5 @@
 # The plugin's sidecar: Node.js, Bash, Argo CD's own Helm, and our program from the image that you built.
-ARG WEBHOOK_CERTS_IMAGE=example.com/webhook-certs:0.2.0
+ARG WEBHOOK_CERTS_IMAGE=example.com/webhook-certs:0.3.0
 ARG ARGO_CD_IMAGE=quay.io/argoproj/argocd:v3.4.3
 FROM ${WEBHOOK_CERTS_IMAGE} AS webhook-certs
 FROM ${ARGO_CD_IMAGE} AS argo-cd

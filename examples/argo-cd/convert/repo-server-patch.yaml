@@ -5,7 +5,7 @@ spec:
       containers:
         - name: webhook-certs
           # Built from the Dockerfile beside this file.
-          image: example.com/webhook-certs-argo-cd:0.2.0
+          image: example.com/webhook-certs-argo-cd:0.3.0
           command: [/var/run/argocd/argocd-cmp-server]
           securityContext:
             runAsNonRoot: true
