@@ -99,12 +99,38 @@ need() {
   link "$2" "$1"
 }
 
+kubernetes_programs=(kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy kubectl)
+
 need_kubernetes() {
-  local programs=(kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy kubectl)
   need etcd etcd
-  prints ' v1\.34\.' kube-apiserver --version && hash "${programs[@]}" 2>/dev/null && return
+  prints ' v1\.34\.' kube-apiserver --version && hash "${kubernetes_programs[@]}" 2>/dev/null && return
   from_conda kubernetes kubelet kubernetes-server=1.34 kubernetes-client=1.34
-  link kubernetes "${programs[@]}"
+  link kubernetes "${kubernetes_programs[@]}"
+}
+
+need_go() {
+  prints ' go1\.(2[6-9]|[3-9][0-9])' go version && return
+  from_conda go go 'go-nocgo>=1.26'
+  link go go
+}
+
+# Builds the Kubernetes of test/kubernetes/go.mod, once, and links each program as PROGRAM-newest.
+# Run from the project's root.
+need_newest_kubernetes() {
+  local folder version minor program stamp=k8s.io/component-base/version
+  folder=$tools/kubernetes-newest/$(cat test/kubernetes/go.{mod,sum} | sha256sum | cut -c1-16)
+  if [[ ! -d $folder ]]; then
+    need_go
+    version=$(go -C test/kubernetes list -m -f '{{.Version}}' k8s.io/kubernetes)
+    minor=$(cut -d. -f2 <<<"$version")
+    echo "Building Kubernetes $version into $folder" >&2
+    rm -rf "$tools/kubernetes-newest"
+    # Without its version stamped in, a server tells Helm that it is v0.0.0.
+    CGO_ENABLED=0 go -C test/kubernetes build -o "$folder.part/" \
+      -ldflags "-s -w -X $stamp.gitVersion=$version -X $stamp.gitMajor=1 -X $stamp.gitMinor=$minor" tool >&2
+    mv "$folder.part" "$folder"
+  fi
+  for program in "${kubernetes_programs[@]}"; do ln -sf "$folder/$program" "$tools/bin/$program-newest"; done
 }
 
 # The oldest version that the chart's kubeVersion allows, as kube-apiserver-oldest.
