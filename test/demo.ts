@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { VALIDATING } from './support/api.ts';
 import { CHART, IMAGE, IMAGE_NAME } from './support/charts.ts';
 import { withDeliveryHeld } from './support/kubelet.ts';
 import { certificateOf } from './support/pki.ts';
 import { startProbe, tryAdmission } from './support/probe.ts';
-import { attempt, MAIN, ROOT } from './support/process.ts';
+import { attempt, MAIN, ROOT, run } from './support/process.ts';
 import { api, Release } from './support/release.ts';
 
 const release = await Release.create(undefined, 'helm4', 'demo');
@@ -12,6 +13,29 @@ Object.assign(release, { chart: CHART, baseValues: [{ image: IMAGE, webhook: { a
 const fingerprint = async () =>
   certificateOf(await release.objects.get('Secret', 'demo-webhook-certs-tls')).fingerprint256;
 const heading = (text) => console.log(`\n== ${text}\n`);
+
+async function underLoad({ probeNamespace }, action) {
+  const probe = startProbe(api, probeNamespace);
+  await action();
+  const { admitted, refused, unchecked } = await probe.finish();
+  const absent = unchecked.length > 0 ? `, ${unchecked.length} sent while there was no configuration` : '';
+  console.log(`${admitted.length} admitted, ${refused.length} refused${absent}.`);
+  assert.deepEqual(refused, []);
+}
+
+async function showUpgradeFromLastRelease() {
+  const { RELEASED } = await import('./support/released.ts');
+  const { chart, image, name } = RELEASED.at(-1);
+  const older = await Release.alone(undefined, 'helm4');
+  heading(`Another release, installed by ${name}: helm upgrade to this version`);
+  await Object.assign(older, { chart }).install({ image }, ['--wait']);
+  await underLoad(older, () => Object.assign(older, { chart: CHART }).upgrade({}, ['--wait']));
+  heading('webhook-certs rotate --ca');
+  await underLoad(older, () => older.cli(['rotate', '--ca']));
+  heading(`helm rollback to ${name}`);
+  await underLoad(older, () => older.helm(['rollback', older.name, '1', '--wait']));
+  await older.remove();
+}
 
 heading('helm install demo ./chart');
 console.log((await release.install()).stdout.trim());
@@ -23,14 +47,20 @@ console.log(`It was ${outcome}. The certificate is ${before}`);
 assert.equal(outcome, 'admitted');
 
 heading('helm upgrade demo ./chart, with 20 requests a second, each on a new connection');
-const probe = startProbe(api, release.probeNamespace);
-await release.upgrade();
-const { admitted, refused } = await probe.finish();
-const after = await fingerprint();
-console.log(
-  `${admitted.length} admitted, ${refused.length} refused. The certificate is ${after === before ? 'unchanged' : `now ${after}`}.`,
-);
-assert.deepEqual([refused, after], [[], before]);
+await underLoad(release, release.upgrade);
+assert.equal(await fingerprint(), before);
+console.log('The certificate is unchanged.');
+
+heading('kubectl delete the webhook configuration, and apply it again with no caBundle, under the same load');
+const { stdout: manifest } = await release.helm(['get', 'manifest', 'demo']);
+const input = manifest.split(/^---$/m).find((document) => document.includes(`\nkind: ${VALIDATING}`));
+await underLoad(release, async () => {
+  for (const verb of ['delete', 'apply'])
+    console.log((await run('kubectl', [verb, '-f', '-'], { input })).stdout.trim());
+});
+
+if ((await attempt(join(ROOT, 'test/released/build'), ['--check'])).code === 0) await showUpgradeFromLastRelease();
+else heading('The upgrade from the last release is left out, since this copy has no git history to build that from');
 
 heading('Beside it, a chart that uses genCA: helm install legacy, then helm upgrade legacy');
 const legacy = await Release.create(undefined, 'helm4', 'legacy');

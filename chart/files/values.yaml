@@ -152,8 +152,9 @@ reload:
   grace: ''
   # Workloads to restart if their pods still serve a replaced certificate after `reload.grace`.
   restart:
-    # Deployments to restart if their pods do not load a new certificate (tpl).
-    deployments: []
+    # Deployments to restart if their pods do not load a new certificate (tpl). When unset, the one that this chart
+    # renders, if `rbac.create` is on.
+    deployments: null
     # StatefulSets to restart likewise (tpl).
     statefulSets: []
     # DaemonSets to restart likewise (tpl).
@@ -246,9 +247,9 @@ hooks:
   waitForWebhook: null
   # How long the post hook waits for a target that is missing or points elsewhere. The release Job waits 30s at least.
   targetWait: 5s
-  # Skip the pre hook and the release Job when an upgrade changes none of their settings. After --force-replace, or if a
-  # parent adds an entry, the caBundle is then missing until the post hook.
-  skipWhenUnchanged: false
+  # Run only the post hook when an upgrade changes no setting of the Jobs: `true`, `false`, or `auto`, which is on with
+  # `watch` or the fill policy. With neither, an entry that a parent adds has no caBundle until the post hook.
+  skipWhenUnchanged: auto
 
 jobs:
   # How long a run may take. The pod's deadline is 45 s later; keep both under Helm's --timeout.
@@ -257,7 +258,7 @@ jobs:
   backoffLimit: 1
   # How long the release Job keeps watching the targets, since Helm may write them after it has started.
   linger: 10s
-  # The release Job's sync wave under Argo CD. Set it to the last target's wave, or leave it at 0 with `watch`.
+  # The release Job's sync wave under Argo CD, which is that of the last target. Any but 0 keeps the Job beside `watch`.
   argoSyncWave: 0
   # Run the Jobs, the test and `watch` on the node's network. `watch` then takes `watch.port` on the node.
   hostNetwork: false
@@ -271,15 +272,16 @@ jobs:
     limits: { cpu: '1', memory: 192Mi }
 
 cronJob:
-  # Run the CronJob that renews between upgrades. Switch it off only if `watch` is on.
+  # Run the CronJob that renews between upgrades. Switch it off only if `watch.enabled` is true.
   enabled: true
   # When empty, it runs daily, or often enough for six runs within the shortest `renewBefore`. Each release gets its own
   # time, in UTC. A schedule of yours follows the time zone of kube-controller-manager.
   schedule: ''
 
 watch:
-  # Run a pod that repairs bundles at once and serves metrics. It always runs when `hooks.enabled` is false.
-  enabled: false
+  # Run a pod that repairs bundles at once and serves metrics: `true`, `false`, or `auto`, which is on if a target has
+  # no fill policy, or with `podMonitor`. It takes the release Job's place, and always runs without `hooks.enabled`.
+  enabled: auto
   # The port of its metrics and health checks.
   port: 8080
   podMonitor:
@@ -294,14 +296,15 @@ watch:
     # The labels by which your Prometheus selects it.
     labels: {}
 
-# Each is `true`, `false`, or `auto`: on when Helm sees that the cluster serves the kind, which it never does offline.
+# The installer must be allowed to manage admission policies and their bindings.
 admissionPolicies:
-  # Have the API server add the bundle to an entry that is written without one: `true`, `false` or `auto`. Offline,
-  # `true` renders v1beta1, and `v1` renders v1. The installer needs `get` on every Secret of the cluster.
-  fill: false
-  # Have the API server deny the Jobs any change to a target but its caBundle: `true`, `false` or `auto`. It cannot be
-  # combined with `serviceAccount.name`.
-  guard: false
+  # Have the API server add the bundle to an entry that is written without one: `true`, `false`, or `auto`, which is on
+  # where Helm sees that the cluster serves it. `v1` is `true` that never renders v1beta1 offline. The installer needs
+  # `get` on every Secret of the cluster.
+  fill: auto
+  # Have the API server deny the Jobs any change to a target but its caBundle: `true`, `false`, or `auto`, which is on
+  # from Kubernetes 1.30. It cannot be combined with `serviceAccount.name`.
+  guard: auto
 
 rbac:
   # Render Roles and bindings. When false, `serviceAccount.name` must hold the rights.

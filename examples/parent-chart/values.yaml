@@ -9,5 +9,3 @@ tolerations: []
 # The dependency renders nothing by itself: templates/webhook-certs.yaml calls it.
 webhook-certs:
   library: true
-  # On wherever the cluster serves them. The installer then needs more rights: see docs/security.md.
-  admissionPolicies: { fill: auto, guard: auto }

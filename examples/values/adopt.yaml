@@ -3,4 +3,3 @@ secret:
   name: '{{ .Release.Name }}-tls'
   # Only when coming from cert-manager: the Certificate that this upgrade removes.
   certManagerCertificate: serving-cert
-admissionPolicies: { fill: auto, guard: auto }

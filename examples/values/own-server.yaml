@@ -9,4 +9,3 @@ webhooks:
       matchLabels: { example.com/checked-by: my-webhook }
     rules:
       - { apiGroups: [''], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps] }
-admissionPolicies: { fill: auto, guard: auto }

@@ -22,7 +22,7 @@ const PROGRAM = basename(process.argv[1] ?? '').startsWith('kubectl-') ? 'kubect
 
 /** A person is likely to want these. The other release flags override what the release's own Jobs are told. */
 const EVERYDAY_FLAGS = ['namespace', 'context', 'kubeconfig', 'timeout', 'secret'];
-const HIDDEN_FLAGS = [...Object.keys({ ...RELEASE_FLAGS, ...LOG_FLAGS }), 'linger', 'delete-job'];
+const HIDDEN_FLAGS = [...Object.keys({ ...RELEASE_FLAGS, ...LOG_FLAGS }), 'linger', 'delete-job', 'delete-policy'];
 
 const flagsOf = (command: Command): Record<string, Flag> => ({ ...command.flags, ...LOG_FLAGS });
 

@@ -19,7 +19,7 @@ interface Binding {
   spec: { policyName: string; paramRef?: { name?: string; namespace?: string } };
 }
 
-const API_PATHS = ['v1', 'v1beta1'].map((version) => `/apis/admissionregistration.k8s.io/${version}`);
+export const FILL_API_PATHS = ['v1', 'v1beta1'].map((version) => `/apis/admissionregistration.k8s.io/${version}`);
 const RESTORE = 'Upgrade the release to restore it.';
 
 const notInEffect = (message: string): FillStatus => ({ state: 'notInEffect', message });
@@ -40,7 +40,7 @@ async function byDryRun(release: Release, { targets }: Observed, wanted: string)
 }
 
 async function byReading(client: Client, namespace: string, { name, forbidden }: BundleSecret): Promise<FillStatus> {
-  for (const path of API_PATHS) {
+  for (const path of FILL_API_PATHS) {
     const bindings = await client.get<List<Binding>>(`${path}/mutatingadmissionpolicybindings`);
     if (!bindings) continue;
     const policy = bindings.items.find(

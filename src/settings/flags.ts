@@ -124,6 +124,7 @@ export const RECONCILE_FLAGS = {
   ...OUTPUT_FLAG,
   linger: text('Keep watching the targets for this long', '0s'),
   'delete-job': text('On success delete this Job, so that Helm runs it anew'),
+  'delete-policy': text('On success delete this MutatingAdmissionPolicy and its binding, which bridged an upgrade'),
 } satisfies Record<string, Flag>;
 
 export const WATCH_FLAGS = {

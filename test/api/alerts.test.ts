@@ -168,7 +168,7 @@ test('there are alerts only for what runs', async () => {
   const noCronJob = { cronJob: { enabled: false } };
   assert.doesNotMatch((await render([WITH_WATCH, noCronJob])).text, /kube_cronjob/);
   assert.match(await renderError([ALERTS, noCronJob]), /no renewal to alert on. Set cronJob.enabled or watch.enabled/);
-  assert.match(await renderError({ watch: { podMonitor: { enabled: true } } }), /Set watch.enabled/);
+  assert.match(await renderError({ watch: { enabled: false, podMonitor: { enabled: true } } }), /Set watch.enabled/);
 });
 
 test("Prometheus scrapes a watch, and the chart's alerts judge what it reports", async (t) => {

@@ -6,7 +6,16 @@ import { CHART, HELM_ENV, HELMS } from '../support/charts.ts';
 import { crdOf } from '../support/crd.ts';
 import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { fingerprintsIn, makeCa, makeLeaf } from '../support/pki.ts';
-import { apply, CAN_SERVE_POLICIES, isPolicy, pathTo, PolicyRelease, startPolicyServer } from '../support/policies.ts';
+import {
+  apply,
+  CAN_SERVE_POLICIES,
+  FILL_VERSION,
+  SERVES_FILL_BY_DEFAULT,
+  isPolicy,
+  pathTo,
+  PolicyRelease,
+  startPolicyServer,
+} from '../support/policies.ts';
 import { attempt, logLines, until } from '../support/process.ts';
 import { sharedApi } from '../support/subject.ts';
 
@@ -19,25 +28,32 @@ function dryInstall(helm, api, settings) {
   return attempt(helm, args, { env: HELM_ENV });
 }
 
-test('where a policy is not served, auto leaves it out, and true says why it cannot be had', async () => {
-  for (const helm of HELMS) {
-    const auto = await dryInstall(helm, sharedApi, 'admissionPolicies.fill=auto,admissionPolicies.guard=auto');
-    assert.equal(auto.code, 0, auto.output);
-    assert.doesNotMatch(auto.stdout, /MutatingAdmissionPolicy|bundle-secret/);
-    assert.equal(auto.stdout.includes('kind: ValidatingAdmissionPolicy'), CAN_SERVE_POLICIES);
-    const forced = await dryInstall(helm, sharedApi, 'admissionPolicies.fill=true');
-    assert.match(forced.stderr, /fill is true, but this cluster does not serve MutatingAdmissionPolicy.*auto or false/);
-  }
-});
+function whereItIsNotServed() {
+  test('where a policy is not served, auto leaves it out, and true says why it cannot be had', async () => {
+    for (const helm of HELMS) {
+      const auto = await dryInstall(helm, sharedApi, 'admissionPolicies.fill=auto,admissionPolicies.guard=auto');
+      assert.equal(auto.code, 0, auto.output);
+      assert.doesNotMatch(auto.stdout, /MutatingAdmissionPolicy|bundle-secret/);
+      assert.equal(auto.stdout.includes('kind: ValidatingAdmissionPolicy'), CAN_SERVE_POLICIES);
+      const forced = await dryInstall(helm, sharedApi, 'admissionPolicies.fill=true');
+      assert.match(
+        forced.stderr,
+        /fill is true, but this cluster does not serve MutatingAdmissionPolicy.*auto or false/,
+      );
+    }
+  });
 
-test('where the policy is not served, the runs work, and status says that it is not in effect', async () => {
-  const release = await PolicyRelease.create(sharedApi);
-  await release.applyRights();
-  await release.runJob('-pre');
-  await startLoopbackPod(release);
-  assert.equal((await release.parameter()).data['ca.crt'], await release.bundle());
-  assert.equal((await fillOf(release)).state, 'notInEffect');
-});
+  test('where the policy is not served, the runs work, and status says that it is not in effect', async () => {
+    const release = await PolicyRelease.create(sharedApi);
+    await release.applyRights();
+    await release.runJob('-pre');
+    await startLoopbackPod(release);
+    assert.equal((await release.parameter()).data['ca.crt'], await release.bundle());
+    assert.equal((await fillOf(release)).state, 'notInEffect');
+  });
+}
+
+if (!SERVES_FILL_BY_DEFAULT) whereItIsNotServed();
 
 async function whereItIsServed() {
   const { api, stop } = await startPolicyServer();
@@ -63,7 +79,7 @@ async function whereItIsServed() {
   test('auto renders it', async () => {
     for (const helm of HELMS) {
       const { output } = await dryInstall(helm, api, 'admissionPolicies.fill=auto');
-      assert.match(output, /v1beta1\nkind: MutatingAdmissionPolicy\n/);
+      assert.ok(output.includes(`/${FILL_VERSION}\nkind: MutatingAdmissionPolicy\n`));
     }
   });
 

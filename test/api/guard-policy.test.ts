@@ -11,6 +11,7 @@ import { crdOf } from '../support/crd.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
 import { apply, CAN_SERVE_POLICIES, PolicyRelease, startPolicyServer } from '../support/policies.ts';
 import { attempt } from '../support/process.ts';
+import { startStampingWebhook } from '../support/stamping-webhook.ts';
 import { sharedApi } from '../support/subject.ts';
 
 const CRD = 'CustomResourceDefinition';
@@ -45,7 +46,10 @@ async function whereItIsServed() {
   const [crdName, apiServiceName] = [`things.${name}.test`, `v1.api.${name}.test`];
 
   const entries = Array.from({ length: 100 }, (_, index) => release.webhook(`w${index}`));
-  await objects.create(MUTATING, name, { metadata: { labels: { team: 'a' } }, webhooks: entries });
+  await objects.create(MUTATING, name, {
+    metadata: { labels: { team: 'a' }, annotations: { note: 'a' } },
+    webhooks: entries,
+  });
   const crd = crdOf('things', `${name}.test`, { service });
   const fields = Array.from({ length: 100 }, (_, index) => [
     `f${index}`,
@@ -92,10 +96,12 @@ async function whereItIsServed() {
   }
 
   const METADATA = [
-    { metadata: { labels: { team: 'b' } } },
+    { metadata: { annotations: { 'meta.helm.sh/release-name': 'other' } } },
     { metadata: { annotations: { 'cert-manager.io/inject-ca-from': 'a/b' } } },
     { metadata: { finalizers: ['example.test/hold'] } },
     { metadata: { ownerReferences: [{ apiVersion: 'v1', kind: 'Namespace', name: 'gone', uid: 'gone' }] } },
+    { metadata: { annotations: { 'service.beta.openshift.io/inject-cabundle': 'true' } } },
+    { metadata: { annotations: { 'webhook-certs/registered-for': 'a/b' } } },
   ];
 
   test('of a webhook configuration, nothing but caBundles can be changed', async () => {
@@ -119,7 +125,9 @@ async function whereItIsServed() {
     }
     await assertPatchesDenied(MUTATING, name, [
       [{ op: 'move', from: '/webhooks/0', path: '/webhooks/1' }],
+      { metadata: { labels: { team: 'b' } } },
       { metadata: { labels: null } },
+      { metadata: { annotations: null } },
     ]);
   });
 
@@ -156,11 +164,7 @@ async function whereItIsServed() {
   });
 
   test('pods and workloads take nothing but our annotations', async () => {
-    await assertPatchesDenied('Pod', 'web-0', [
-      ...METADATA,
-      set('/spec/containers/0/image', 'example.test/other'),
-      { metadata: { annotations: { 'webhook-certs/nudged-at': 'now', other: 'a' } } },
-    ]);
+    await assertPatchesDenied('Pod', 'web-0', [...METADATA, set('/spec/containers/0/image', 'example.test/other')]);
     for (const kind of WORKLOADS) {
       await assertPatchesDenied(kind, 'web', [
         ...METADATA,
@@ -224,6 +228,25 @@ async function whereItIsServed() {
     assert.deepEqual(written, new Set(['Secret', VALIDATING, MUTATING, CRD, 'APIService']));
     const { spec } = await objects.get('APIService', apiServiceName);
     assert.deepEqual([spec.caBundle, spec.insecureSkipTLSVerify], [await release.bundle(), undefined]);
+  });
+
+  test('beside a webhook that labels and stamps every write, a rotation, a nudge and a restart pass', async (t) => {
+    await startStampingWebhook(t, api, name);
+    const { report } = await release.runJob('-renew', { flags: ['--ca-rotation-token=2'] });
+    assert.ok(report.steps.some(({ action }) => action === 'Issue'));
+    await release.runJob('-renew', { flags: ['--ca-rotation-token=3'] });
+    const nudge = { metadata: { annotations: { 'webhook-certs/nudged-at': 'later' } } };
+    const restart = { spec: { template: { metadata: { annotations: { 'webhook-certs/restarted-at': 'later' } } } } };
+    const written = [
+      await objects.get(CRD, crdName),
+      await objects.get('APIService', apiServiceName),
+      await objects.get('Secret', 'tls'),
+      await objects.get('ServiceAccount', `${name}-webhook-certs`),
+      (await patchAs(account, 'Pod', 'web-0', nudge)).body,
+      (await patchAs(account, 'Deployment', 'web', restart)).body,
+    ];
+    for (const object of written) assert.equal(object.metadata.labels?.stamped, 'yes', object.message ?? object.kind);
+    await assertPatchesDenied(CRD, crdName, [set('/spec/conversion', { strategy: 'None' })]);
   });
 
   test("a pre hook with other values passes under the previous revision's guard, which covers it too", async () => {

@@ -4,7 +4,7 @@ import { after, test } from 'node:test';
 import { kubeconfigOf, untilAllowed } from '../support/accounts.ts';
 import { startApiServer } from '../support/api-server.ts';
 import { pathOf, VALIDATING } from '../support/api.ts';
-import { CHART, CONFIG_MAP_RULES, HELM_ENV, ofKind, podOf, render, valuesFlags } from '../support/charts.ts';
+import { CHART, CONFIG_MAP_RULES, HELM_ENV, JOBS_ONLY, ofKind, podOf, render, valuesFlags } from '../support/charts.ts';
 import { crdOf } from '../support/crd.ts';
 import { startProxy } from '../support/faulty-proxy.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
@@ -27,6 +27,7 @@ const { api } = server;
 
 const RBAC = 'rbac.authorization.k8s.io';
 const VALUES = {
+  ...JOBS_ONLY,
   fullnameOverride: 'certs',
   service: { name: 'svc' },
   secret: { name: 'tls' },
@@ -143,7 +144,7 @@ test("a namespace's admin installs; a Certificate may be read only while the Sec
   assert.partialDeepStrictEqual(certificates(await former()), [{ resourceNames: ['tls'] }]);
 
   release.kubeconfig = await kubeconfigOf(api, name, 'installer');
-  await release.helm('install', REGISTERING);
+  await release.helm('install', { ...REGISTERING, admissionPolicies: { guard: false } });
   assert.deepEqual(certificates((await objects.list('Role'))[0].rules), []);
 });
 

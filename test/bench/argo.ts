@@ -1,14 +1,13 @@
 import { Application } from '../support/argo-application.ts';
 import { ArgoCd } from '../support/argo-cd.ts';
-import { ours } from './releases.ts';
+import { ours, WITH_WATCH } from './releases.ts';
 import { printTable, printVerdict } from './report.ts';
 import { median, ROUNDS, seconds, spread } from './samples.ts';
 
 const EXAMPLE = 'the example Application';
 const CONTENDERS = {
   [EXAMPLE]: {},
-  'without watch': { watch: {} },
-  'without watch, jobs.linger 0s': { watch: {}, jobs: { linger: '0s' } },
+  'with watch': WITH_WATCH,
 };
 
 async function timeSyncs(argo, values, rounds) {
@@ -29,7 +28,7 @@ export async function benchArgoCd() {
   const times = {};
   try {
     await argo.start();
-    // The others have no goal, and only show where the time goes.
+    // The other has no goal, and only shows where the time goes.
     for (const [name, values] of Object.entries(CONTENDERS))
       times[name] = await timeSyncs(argo, values, name === EXAMPLE ? ROUNDS : 1);
   } finally {

@@ -1,14 +1,18 @@
 import { tryAdmission } from '../support/probe.ts';
 import { until } from '../support/process.ts';
 import { api } from '../support/release.ts';
-import { baseline, CHOSEN_HELMS, LAST_RELEASE, ours, released, removeLeftovers, SKIPPING } from './releases.ts';
+import { baseline, CHOSEN_HELMS, ours, removeLeftovers, WITH_WATCH } from './releases.ts';
 import { carryingOn, printTable, printVerdict } from './report.ts';
-import { mean, median, relativeError, ROUNDS, seconds, spread } from './samples.ts';
+import { median, ROUNDS, seconds, spread } from './samples.ts';
 
 /** An upgrade without Jobs takes about a second and varies most, so each round has several. */
 const CONTENDERS = {
-  hooks: { title: 'webhook-certs', create: ours, canSkip: true },
-  released: { title: `webhook-certs at ${LAST_RELEASE.name}`, create: released, canSkip: true },
+  defaults: { title: 'webhook-certs', create: ours, upgrades: 3 },
+  watch: { title: 'webhook-certs, with watch', create: (helm) => ours(helm, WITH_WATCH), upgrades: 3 },
+  'every-job': {
+    title: 'webhook-certs, skipWhenUnchanged=false',
+    create: (helm) => ours(helm, { hooks: { skipWhenUnchanged: false } }),
+  },
   certgen: { title: 'certgen shape', create: (helm) => baseline(helm, 'certgen') },
   'no-hooks': {
     title: 'webhook-certs, hooks.enabled=false',
@@ -28,15 +32,15 @@ function chosen() {
 }
 
 /** Helm reads every stored revision, so each timed upgrade meets exactly one. */
-async function timeUpgrade(release, values = {}) {
+async function timeUpgrade(release) {
   for (const { metadata } of await release.objects.list('Secret', 'owner=helm,status=superseded'))
     await release.objects.delete('Secret', metadata.name);
-  return seconds(() => release.upgrade(values, ['--wait']));
+  return seconds(() => release.upgrade({}, ['--wait']));
 }
 
 /** Adds one round to `times`. */
 async function measure(name, helm, times) {
-  const { create, canSkip, upgrades = 1 } = CONTENDERS[name];
+  const { create, upgrades = 1 } = CONTENDERS[name];
   const release = await create(helm);
   const isAdmitted = async () => (await tryAdmission(api, release.probeNamespace)).outcome === 'admitted';
   const [install, firstAdmitted] = await Promise.all([
@@ -47,28 +51,19 @@ async function measure(name, helm, times) {
   // The certgen shape's certificate is made beforehand, so its requests say nothing of that tool.
   if (name !== 'certgen') times.firstAdmitted.push(firstAdmitted);
   await release.untilQuiet();
-  // This one starts no release Job, so the next need not wait for one.
-  if (canSkip) times.skipping.push(await timeUpgrade(release, SKIPPING));
   for (let count = 0; count < upgrades; count++) times.upgrade.push(await timeUpgrade(release));
 }
 
-/**
- * By means, since the kubelet makes times come in steps of a second, and a median moves by a whole step or not at all.
- * The standard error shows whether there were enough rounds.
- */
-function compareWithLastRelease(what, times, before) {
-  const ratio = mean(times) / mean(before);
-  const error = ratio * Math.hypot(relativeError(times), relativeError(before));
-  const means = `means of ${mean(times).toFixed(2)} and ${mean(before).toFixed(2)} s`;
-  printVerdict(`${what}, to ${LAST_RELEASE.name} (${means}, standard error ${error.toFixed(3)}x)`, ratio, 1.05, 'x');
-}
-
-function printVerdicts({ hooks, released: before, certgen, 'no-hooks': noHooks, genca }) {
+function printVerdicts({ defaults, watch, 'every-job': everyJob, certgen, 'no-hooks': noHooks, genca }) {
   const ratio = (times, base) => median(times) / median(base);
-  if (hooks && before) {
-    compareWithLastRelease('install', hooks.install, before.install);
-    compareWithLastRelease('upgrade', hooks.upgrade, before.upgrade);
-    compareWithLastRelease('upgrade with skipWhenUnchanged', hooks.skipping, before.skipping);
+  for (const [what, times] of Object.entries({ 'the fill policy': defaults, watch })) {
+    if (times && everyJob)
+      printVerdict(
+        `upgrade with ${what}, to one that runs every Job`,
+        ratio(times.upgrade, everyJob.upgrade),
+        0.5,
+        'x',
+      );
   }
   if (noHooks && certgen)
     printVerdict('install without hooks, to the certgen shape', ratio(noHooks.install, certgen.install), 0.8, 'x');
@@ -79,23 +74,20 @@ function printVerdicts({ hooks, released: before, certgen, 'no-hooks': noHooks, 
 export async function benchHelm() {
   const names = chosen();
   for (const helm of CHOSEN_HELMS) {
-    const times = Object.fromEntries(
-      names.map((name) => [name, { install: [], firstAdmitted: [], upgrade: [], skipping: [] }]),
-    );
+    const times = Object.fromEntries(names.map((name) => [name, { install: [], firstAdmitted: [], upgrade: [] }]));
     for (let round = 0; round < ROUNDS; round++) {
       for (const name of round % 2 ? names.toReversed() : names) {
         await carryingOn(`a round of ${name} with ${helm}`, () => measure(name, helm, times[name]));
         await removeLeftovers();
       }
     }
-    const rows = Object.entries(times).map(([name, { install, firstAdmitted, upgrade, skipping }]) => [
+    const rows = Object.entries(times).map(([name, { install, firstAdmitted, upgrade }]) => [
       CONTENDERS[name].title,
       spread(install),
       spread(firstAdmitted),
       spread(upgrade, 2),
-      spread(skipping, 2),
     ]);
-    const header = ['Chart', 'Install, s', 'First admitted, s', 'No-change upgrade, s', 'With skipWhenUnchanged, s'];
+    const header = ['Chart', 'Install, s', 'First admitted, s', 'No-change upgrade, s'];
     printTable(helm, header, rows);
     printVerdicts(times);
   }

@@ -7,6 +7,7 @@ import { benchConvert } from './convert.ts';
 import { benchByHand, benchExpired, benchLeavingGenCa, benchWatch } from './healing.ts';
 import { benchHelm } from './helm.ts';
 import { benchList } from './list.ts';
+import { benchPolicyCost } from './policy-cost.ts';
 import { benchIdleRun, benchImage, benchManyTargets } from './process.ts';
 import { benchFillPolicy, benchRefusals } from './refusals.ts';
 import { removeLeftovers } from './releases.ts';
@@ -23,6 +24,7 @@ const PARTS = {
   helm: benchHelm,
   refusals: benchRefusals,
   fill: benchFillPolicy,
+  policies: benchPolicyCost,
   genca: benchLeavingGenCa,
   expired: benchExpired,
   'by-hand': benchByHand,

@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startProbe } from '../support/probe.ts';
 import { api } from '../support/release.ts';
-import { baseline, CHOSEN_HELMS, ours, recreateTarget, removeLeftovers, SKIPPING } from './releases.ts';
+import { baseline, CHOSEN_HELMS, ours, recreateTarget, removeLeftovers, WITH_WATCH } from './releases.ts';
 import { carryingOn, printTable, printVerdict } from './report.ts';
 
-/** Without the policy a recreated target stays broken until the next run, so the count has to end somewhere. */
+/** How long requests are counted after a target is created again. */
 const WINDOW_SECONDS = 5;
 
 async function installed(creating) {
@@ -41,17 +41,14 @@ const withBothHelms = (what, measure) =>
   Promise.all(CHOSEN_HELMS.map((helm) => carryingOn(`${what} with ${helm}`, () => measure(helm))));
 
 async function refusalsOfOurs() {
-  const withHooks = await withBothHelms('refusals with hooks', async (helm) => {
-    const release = await installed(ours(helm));
-    return { skipping: await upgradeOf(release, SKIPPING), plain: await upgradeOf(release) };
-  });
-  return {
-    'webhook-certs': withHooks.map((counts) => counts?.plain),
-    'webhook-certs, skipWhenUnchanged': withHooks.map((counts) => counts?.skipping),
-    'webhook-certs, hooks.enabled=false': await withBothHelms('refusals without hooks', async (helm) =>
-      upgradeOf(await installed(ours(helm, { hooks: { enabled: false } }))),
-    ),
-  };
+  const counts = {};
+  for (const [title, values] of Object.entries({
+    'webhook-certs': {},
+    'webhook-certs, with watch': WITH_WATCH,
+    'webhook-certs, hooks.enabled=false': { hooks: { enabled: false } },
+  }))
+    counts[title] = await withBothHelms(title, async (helm) => upgradeOf(await installed(ours(helm, values))));
+  return counts;
 }
 
 export async function benchRefusals() {
@@ -78,7 +75,6 @@ async function writeWithoutBundle(helm, fill) {
   const release = await installed(ours(helm, { admissionPolicies: { fill } }));
   const grown = { webhooks: [release.webhook('first'), release.webhook('second')] };
   const force = helm === 'helm3' ? ['--force'] : ['--force-replace', '--server-side=false'];
-  // An upgrade's pre hook deletes the last release Job, so only the third event has to wait for its end.
   const [added, forced] = [await upgradeOf(release, grown), await upgradeOf(release, grown, force)];
   await release.untilQuiet();
   const recreate = () => recreateTarget(release).then(() => sleep(WINDOW_SECONDS * 1000));
@@ -94,7 +90,7 @@ export async function benchFillPolicy() {
   const filled = await withBothHelms('the fill policy', (helm) => writeWithoutBundle(helm, true));
   printTable(
     'Requests refused when a target is written without its bundle',
-    ['Event', ...CHOSEN_HELMS, ...CHOSEN_HELMS.map((helm) => `${helm}, admissionPolicies.fill`)],
+    ['Event', ...['watch', 'the fill policy'].flatMap((remedy) => CHOSEN_HELMS.map((helm) => `${helm}, ${remedy}`))],
     Object.entries(EVENTS).map(([event, title]) => [
       title,
       ...[...unfilled, ...filled].map((counts) => cellOf(counts?.[event])),

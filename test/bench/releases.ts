@@ -5,11 +5,9 @@ import { HELMS, IMAGE_NAME } from '../support/charts.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
 import { until } from '../support/process.ts';
 import { Release } from '../support/release.ts';
-import { RELEASED } from '../support/released.ts';
 import { carryingOn } from './report.ts';
 
 export const CHOSEN_HELMS = HELMS.filter((helm) => helm === (process.env.HELM ?? helm));
-export const LAST_RELEASE = RELEASED.at(-1);
 
 const live = new Set();
 
@@ -39,16 +37,6 @@ export function ours(helm, values = {}) {
   return tracked(Release.alone(undefined, helm, { webhook, ...values }));
 }
 
-/** The last release's chart and Jobs, with the same server as all others, since Helm also waits for that to start. */
-export async function released(helm) {
-  const webhook = {
-    image: IMAGE_NAME,
-    args: ['serve', '--no-keep-alive', '--shutdown-delay=0s'],
-    readinessProbe: { httpGet: { path: '/readyz', port: 8080 }, periodSeconds: 2, timeoutSeconds: 3 },
-  };
-  return Object.assign(await ours(helm, { image: LAST_RELEASE.image, webhook }), { chart: LAST_RELEASE.chart });
-}
-
 /** The same server, with the `shape` "certgen" or "genCA". */
 export async function baseline(helm, shape) {
   const [release, ca] = [await tracked(Release.create(undefined, helm)), await makeCa()];
@@ -64,7 +52,8 @@ export async function baseline(helm, shape) {
 
 /** For a part that does not measure the release Job, and would only wait for it. */
 export const NO_LINGER = { jobs: { linger: '0s' } };
-export const SKIPPING = { hooks: { skipWhenUnchanged: true } };
+/** The defaults of a cluster that does not serve the fill policy. */
+export const WITH_WATCH = { admissionPolicies: { fill: false } };
 
 /** As Argo CD's selfHeal would: it comes back as the chart renders it, with no bundle, and no hook runs. */
 export async function recreateTarget({ name, objects }) {

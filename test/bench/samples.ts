@@ -7,15 +7,6 @@ export function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
-
-/** The standard error of the mean, as a share of it. NaN for one value. */
-export function relativeError(values) {
-  const middle = mean(values);
-  const variance = mean(values.map((value) => (value - middle) ** 2));
-  return Math.sqrt(variance / (values.length - 1)) / middle;
-}
-
 /** The median, then the least and the most. */
 export function spread(values, digits = 1) {
   if (!values?.length) return 'n/a';

@@ -1,14 +1,13 @@
 // What the chart tells Argo CD. test/e2e/gitops.test.ts shows what a real one makes of it.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { example, helmHookOf, ofKind, render } from '../support/charts.ts';
+import { example, helmHookOf, JOBS_ONLY, ofKind, render } from '../support/charts.ts';
 
 const WAVE = 'argocd.argoproj.io/sync-wave';
 const argo = ({ metadata }, name) => metadata.annotations?.[`argocd.argoproj.io/${name}`];
 
 for (const [what, values, expected] of [
   ['runs with the other objects', {}, ['Sync', '0']],
-  ['is skipped when watch does its work', { watch: { enabled: true } }, ['Skip', '0']],
   ['runs in a wave that is asked for', { watch: { enabled: true }, jobs: { argoSyncWave: 2 } }, ['Sync', '2']],
   [
     'runs until the webhook is registered',
@@ -24,7 +23,7 @@ for (const [what, values, expected] of [
   ],
 ]) {
   test(`under Argo CD the release Job ${what}`, async () => {
-    const job = ofKind(await render(values), 'Job').find((each) => !helmHookOf(each));
+    const job = ofKind(await render([JOBS_ONLY, values]), 'Job').find((each) => !helmHookOf(each));
     assert.deepEqual([argo(job, 'hook'), argo(job, 'sync-wave')], expected);
   });
 }

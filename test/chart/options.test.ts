@@ -92,7 +92,17 @@ test('without hooks, one watch does the work, and never runs beside an old one',
   assert.deepEqual(objects.filter(helmHookOf), []);
   assert.deepEqual(
     objects.map(({ kind }) => kind),
-    ['ServiceAccount', 'ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding', 'Deployment', 'CronJob'],
+    [
+      'ServiceAccount',
+      'ClusterRole',
+      'ClusterRoleBinding',
+      'Role',
+      'RoleBinding',
+      'Deployment',
+      'CronJob',
+      'ValidatingAdmissionPolicy',
+      'ValidatingAdmissionPolicyBinding',
+    ],
   );
   const [watch] = ofKind(objects, 'Deployment');
   assert.deepEqual(watch.spec.strategy, { type: 'Recreate' });

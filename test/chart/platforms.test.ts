@@ -3,7 +3,16 @@ import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { CHART, CONFIG_MAP_RULES, helmHookOf, ofKind, podOf, render, renderError } from '../support/charts.ts';
+import {
+  CHART,
+  CONFIG_MAP_RULES,
+  helmHookOf,
+  JOBS_ONLY,
+  ofKind,
+  podOf,
+  render,
+  renderError,
+} from '../support/charts.ts';
 import { makeCa } from '../support/pki.ts';
 import { ROOT, run, temporaryFolder } from '../support/process.ts';
 import { chartOf, runsOf } from './support.ts';
@@ -73,7 +82,7 @@ for (const [mode, renderWith] of Object.entries(MODES)) {
 }
 
 test('a webhook with no ServiceAccount gets no token', async () => {
-  const [{ volumes }] = specsOf(ofKind(await render(), 'Deployment'));
+  const [{ volumes }] = specsOf(ofKind(await render(JOBS_ONLY), 'Deployment'));
   assert.doesNotMatch(JSON.stringify(volumes), /serviceAccountToken/);
 });
 
@@ -190,7 +199,9 @@ test('the release Job gives up on a missing target after 30 s, or hooks.targetWa
     ['5s', '30s'],
     ['2m', '120s'],
   ]) {
-    const [{ spec }] = ofKind(await render({ hooks: { targetWait } }), 'Job').filter((job) => !helmHookOf(job));
+    const [{ spec }] = ofKind(await render([JOBS_ONLY, { hooks: { targetWait } }]), 'Job').filter(
+      (job) => !helmHookOf(job),
+    );
     assert.ok(spec.template.spec.containers[0].args.includes(`--target-idle=${idle}`));
     assert.deepEqual(
       spec.podFailurePolicy.rules.map(({ action }) => action),

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { helmHookOf, HELMS, ofKind, parentChart, render, renderError } from '../support/charts.ts';
+import { CHART, HELM_ENV, helmHookOf, HELMS, ofKind, parentChart, render, renderError } from '../support/charts.ts';
 import { convert, objectsIn, renderShape, SHAPES } from '../support/convert.ts';
 import { makeCa } from '../support/pki.ts';
-import { runsOf } from './support.ts';
+import { run } from '../support/process.ts';
+import { identity, runsOf } from './support.ts';
 
 const GROUP = 'admissionregistration.k8s.io';
 const both = (wish) => ({ admissionPolicies: { fill: wish, guard: wish } });
@@ -11,13 +12,17 @@ const serving = (...kinds) => ({ flags: kinds.flatMap((kind) => ['--api-versions
 const BETA = serving('v1beta1/MutatingAdmissionPolicy', 'v1/ValidatingAdmissionPolicy');
 const policiesIn = (objects) =>
   objects
-    .filter(({ kind }) => kind.endsWith('AdmissionPolicy'))
+    .filter((object) => object.kind.endsWith('AdmissionPolicy') && !helmHookOf(object))
     .map(({ apiVersion, kind }) => `${apiVersion.split('/')[1]} ${kind}`)
     .sort();
+const GUARD = ['v1 ValidatingAdmissionPolicy'];
+const BOTH = ['v1 MutatingAdmissionPolicy', ...GUARD];
 const BOTH_ON_BETA = ['v1 ValidatingAdmissionPolicy', 'v1beta1 MutatingAdmissionPolicy'];
 
+const bindingIn = (objects) => ofKind(objects, 'MutatingAdmissionPolicyBinding').find((each) => !helmHookOf(each));
+
 function assertKeepsParameter(objects) {
-  const [{ spec }] = ofKind(objects, 'MutatingAdmissionPolicyBinding');
+  const { spec } = bindingIn(objects);
   assert.ok(runsOf(objects).length > 0);
   for (const args of runsOf(objects)) assert.ok(args.includes(`--bundle-secret=${spec.paramRef.name}`));
   for (const { metadata, rules } of ofKind(objects, 'Role')) {
@@ -26,21 +31,34 @@ function assertKeepsParameter(objects) {
   }
 }
 
-test('by default, and with auto offline, nothing of the policies is rendered', async () => {
-  const plain = await render({}, BETA);
-  assert.doesNotMatch(plain.text, /AdmissionPolicy|bundle/);
-  assert.deepEqual([...(await render(both('auto')))], [...plain]);
+test('by default the guard follows the version of Kubernetes, and the fill policy the kinds that Helm sees', async () => {
+  const stable = serving('v1beta1/MutatingAdmissionPolicy', 'v1/MutatingAdmissionPolicy').flags;
+  for (const helm of HELMS) {
+    for (const [flags, expected] of [
+      [['--kube-version=1.29.9'], []],
+      [['--kube-version=1.30.0-gke.1'], GUARD],
+      [['--kube-version=1.36.0'], GUARD],
+      [serving('v1/ValidatingWebhookConfiguration').flags, []],
+      [BETA.flags, BOTH_ON_BETA],
+      [stable, BOTH],
+    ])
+      assert.deepEqual(policiesIn(await render({}, { helm, flags })), expected, `${helm} ${flags}`);
+  }
 });
 
-test('v1 is rendered where it is served, and offline where it is asked for', async () => {
-  const stable = ['v1 MutatingAdmissionPolicy', 'v1 ValidatingAdmissionPolicy'];
-  const flags = [...BETA.flags, ...serving('v1/MutatingAdmissionPolicy').flags];
+test('offline, true renders v1, unless the given version or APIs say v1beta1', async () => {
   for (const helm of HELMS) {
-    assert.deepEqual(policiesIn(await render(both('auto'), { helm, ...BETA })), BOTH_ON_BETA);
-    assert.deepEqual(policiesIn(await render(both('auto'), { helm, flags })), stable);
+    const { stdout } = await run(helm, ['template', CHART, '--set=admissionPolicies.fill=true'], { env: HELM_ENV });
+    assert.deepEqual(policiesIn(objectsIn(stdout)), BOTH);
+    for (const [fill, flags, expected] of [
+      [true, ['--kube-version=1.36.0'], BOTH],
+      [true, ['--kube-version=1.34.3'], BOTH_ON_BETA],
+      [true, ['--kube-version=1.35'], BOTH_ON_BETA],
+      [true, ['--kube-version=1.36.0', ...BETA.flags], BOTH_ON_BETA],
+      ['v1', ['--kube-version=1.34.3'], BOTH],
+    ])
+      assert.deepEqual(policiesIn(await render({ admissionPolicies: { fill } }, { helm, flags })), expected);
   }
-  assert.deepEqual(policiesIn(await render(both(true))), BOTH_ON_BETA);
-  assert.deepEqual(policiesIn(await render({ admissionPolicies: { fill: 'v1', guard: true } })), stable);
 });
 
 test('true is refused where a policy cannot work, and auto gives way', async () => {
@@ -60,7 +78,7 @@ test('every run keeps the parameter, and none has a right on a policy', async ()
   for (const values of [everything, { hooks: { enabled: false } }]) {
     const objects = await render([both(true), values]);
     assertKeepsParameter(objects);
-    assert.ok(ofKind(objects, 'MutatingAdmissionPolicyBinding')[0].spec.paramRef.name.length <= 253);
+    assert.ok(bindingIn(objects).spec.paramRef.name.length <= 253);
     assert.doesNotMatch(JSON.stringify(ofKind(objects, 'ClusterRole')), /admissionpolic/);
   }
 });
@@ -76,7 +94,7 @@ test("the include and convert render them, for the parent's names", async () => 
 
   const flags = ['--namespace=hooks', '--set=admissionPolicies.fill=true', '--set=admissionPolicies.guard=true'];
   const converted = objectsIn((await convert(await renderShape(SHAPES.selfSigned), flags)).stdout);
-  assert.deepEqual(policiesIn(converted), BOTH_ON_BETA);
+  assert.deepEqual(policiesIn(converted), BOTH);
   assertKeepsParameter(converted);
 });
 
@@ -94,12 +112,15 @@ test('no name that could end a CEL string gets into a policy, and of a URL only 
   assert.doesNotMatch(JSON.stringify(ofKind(objects, 'MutatingAdmissionPolicy')), /\|\|true/);
 });
 
-test('only an upgrade by Helm 3 gets a copy of the fill policy as a hook', async () => {
-  const hooksOf = async (helm, flags) =>
-    ofKind(await render(both(true), { helm, flags }), 'MutatingAdmissionPolicy').flatMap(
-      (each) => helmHookOf(each) ?? [],
-    );
-  assert.deepEqual((await hooksOf('helm3', ['--is-upgrade'])).sort(), ['post-upgrade,pre-delete', 'pre-upgrade']);
-  assert.deepEqual(await hooksOf('helm3', []), []);
-  assert.deepEqual(await hooksOf('helm4', ['--is-upgrade']), []);
+test('the first hooks take the rights that the policies need, and no two objects share a kind and a name', async () => {
+  const objects = await render({}, { flags: [...BETA.flags, '--is-upgrade'] });
+  const weightOf = ({ metadata }) => Number(metadata.annotations?.['helm.sh/hook-weight'] ?? 0);
+  const first = objects.filter((object) => weightOf(object) === Math.min(...objects.map(weightOf)));
+  assert.deepEqual(first.map(({ kind }) => kind).sort(), [
+    'MutatingAdmissionPolicy',
+    'MutatingAdmissionPolicyBinding',
+    'ValidatingAdmissionPolicy',
+    'ValidatingAdmissionPolicyBinding',
+  ]);
+  assert.equal(new Set(objects.map(identity)).size, objects.length);
 });

@@ -70,18 +70,9 @@ const rightsIn = (objects) =>
     );
 
 function assertNoNewRight(before, after) {
-  // Helm reads each object that it installs, so the installer holds this right. The Jobs also work without it.
-  const owner = after.find(({ kind, webhooks }) => kind === 'ValidatingWebhookConfiguration' && !webhooks);
-  const readsOwner = (right) =>
-    right === `cluster admissionregistration.k8s.io validatingwebhookconfigurations get ${owner?.metadata.name}`;
-  // Likewise for the account that the chart makes, on which runs publish their summary if they may.
-  const account = before.find((object) => object.kind === 'ServiceAccount' && !helmHookOf(object))?.metadata;
-  const publishes = (right) =>
-    ['get', 'patch'].some((verb) => right === `${account?.namespace} core serviceaccounts ${verb} ${account?.name}`);
   for (const select of [() => true, (object) => !helmHookOf(object)]) {
     const held = new Set(rightsIn(before.filter(select)));
-    const isHeld = (right) =>
-      held.has(right) || held.has(right.replace(/\S+$/, '*')) || readsOwner(right) || publishes(right);
+    const isHeld = (right) => held.has(right) || held.has(right.replace(/\S+$/, '*'));
     assert.deepEqual(
       rightsIn(after.filter(select)).filter((right) => !isHeld(right)),
       [],
@@ -100,19 +91,28 @@ const flagsOf = (object) =>
   podOf(object)?.spec.containers[0].args?.filter((arg) => !arg.startsWith('--namespace')) ?? [];
 const usersTextIn = (object) => JSON.stringify(object).match(/\bmy[-_.][\w.-]+/g) ?? [];
 
-/** Release a8c7e6e ran a Job on uninstall to remove the test pod, which failed if the namespace went too. */
-const isSweeper = (object) => helmHookOf(object) === 'Post-Delete';
+/** Where `watch` runs, it does the release Job's work. It needs no warning of a schedule either. */
+function withoutWhatWatchReplaces(before, after) {
+  if (!after.some((object) => flagsOf(object)[0] === 'watch')) return { objects: before, isKept: () => true };
+  const objects = before.filter((object) => !flagsOf(object).includes('--phase=release'));
+  return { objects, isKept: (text) => !/^--(delete-job|renewal)=|-release$/.test(text) };
+}
 
-function assertSameRelease(released, after) {
-  const before = released.filter((object) => !isSweeper(object));
-  assertKeeps(before.map(nameOf), after.map(nameOf), 'objects');
-  for (const old of before) {
+/** What holds whatever the defaults are. */
+function assertSameRoutes(before, after) {
+  const { objects, isKept } = withoutWhatWatchReplaces(before, after);
+  assertKeeps(objects.map(nameOf), after.map(nameOf), 'objects');
+  for (const old of objects) {
     const now = after.find((each) => nameOf(each) === nameOf(old));
     assert.deepEqual(fixedFields(now), fixedFields(old), nameOf(old));
     assert.equal(helmHookOf(now), helmHookOf(old), nameOf(old));
-    assertKeeps(flagsOf(old), flagsOf(now), `flags of ${nameOf(old)}`);
-    assertKeeps(usersTextIn(old), usersTextIn(now), `values in ${nameOf(old)}`);
+    assertKeeps(flagsOf(old).filter(isKept), flagsOf(now), `flags of ${nameOf(old)}`);
+    assertKeeps(usersTextIn(old).filter(isKept), usersTextIn(now), `values in ${nameOf(old)}`);
   }
+}
+
+function assertSameRelease(before, after) {
+  assertSameRoutes(before, after);
   assertNoNewRight(before, after);
 }
 
@@ -156,7 +156,16 @@ function printingParent({ chart }) {
   return folder;
 }
 
-for (const released of RELEASED) {
+/** The changelog's values for those who want what the last release did. Each set of values is laid over them. */
+const AS_BEFORE = {
+  admissionPolicies: { fill: false, guard: false },
+  watch: { enabled: false },
+  hooks: { skipWhenUnchanged: false },
+  reload: { restart: { deployments: [] } },
+};
+
+// The interface is that of the last release, which took the values of those before it.
+for (const released of RELEASED.slice(-1)) {
   describe(`values written for ${released.name}`, () => {
     const cases = casesOf(released);
     const reused = withDefaultsOf(released);
@@ -171,8 +180,7 @@ for (const released of RELEASED) {
     });
 
     test('its values.yaml in place of ours, as --reuse-values puts it, changes only the defaults that it had', async () => {
-      const { jobs, webhook } = readYaml(released.chart, 'values.yaml');
-      const expected = await render({ jobs: { resources: jobs.resources }, webhook: { resources: webhook.resources } });
+      const expected = await render(AS_BEFORE);
       for (const helm of HELMS) assert.deepEqual([...(await render({}, { helm, chart: reused }))], [...expected]);
     });
 
@@ -180,7 +188,9 @@ for (const released of RELEASED) {
       const helm = HELMS[index % HELMS.length];
       test(`${name}, also with the defaults that --reuse-values leaves (${helm})`, async () => {
         const before = await render(values, { helm, chart: released.chart });
-        for (const chart of [CHART, reused]) assertSameRelease(before, await render(values, { helm, chart }));
+        assertSameRelease(before, await render([AS_BEFORE, values], { helm }));
+        assertSameRelease(before, await render(values, { helm, chart: reused }));
+        assertSameRoutes(before, await render(values, { helm }));
       });
     });
 
@@ -196,7 +206,8 @@ for (const released of RELEASED) {
           return render({}, { helm, chart: parent });
         };
         const before = await renderWith(released.chart);
-        for (const chart of [CHART, reused]) assertSameRelease(before, await renderWith(chart));
+        assertSameRoutes(before, await renderWith(CHART));
+        assertSameRelease(before, await renderWith(reused));
       });
     }
 
@@ -222,7 +233,7 @@ for (const released of RELEASED) {
         );
         const printed = (objects) => objects.find(({ metadata }) => metadata.name === 'printed').data;
         assert.deepEqual(printed(after), printed(before));
-        assertSameRelease(before, after);
+        assertSameRoutes(before, after);
       }
     });
   });

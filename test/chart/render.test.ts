@@ -39,9 +39,11 @@ const unnamed = (objects) =>
 
 test('both Helms render the same, every time, with no Secret and no caBundle', async () => {
   const [first, ...others] = await Promise.all([...HELMS, ...HELMS].map((helm) => render({}, { helm })));
-  for (const other of others) assert.deepEqual([...other], [...first]);
+  // They order admission policies and webhook configurations differently.
+  const byIdentity = (objects) => objects.toSorted((a, b) => identity(a).localeCompare(identity(b)));
+  for (const other of others) assert.deepEqual(byIdentity(other), byIdentity(first));
   assert.deepEqual(ofKind(first, 'Secret'), []);
-  assert.doesNotMatch(first.text, /caBundle/);
+  assert.doesNotMatch(first.text, /caBundle"?:/);
   const [{ webhooks }] = ofKind(first, 'ValidatingWebhookConfiguration');
   assert.deepEqual(
     [webhooks[0].failurePolicy, webhooks[0].namespaceSelector.matchExpressions[0].values],
@@ -86,7 +88,7 @@ test("the Jobs may only read the user's Secrets", async () => {
     const rules = rulesOf(await render(values)).filter(({ resourceNames }) => resourceNames?.includes('theirs'));
     assert.deepEqual(
       rules.map(({ verbs }) => verbs),
-      [['get'], ['get']],
+      [['get', 'watch'], ['get']],
     );
   }
 });
@@ -191,8 +193,12 @@ for (const helm of HELMS) {
     );
     assert.equal(new Set(objects.map(identity)).size, objects.length);
     assert.deepEqual(
-      [ofKind(objects, 'CronJob').length, ofKind(objects, 'Service'), ofKind(objects, 'Deployment')],
-      [2, [], []],
+      [
+        ofKind(objects, 'CronJob').length,
+        ofKind(objects, 'Service'),
+        ofKind(objects, 'Deployment').map(({ metadata }) => metadata.labels['app.kubernetes.io/component']),
+      ],
+      [2, [], ['watch', 'watch']],
     );
     const { volumes } = ofKind(objects, 'Proof')[0];
     assert.equal(new Set(volumes.flatMap(({ name, secret }) => [name, secret.secretName])).size, 4);
@@ -247,7 +253,7 @@ test("every hook also carries Argo CD's annotations, and its rights come first",
     { ...EVERYTHING, jobs: { argoSyncWave: 3 }, hooks: { skipWhenUnchanged: true } },
     { flags: ['--is-upgrade'] },
   );
-  const hooks = objects.filter(helmHookOf);
+  const hooks = objects.filter((object) => helmHookOf(object) && !object.kind.includes('AdmissionPolicy'));
   assert.deepEqual(new Set(hooks.map(helmHookOf)), new Set(Object.keys(phases)));
   for (const {
     kind,

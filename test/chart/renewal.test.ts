@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { ofKind, render, renderError } from '../support/charts.ts';
+import { JOBS_ONLY, ofKind, render, renderError } from '../support/charts.ts';
 import { runsOf } from './support.ts';
 
 const scheduleOf = async (values, options?) => ofKind(await render(values, options), 'CronJob')[0].spec.schedule;
@@ -43,7 +43,9 @@ test("every run is told of a user's schedule, or that there is none, unless watc
     [{ cronJob: { schedule: '@monthly', enabled: false } }, '--renewal=never'],
     [{ cronJob: { enabled: false }, watch: { enabled: true } }, undefined],
   ]) {
-    const told = runsOf(await render(values)).map((args) => args.find((arg) => arg.startsWith('--renewal')));
+    const told = runsOf(await render([JOBS_ONLY, values])).map((args) =>
+      args.find((arg) => arg.startsWith('--renewal')),
+    );
     assert.deepEqual(new Set(told), new Set([expected]));
   }
 });

@@ -70,5 +70,5 @@ test('a value may call a public template', async () => {
     service: { name: '{{ .Release.Name }}-hook' },
     secret: { name: '{{ include "webhook-certs.serviceName" . }}-pair' },
   });
-  assert.equal(ofKind(objects, 'Deployment')[0].spec.template.spec.volumes[0].secret.secretName, 'demo-hook-pair');
+  assert.equal(ofKind(objects, 'Deployment').at(-1).spec.template.spec.volumes[0].secret.secretName, 'demo-hook-pair');
 });

@@ -3,13 +3,18 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { withDeliveryHeld } from '../support/kubelet.ts';
 import { VALIDATING } from '../support/api.ts';
+import { JOBS_ONLY, NO_RESTART } from '../support/charts.ts';
 import { attempt, logLines, until } from '../support/process.ts';
 import { Release } from '../support/release.ts';
 
 const nudgesIn = ({ stderr }) => logLines(stderr).filter(({ action }) => action === 'Nudge');
 
 test('by hand', async (t) => {
-  const release = await Release.alone(t, 'helm4', { jobs: { linger: '0s' }, webhook: { replicas: 1 } });
+  const release = await Release.alone(t, 'helm4', [
+    JOBS_ONLY,
+    NO_RESTART,
+    { jobs: { linger: '0s' }, webhook: { replicas: 1 } },
+  ]);
   await release.install({}, ['--wait']);
   await release.untilQuiet();
 

@@ -3,12 +3,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { decode, restoreSecret, VALIDATING } from '../support/api.ts';
+import { JOBS_ONLY, NO_RESTART } from '../support/charts.ts';
 import { withDeliveryHeld } from '../support/kubelet.ts';
 import { until } from '../support/process.ts';
 import { Release } from '../support/release.ts';
 
 test('two replicas refuse nothing, whatever happens to the certificates', async (t) => {
-  const release = await Release.alone(t, 'helm4', { jobs: { linger: '0s' } });
+  const release = await Release.alone(t, 'helm4', [JOBS_ONLY, NO_RESTART, { jobs: { linger: '0s' } }]);
   await release.install();
   await release.untilQuiet();
   const event = (name, action) =>

@@ -7,22 +7,11 @@ import { test } from 'node:test';
 import { VALIDATING } from '../support/api.ts';
 import { CHART, HELM_ENV, IMAGE, IMAGE_NAME, ofKind, valuesFlags } from '../support/charts.ts';
 import { convert, installPlugin, NEEDS_CERT_MANAGER, objectsIn, renderShape, toYaml } from '../support/convert.ts';
+import { installKustomizer } from '../support/kustomizer.ts';
 import { MAIN, ROOT, run, temporaryFolder, until } from '../support/process.ts';
 import { Release } from '../support/release.ts';
 
 const EXAMPLES = join(ROOT, 'examples');
-
-/** As Flux runs a HelmRelease's post-renderer. Returns Helm's flag. */
-async function installKustomizer(name, { kustomize }) {
-  const folder = temporaryFolder();
-  const script = `cd "$HELM_PLUGIN_DIR"; cat > helm-output.yaml; kustomize build .`;
-  const runtimeConfig = { platformCommand: [{ command: 'sh', args: ['-ec', script] }] };
-  const plugin = { apiVersion: 'v1', type: 'postrenderer/v1', name, version: '1.0.0', runtime: 'subprocess' };
-  writeFileSync(join(folder, 'plugin.yaml'), toYaml({ ...plugin, runtimeConfig }));
-  writeFileSync(join(folder, 'kustomization.yaml'), toYaml({ resources: ['helm-output.yaml'], ...kustomize }));
-  await installPlugin(folder);
-  return `--post-renderer=${name}`;
-}
 
 /** Flux waits, for Jobs too, unless it is told not to. */
 const waitFlags = ({ disableWait } = {}) => (disableWait ? [] : ['--wait', '--wait-for-jobs']);

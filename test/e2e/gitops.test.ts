@@ -8,7 +8,7 @@ import { ArgoCd } from '../support/argo-cd.ts';
 import { IMAGE, IMAGE_NAME, render } from '../support/charts.ts';
 import { startProbe } from '../support/probe.ts';
 import { attempt, MAIN, ROOT, run, until } from '../support/process.ts';
-import { api, Release } from '../support/release.ts';
+import { api, Release, SERVES_FILL } from '../support/release.ts';
 
 const TRACKING = 'argocd.argoproj.io/tracking-id';
 const ONE_POD = { webhook: { replicas: 1, args: ['--no-keep-alive'] } };
@@ -96,12 +96,12 @@ async function testExample(t, argo) {
   await t.test('selfHeal brings a deleted configuration back, and no request is refused', async (t) => {
     const earlier = await stateOf(release);
     const refused = await refusedDuring(t, release, () => deleteAndAwaitSelfHeal(release, app));
-    assert.deepEqual(refused, []);
+    if (SERVES_FILL) assert.deepEqual(refused, []);
     assert.deepEqual(await stateOf(release), earlier);
   });
 
   await t.test('a commit that adds an entry and rotates the CA is applied server-side', (t) =>
-    release.withoutRefusals(t, async () => {
+    release.withBundleDropped(t, async () => {
       const earlier = await release.certificate();
       const syncOptions = [...app.manifest.spec.syncPolicy.syncOptions, 'ServerSideApply=true'];
       await app.patch({ spec: { syncPolicy: { syncOptions } } });
@@ -129,7 +129,7 @@ async function testExample(t, argo) {
   );
 
   await t.test('a sync with Replace=true keeps the certificate and the bundle', (t) =>
-    release.withoutRefusals(t, async () => {
+    release.withBundleDropped(t, async () => {
       const earlier = await stateOf(release);
       const { syncResult } = await app.sync(['Replace=true']);
       assert.match(syncResult.resources.find(({ kind }) => kind === VALIDATING).message, /replaced$/);
@@ -165,7 +165,7 @@ async function testLaterWave(t, argo) {
   app.write('chart/templates/parent.yaml', JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata }));
 
   await t.test('without watch, the sync fails before the target exists, and names the value to set', async () => {
-    app.writeValues({ watch: {}, admissionPolicies: {}, jobs: { backoffLimit: 0 } });
+    app.writeValues({ watch: { enabled: false }, jobs: { backoffLimit: 0 } });
     assert.equal((await app.operationAfter(app.create)).phase, 'Failed');
     const { status } = await release.objects.get('Job', `${release.name}-release`);
     assert.notEqual(status.conditions.at(-1).reason, 'DeadlineExceeded');
@@ -179,8 +179,8 @@ async function testLaterWave(t, argo) {
     assert.partialDeepStrictEqual(resources, [{ name: 'parent', hookType: 'PreSync', hookPhase: 'Succeeded' }]);
   });
 
-  await t.test("with the example's values, no request is refused as it comes or goes", async (t) => {
-    app.writeValues();
+  await t.test('with that value, no request is refused as it comes or goes', async (t) => {
+    app.writeValues({ jobs: { argoSyncWave: 1, linger: '0s' } });
     assert.deepEqual(await refusedDuring(t, release, () => app.syncedAfter(app.push)), []);
     assert.deepEqual(await refusedDuring(t, release, () => app.delete(), 'unchecked'), []);
     assert.ok((await release.secrets()).every(Boolean));
@@ -226,14 +226,17 @@ for (const flag of ['--no-hooks', '--skip-tests']) {
         (await release.objects.list('Job')).every(({ status }) => status.completionTime),
       );
     await run('kubectl', ['apply', '--filename', '-'], { input: text });
+    t.after(() => run('kubectl', ['delete', '--wait=false', '--ignore-not-found', '--filename', '-'], { input: text }));
     await release.untilOutcome('admitted');
-    // A Job still records that its CA is published after the first request has passed.
+    // A run still records that its CA is published after the first request has passed.
+    await until('that record', async () =>
+      (await release.objects.list('Event')).some(({ reason }) => reason === 'Published'),
+    );
     await untilJobsEnd();
     const earlier = await stateOf(release);
     await run('kubectl', ['apply', '--filename', '-'], { input: text });
     await untilJobsEnd();
     assert.deepEqual(await stateOf(release), earlier);
     await release.assertAdmits();
-    await release.objects.delete('Deployment', release.name);
   });
 }

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { test } from 'node:test';
 import { inlineCluster, kubeconfigText, listenOnLoopback, writeFile } from '../support/api-server.ts';
-import { IMAGE_NAME } from '../support/charts.ts';
+import { IMAGE_NAME, JOBS_ONLY } from '../support/charts.ts';
 import { startProxy } from '../support/faulty-proxy.ts';
 import { openLaptop } from '../support/laptop.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
@@ -84,7 +84,7 @@ async function withoutPortForward({ objects, name }) {
 }
 
 test('from a machine that cannot reach the pods', async (t) => {
-  const release = await Release.withParent(t, 'helm4', {}, { jobs: { linger: '0s' } });
+  const release = await Release.withParent(t, 'helm4', {}, [JOBS_ONLY, { jobs: { linger: '0s' } }]);
   const { name, objects } = release;
   const [laptop, jo] = await Promise.all([openLaptop(t, api), withoutPortForward(release), release.install()]);
   t.after(() => Promise.all(['ClusterRole', 'ClusterRoleBinding'].map((kind) => objects.delete(kind, `${name}-jo`))));

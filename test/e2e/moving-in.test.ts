@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { encode, VALIDATING } from '../support/api.ts';
-import { example, HELMS, IMAGE, IMAGE_NAME, NO_POLICIES, parentChart } from '../support/charts.ts';
+import { example, HELMS, IMAGE, IMAGE_NAME, JOBS_ONLY, parentChart } from '../support/charts.ts';
 import { writeFile } from '../support/api-server.ts';
 import { certificateOf, makeCa, makeLeaf } from '../support/pki.ts';
 import { startProbe } from '../support/probe.ts';
@@ -13,7 +13,6 @@ const hostOf = ({ name }) => `${name}.${name}.svc`;
 
 test("from a chart in kube-webhook-certgen's shape, and on to a CA of ours, nothing is refused", async (t) => {
   const release = await Release.withParent(t, 'helm3', { server: { CERT: 'cert', KEY: 'key' } }, example('adopt'));
-  release.baseValues.push({ certs: NO_POLICIES });
   const ca = await makeCa();
   const { cert, key } = await makeLeaf(ca, [release.name, hostOf(release)]);
   const { data } = await release.objects.create('Secret', release.secretName, {
@@ -99,13 +98,13 @@ test('the example of a parent chart admits as soon as it is installed', async (t
   await release.objects.patch('Namespace', release.probeNamespace, {
     metadata: { labels: { 'example.com/checked-by': release.name } },
   });
-  await release.install({ image: IMAGE_NAME, 'webhook-certs': { ...NO_POLICIES, image: IMAGE } });
+  await release.install({ image: IMAGE_NAME, 'webhook-certs': { image: IMAGE } });
   await release.assertAdmits();
 });
 
 test("the chart alone runs the user's image, and a no-change upgrade can skip its pre hook", async (t) => {
   const release = await Release.alone(t, 'helm3', example('own-server'));
-  release.baseValues.push(ONE, NO_POLICIES, { webhook: { image: IMAGE_NAME }, hooks: { skipWhenUnchanged: true } });
+  release.baseValues.push(ONE, JOBS_ONLY, { webhook: { image: IMAGE_NAME }, hooks: { skipWhenUnchanged: true } });
   await release.objects.patch('Namespace', release.probeNamespace, {
     metadata: { labels: { 'example.com/checked-by': 'my-webhook' } },
   });

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { VALIDATING } from '../support/api.ts';
+import { JOBS_ONLY } from '../support/charts.ts';
 import { attempt, until } from '../support/process.ts';
 import { Release } from '../support/release.ts';
 
@@ -45,6 +46,7 @@ test('a registered configuration passes to Helm and back, and goes with a releas
 
 test('--wait-for-jobs ends with the release Job, whose pod keeps the cause', async (t) => {
   const release = await Release.alone(t, 'helm4', {
+    ...JOBS_ONLY,
     example: { enabled: true },
     webhook: { replicas: 1 },
     jobs: { backoffLimit: 0 },

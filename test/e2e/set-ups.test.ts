@@ -23,8 +23,8 @@ test('a parent that renders its own Namespace can be uninstalled', async (t) => 
   assert.ok(status === 404 || body.metadata.deletionTimestamp);
 });
 
-test('with skipWhenUnchanged, an upgrade whose post-renderer changes the pods passes when it is retried', async (t) => {
-  const release = await Release.alone(t, 'helm3', { ...QUICK, hooks: { skipWhenUnchanged: true } });
+test('an upgrade whose post-renderer changes the pods passes the first time, although the release Job cannot change', async (t) => {
+  const release = await Release.alone(t, 'helm3', QUICK);
   const postRenderer = (seconds) => {
     const file = join(temporaryFolder(), 'post-renderer');
     const script = `#!/bin/sh\nexec sed 's/^\\( *\\)restartPolicy: Never/&\\n\\1terminationGracePeriodSeconds: ${seconds}/'\n`;
@@ -33,21 +33,17 @@ test('with skipWhenUnchanged, an upgrade whose post-renderer changes the pods pa
   };
   const job = () => release.objects.get('Job', `${release.name}-release`);
   await release.install();
-  const { uid } = (await job()).metadata;
-  await release.upgrade();
-  assert.equal((await job()).metadata.uid, uid);
-
-  assert.match(await release.fails('upgrade', {}, [...postRenderer(11), '--atomic']), /field is immutable/);
+  assert.ok(await job());
   await release.upgrade({}, [...postRenderer(11), '--atomic']);
-  assert.match(await release.fails('upgrade', {}, postRenderer(12)), /field is immutable/);
-  await release.upgrade({}, postRenderer(12));
+  await release.upgrade({ certificate: { validity: '100d' } }, postRenderer(12));
   assert.equal((await job()).spec.template.spec.terminationGracePeriodSeconds, 12);
+  await release.helm(['rollback', release.name, '1']);
   await release.untilOutcome('admitted');
 });
 
 /** A policy that has each Job of the release's namespace deleted as soon as it ends. */
 async function deleteFinishedJobs(t, { name }) {
-  const apiVersion = 'admissionregistration.k8s.io/v1beta1';
+  const apiVersion = 'admissionregistration.k8s.io/v1';
   const matchConstraints = {
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } },
     resourceRules: [{ apiGroups: ['batch'], apiVersions: ['v1'], operations: ['CREATE'], resources: ['jobs'] }],

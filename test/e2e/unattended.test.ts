@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { decode, encode } from '../support/api.ts';
+import { JOBS_ONLY, NO_RESTART } from '../support/charts.ts';
 import { withDeliveryHeld } from '../support/kubelet.ts';
 import { certificatesIn, makeLeaf } from '../support/pki.ts';
 import { logLines, until } from '../support/process.ts';
@@ -8,6 +9,7 @@ import { Release } from '../support/release.ts';
 
 test('the CronJob, started by its schedule alone, renews a certificate that is due', async (t) => {
   const release = await Release.alone(t, 'helm3', {
+    ...JOBS_ONLY,
     cronJob: { schedule: '* * * * *' },
     jobs: { linger: '0s' },
     webhook: { replicas: 0 },
@@ -39,7 +41,11 @@ async function expireCertificate(release) {
 }
 
 test('an expired certificate heals with one run, and the run ends only once the pods serve the new one', async (t) => {
-  const release = await Release.alone(t, 'helm4', { reload: { nudge: true, grace: '2m' }, jobs: { linger: '0s' } });
+  const release = await Release.alone(t, 'helm4', [
+    JOBS_ONLY,
+    NO_RESTART,
+    { reload: { nudge: true, grace: '2m' }, jobs: { linger: '0s' } },
+  ]);
   await release.install();
   const nudges = () => release.writes().filter((write) => write === 'patch pods').length;
   for (const heal of [() => release.runCronJob(), () => release.upgrade()]) {

@@ -74,8 +74,12 @@ for (const helm of HELMS) {
     await t.test('switches its hooks on and off again, and keeps nothing of the other mode', async (t) => {
       const secret = await release.secret();
       await release.withoutRefusals(t, async () => {
-        await upgrade({ hooks: { enabled: true }, jobs: { linger: '0s' } });
-        assert.deepEqual(await release.objects.list('Deployment', WATCH), []);
+        await upgrade({ hooks: { enabled: true } });
+        const watches = await release.objects.list('Deployment', WATCH);
+        assert.deepEqual(
+          watches.map(({ metadata }) => metadata.name),
+          [`${release.name}-certs-watch`],
+        );
         await upgrade();
       });
       assert.deepEqual(await objectsOf(release), installed);

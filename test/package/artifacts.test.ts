@@ -7,7 +7,7 @@ import { after, before, test } from 'node:test';
 import { dump, load } from 'js-yaml';
 import { chartOf } from '../chart/support.ts';
 import { decode, VALIDATING } from '../support/api.ts';
-import { CHART, HELM_ENV, HELMS, NO_POLICIES, ofKind, render, valuesFlags } from '../support/charts.ts';
+import { CHART, HELM_ENV, HELMS, ofKind, render, valuesFlags } from '../support/charts.ts';
 import { NEEDS_CERT_MANAGER, postRenderer, renderShape } from '../support/convert.ts';
 import { verifyStrictly } from '../support/pki.ts';
 import { attempt, ROOT, run, temporaryFolder, VERSION } from '../support/process.ts';
@@ -130,7 +130,7 @@ for (const helm of HELMS) {
       const parent = exampleParent();
       await run(helm, ['dependency', 'update', parent, '--plain-http'], { env });
       await run(helm, ['lint', '--strict', parent], { env });
-      await install(t, helm, parent, (name) => ({ fullnameOverride: name, 'webhook-certs': NO_POLICIES }));
+      await install(t, helm, parent, (name) => ({ fullnameOverride: name }));
 
       const include = '{{ include "webhook-certs.resources" (dict "context" $ "values" (dict "secert" dict)) }}';
       writeFileSync(join(parent, 'templates', 'mistyped.yaml'), include);

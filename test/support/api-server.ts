@@ -28,6 +28,8 @@ export function kubeconfigText(cluster, user) {
 
 export const inlineCluster = ({ server, ca }) => ({ server, 'certificate-authority-data': btoa(ca) });
 
+export const API_SERVER = process.env.API_SERVER ?? 'kube-apiserver';
+
 const folder = temporaryFolder();
 
 export function writeFile(content) {
@@ -42,7 +44,7 @@ async function end(process) {
 }
 
 /** `host` is for a server that pods must reach, inside the throwaway cluster's network. */
-export async function startApiServer({ host = '127.0.0.1', flags = {} } = {}) {
+export async function startApiServer({ host = '127.0.0.1', flags = {}, program = API_SERVER } = {}) {
   const [port, clientPort, peerPort] = await freePorts(3);
   const ca = await makeCa();
   const serving = await makeLeaf(ca, [host, '::1', 'api.test']);
@@ -84,7 +86,7 @@ export async function startApiServer({ host = '127.0.0.1', flags = {} } = {}) {
   let server;
 
   async function up() {
-    server = start(process.env.API_SERVER ?? 'kube-apiserver', toArguments(serverFlags));
+    server = start(program, toArguments(serverFlags));
     const ready = until(
       'the API server',
       async () => server.code !== undefined || (await api.send('GET', '/readyz')).status === 200,

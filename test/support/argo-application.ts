@@ -4,7 +4,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { example, IMAGE, render } from './charts.ts';
-import { api } from './release.ts';
+import { api, SERVES_FILL } from './release.ts';
 import { ROOT, run, temporaryFolder, until } from './process.ts';
 
 const GIT_ENV = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_SYSTEM: '/dev/null' };
@@ -47,7 +47,7 @@ export class Application {
   /** What Argo CD renders of the chart on this cluster. */
   render() {
     const { name } = this.#release;
-    const flags = ['--api-versions', 'admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy'];
+    const flags = SERVES_FILL ? ['--api-versions', 'admissionregistration.k8s.io/v1/MutatingAdmissionPolicy'] : [];
     return render(join(this.#repository, VALUES), { helm: 'helm3', release: name, namespace: name, flags });
   }
 

@@ -18,8 +18,10 @@ export function parentChart(folder) {
   return copy;
 }
 
-/** The examples switch the policies on. This keeps them out of tests that show what the Jobs do by themselves. */
-export const NO_POLICIES = { admissionPolicies: { fill: false, guard: false } };
+/** For tests of what the Jobs do by themselves: nothing else mends a bundle, or renews. */
+export const JOBS_ONLY = { watch: { enabled: false }, admissionPolicies: { fill: false } };
+/** For tests of pods that get their certificate late, which the chart would otherwise roll. */
+export const NO_RESTART = { reload: { restart: { deployments: [] } } };
 
 export const example = (name) => parse(readFileSync(join(ROOT, 'examples', 'values', `${name}.yaml`), 'utf8'));
 

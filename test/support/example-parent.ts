@@ -1,7 +1,7 @@
 // The example of a parent chart, as a release on the cluster.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { IMAGE, IMAGE_NAME, NO_POLICIES, parentChart } from './charts.ts';
+import { IMAGE, IMAGE_NAME, parentChart } from './charts.ts';
 import { Release } from './release.ts';
 
 /** One pod, which closes each connection, so that every request tests the trust anew. */
@@ -18,9 +18,7 @@ export async function releaseOf(t, helm, chart) {
   const release = await Release.create(t, helm);
   release.chart = chart;
   release.secretName = `${release.name}-webhook-tls`;
-  release.baseValues = [
-    { image: IMAGE_NAME, 'webhook-certs': { ...NO_POLICIES, image: IMAGE, jobs: { linger: '0s' } } },
-  ];
+  release.baseValues = [{ image: IMAGE_NAME, 'webhook-certs': { image: IMAGE, jobs: { linger: '0s' } } }];
   await release.objects.patch('Namespace', release.probeNamespace, {
     metadata: { labels: { 'example.com/checked-by': release.name } },
   });

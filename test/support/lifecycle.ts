@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import { decode, MUTATING, VALIDATING } from './api.ts';
-import { CHART } from './charts.ts';
+import { CHART, JOBS_ONLY } from './charts.ts';
 import { verifyStrictly } from './pki.ts';
 import { attempt, logLines, until } from './process.ts';
 import { publishChart } from './registry.ts';
@@ -14,7 +14,7 @@ const untilLeftovers = (release, expected) =>
 
 export function testLifecycle(helm) {
   test(`${helm}: the life of a release`, async (t) => {
-    const release = await Release.alone(t, helm);
+    const release = await Release.alone(t, helm, JOBS_ONLY);
     const webhooks = [release.webhook('first'), release.webhook('changer', { type: 'mutating', path: '/mutate' })];
     release.baseValues.push({ webhooks });
     release.chart = `${await publishChart(t, helm)}/webhook-certs`;
@@ -167,7 +167,7 @@ export function testAsDependency(helm) {
 export function testExpiry(helm) {
   test(`${helm}: the CronJob renews what runs out, and the pods serve it without a restart`, async (t) => {
     // Short lives are given by hand, so that how long Helm takes does not matter. The windows are the chart's.
-    const release = await Release.alone(t, helm, { ca: { overlap: '1s' }, jobs: { linger: '0s' } });
+    const release = await Release.alone(t, helm, [JOBS_ONLY, { ca: { overlap: '1s' }, jobs: { linger: '0s' } }]);
     await release.install();
     await release.untilQuiet();
     const pods = async () =>

@@ -1,23 +1,25 @@
 // The chart's rights and policies on an API server that has no pods. The tests run each Job's command themselves.
 import assert from 'node:assert/strict';
-import { inlineCluster, kubeconfigText, startApiServer, writeFile } from './api-server.ts';
+import { API_SERVER, inlineCluster, kubeconfigText, startApiServer, writeFile } from './api-server.ts';
 import { connect, decode, KINDS, pathOf, VALIDATING } from './api.ts';
-import { CONFIG_MAP_RULES, podOf, render } from './charts.ts';
+import { CONFIG_MAP_RULES, helmHookOf, podOf, render } from './charts.ts';
 import { MAIN, randomName, run, start, until } from './process.ts';
 
-const { stdout: version } = await run(process.env.API_SERVER ?? 'kube-apiserver', ['--version']);
+const { stdout: version } = await run(API_SERVER, ['--version']);
+const minor = Number(/v1\.(\d+)/.exec(version)[1]);
 /** The oldest API server that the tests use has neither policy. */
-export const CAN_SERVE_POLICIES = Number(/v1\.(\d+)/.exec(version)[1]) >= 34;
+export const CAN_SERVE_POLICIES = minor >= 34;
+export const SERVES_FILL_BY_DEFAULT = minor >= 36;
+export const FILL_VERSION = SERVES_FILL_BY_DEFAULT ? 'v1' : 'v1beta1';
 
-export const startPolicyServer = () =>
-  startApiServer({
-    flags: {
-      'feature-gates': 'MutatingAdmissionPolicy=true',
-      'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
-    },
-  });
+const BETA_FLAGS = {
+  'feature-gates': 'MutatingAdmissionPolicy=true',
+  'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
+};
 
-export const isPolicy = ({ kind }) => kind.includes('AdmissionPolicy');
+export const startPolicyServer = () => startApiServer({ flags: SERVES_FILL_BY_DEFAULT ? {} : BETA_FLAGS });
+
+export const isPolicy = (object) => object.kind.includes('AdmissionPolicy') && !helmHookOf(object);
 
 export function pathTo({ apiVersion, kind, metadata: { namespace, name } }) {
   if (KINDS[kind]) return pathOf(kind, namespace, name);
@@ -66,7 +68,8 @@ export class PolicyRelease {
       reload: { probe: false },
       admissionPolicies: { fill: true, guard: true },
     };
-    this.rendered = await render([base, values], { release: this.name, namespace: this.name });
+    const flags = ['--api-versions', `admissionregistration.k8s.io/${FILL_VERSION}/MutatingAdmissionPolicy`];
+    this.rendered = await render([base, values], { release: this.name, namespace: this.name, flags });
   }
 
   async apply(select) {
@@ -85,7 +88,7 @@ export class PolicyRelease {
     if (renders('ValidatingAdmissionPolicy')) {
       const account = await this.accountOf('-post');
       const path = `${pathOf(VALIDATING, '', this.name)}?dryRun=All`;
-      const patch = [{ op: 'add', path: '/metadata/labels', value: { a: 'b' } }];
+      const patch = [{ op: 'add', path: '/webhooks/0/failurePolicy', value: 'Ignore' }];
       await until('the guard', async () => {
         const { body } = await account.send('PATCH', path, patch, 'application/json-patch+json');
         return body.message?.includes('ValidatingAdmissionPolicy');

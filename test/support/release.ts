@@ -14,6 +14,9 @@ export const api = connect();
 /** Half a day away. The default is a time of day that depends on the name, and may fall in the middle of a test. */
 export const distantCronJob = () => ({ schedule: `0 ${(new Date().getHours() + 12) % 24} * * *` });
 
+/** Whether default values give a release the fill policy here, and not `watch`. */
+export const SERVES_FILL = process.env.CLUSTER_KIND === 'newest' || process.env.CLUSTER_KIND === 'beta';
+
 export class Release {
   /** The release, its namespace, its Service and its configurations all have this name. */
   name;
@@ -50,7 +53,7 @@ export class Release {
       webhooks: [release.webhook('first')],
       webhookConfiguration: { name: release.name },
     };
-    release.baseValues = [ours, values];
+    release.baseValues = [ours, ...[values].flat()];
     return release;
   }
 
@@ -61,7 +64,7 @@ export class Release {
     release.baseValues = [
       { image: IMAGE_NAME, certs: { image: IMAGE, cronJob: distantCronJob() } },
       parentValues,
-      { certs: values },
+      ...[values].flat().map((certs) => ({ certs })),
     ];
     return release;
   }
@@ -124,6 +127,16 @@ export class Release {
   wipeBundle = () =>
     this.objects.patch(VALIDATING, this.name, [{ op: 'remove', path: '/webhooks/0/clientConfig/caBundle' }]);
   withoutRefusals = (test, action) => withoutRefusals(test, api, this.probeNamespace, action);
+
+  /** For a write that drops a caBundle. With the policy no request is refused, and with `watch` the refusals end. */
+  async withBundleDropped(test, action) {
+    if (SERVES_FILL) return this.withoutRefusals(test, action);
+    await action();
+    await until('every caBundle', async () =>
+      (await this.objects.get(VALIDATING, this.name)).webhooks.every(({ clientConfig }) => clientConfig.caBundle),
+    );
+    await this.untilOutcome('admitted');
+  }
 
   async assertAdmits() {
     assert.deepEqual(await tryAdmission(api, this.probeNamespace), { outcome: 'admitted' });
@@ -204,6 +217,18 @@ export class Release {
   }
 
   logOf = async (pod) => (await api.send('GET', `/api/v1/namespaces/${this.name}/pods/${pod}/log`)).body;
+
+  /** The name of each Job that starts a pod during `action`, without the release's name and the hash. */
+  async jobsDuring(action) {
+    const started = async () =>
+      (await this.objects.list('Event')).filter(
+        ({ involvedObject, reason }) => involvedObject.kind === 'Job' && reason === 'SuccessfulCreate',
+      );
+    const before = new Set((await started()).map(({ metadata }) => metadata.uid));
+    await action();
+    const fresh = (await started()).filter(({ metadata }) => !before.has(metadata.uid));
+    return fresh.map(({ involvedObject }) => /-(pre|release|post)\b/.exec(involvedObject.name)[1]).sort();
+  }
 
   /** After this, nothing of the last Helm command is still acting. */
   async untilQuiet() {

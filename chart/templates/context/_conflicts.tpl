@@ -18,13 +18,13 @@
 {{- /* A name that tpl turns into nothing asks for the default one. */ -}}
 {{- $namesService := or $values.service.name (.written.service).name -}}
 {{- $namesSecret := or $values.secret.name (.written.secret).name -}}
-{{- $needsJobs := or $values.watch.enabled $registers $modes.hasRemote $values.reload.nudge
+{{- $needsJobs := or (eq (toString $values.watch.enabled) "true") $registers $modes.hasRemote $values.reload.nudge
   $restart.deployments $restart.statefulSets $restart.daemonSets -}}
 {{- $hookOptions := compact (list
   (and $registers "webhookConfiguration.registerAfterReady")
   (and $values.secret.deleteOnUninstall "secret.deleteOnUninstall")
   (and $values.hooks.waitForWebhook "hooks.waitForWebhook")
-  (and $values.hooks.skipWhenUnchanged "hooks.skipWhenUnchanged")) -}}
+  (and (eq (toString $values.hooks.skipWhenUnchanged) "true") "hooks.skipWhenUnchanged")) -}}
 {{- $secrets := list .names.secret .names.caSecret $issuer.secretName | compact -}}
 {{- $extraKeys := $values.secret.extraKeys -}}
 {{- $keys := concat
@@ -95,8 +95,8 @@
   remote.kubeconfigSecrets.
 
 {{- else if and $values.watch.podMonitor.enabled (not $modes.watches) }}
-  the metrics come from watch. Set watch.enabled.
-{{- else if and $values.watch.alerts.enabled (not (or $modes.watches $modes.hasCronJob)) }}
+  the metrics come from watch. Set watch.enabled to auto or true.
+{{- else if and $values.watch.alerts.enabled (not (or $modes.isAskedToWatch $modes.hasCronJob)) }}
   watch.alerts has no renewal to alert on.
   {{ $isStatic | ternary "issuer.type static runs none. Remove it." "Set cronJob.enabled or watch.enabled." }}
 

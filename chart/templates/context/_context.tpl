@@ -6,7 +6,7 @@ that they are given:
   load       values (with the defaults), defaults, written (as Helm gave them), chart, release, capabilities
   expand     passes the values that are marked "(tpl)" through tpl
   identify   namespace, and what names are made of: stem, id, tag, app, server
-  complete   modes, policies, names, urls, configurations, targets, flags; it fails on values that cannot work
+  complete   policies, modes, names, urls, configurations, targets, restarts, flags; it fails on wrong values
 
 A parent's include lays its values over the context's after `expand`, and changes what `identify` gave: see include/.
 */}}
@@ -57,12 +57,13 @@ A parent's include lays its values over the context's after `expand`, and change
 {{- if .exemptsByDefault -}}
   {{- $_ := set .values.webhookConfiguration "exemptNamespaces" (list .namespace "kube-system") -}}
 {{- end -}}
-{{- $_ := set . "modes" (include "webhook-certs.v0.3.0.modes" . | fromYaml) -}}
-{{- $_ = set . "policies" (include "webhook-certs.v0.3.0.policies" . | fromYaml) -}}
+{{- $_ := set . "policies" (include "webhook-certs.v0.3.0.policies" . | fromYaml) -}}
+{{- $_ = set . "modes" (include "webhook-certs.v0.3.0.modes" . | fromYaml) -}}
 {{- $_ = set . "names" (include "webhook-certs.v0.3.0.names" . | fromYaml) -}}
 {{- $_ = set . "urls" (include "webhook-certs.v0.3.0.urls" . | fromJsonArray) -}}
 {{- $_ = set . "configurations" (include "webhook-certs.v0.3.0.configurations" (dict "context" .) | fromJsonArray) -}}
 {{- $_ = set . "targets" (include "webhook-certs.v0.3.0.targets" . | fromJson) -}}
+{{- $_ = set . "restarts" (include "webhook-certs.v0.3.0.restarts" . | fromJson) -}}
 {{- include "webhook-certs.v0.3.0.checkConflicts" . -}}
 {{- /* This fails on a damaged bundle even where no clientConfig is rendered. */ -}}
 {{- $_ = include "webhook-certs.v0.3.0.staticBundle" . -}}
@@ -70,5 +71,6 @@ A parent's include lays its values over the context's after `expand`, and change
   {{- $_ = set .names "certificates" (include "webhook-certs.v0.3.0.formerCertificates" . | fromJsonArray) -}}
   {{- $_ = set . "flags" (include "webhook-certs.v0.3.0.flags" . | fromJson) -}}
   {{- include "webhook-certs.v0.3.0.checkNamesFit" . -}}
+  {{- include "webhook-certs.v0.3.0.checkCronJobCanStart" . -}}
 {{- end -}}
 {{- end }}

@@ -14,6 +14,20 @@
 {{- toJson $targets -}}
 {{- end }}
 
+{{/* The workloads to restart by resource, as JSON. Without our RBAC, nothing would give the right on our own. */}}
+{{- define "webhook-certs.v0.3.0.restarts" -}}
+{{- $restarts := dict -}}
+{{- range list "deployments" "statefulSets" "daemonSets" -}}
+  {{- $names := include "webhook-certs.v0.3.0.list" (dict "context" $ "path" (print "reload.restart." .)) | fromJsonArray -}}
+  {{- $_ := set $restarts (lower .) $names -}}
+{{- end -}}
+{{- $isUnset := not (kindIs "slice" .values.reload.restart.deployments) -}}
+{{- if and $isUnset .modes.rendersDeployment .values.rbac.create -}}
+  {{- $_ := set $restarts "deployments" (list .names.server) -}}
+{{- end -}}
+{{- toJson $restarts -}}
+{{- end }}
+
 {{/* Every URL by which the webhook is called, as JSON. */}}
 {{- define "webhook-certs.v0.3.0.urls" -}}
 {{- $urls := include "webhook-certs.v0.3.0.list" (dict "context" . "path" "targets.urls" "format" "url") | fromJsonArray -}}
@@ -136,10 +150,8 @@
   {{- $_ := set $flags $flag (include "webhook-certs.v0.3.0.list" (set $source "context" $) | fromJsonArray) -}}
 {{- end -}}
 {{- $restart := list -}}
-{{- range $key := list "deployments" "statefulSets" "daemonSets" -}}
-  {{- range include "webhook-certs.v0.3.0.list" (dict "context" $ "path" (print "reload.restart." $key)) | fromJsonArray -}}
-    {{- $restart = append $restart (printf "%s/%s" (lower $key | trimSuffix "s") .) -}}
-  {{- end -}}
+{{- range $resource, $names := .restarts -}}
+  {{- range $names }}{{ $restart = append $restart (printf "%s/%s" (trimSuffix "s" $resource) .) }}{{ end -}}
 {{- end -}}
 {{- set $flags "restart" $restart | toJson -}}
 {{- end }}

@@ -1,4 +1,4 @@
-{{/* What the values ask for, as YAML. */}}
+{{/* What the values ask for, with each `auto` decided, as YAML. */}}
 {{- define "webhook-certs.v0.3.0.modes" -}}
 {{- $values := .values -}}
 {{- $targets := $values.targets -}}
@@ -22,14 +22,38 @@
 {{- $hasTargets := or $runsExample $values.webhooks $namesTargets $namesRemoteTargets
   $values.webhookConfiguration.registerAfterReady -}}
 {{- $hasJobs := ne $values.issuer.type "static" -}}
+{{- $hasHooks := and $hasJobs $values.hooks.enabled -}}
+{{- $hasRemote := or $values.remote.kubeconfigSecrets $values.remote.selector -}}
+{{- $registers := $values.webhookConfiguration.registerAfterReady -}}
+{{- $fills := (.policies).fill -}}
+
+{{- $wish := toString $values.watch.enabled -}}
+{{- $isAskedToWatch := or (eq $wish "true") (not $hasHooks) (and (eq $wish "auto") $values.watch.podMonitor.enabled) -}}
+{{- /* The fill policy does not reach other clusters. */ -}}
+{{- $hasUnfilledTarget := and $hasTargets (or (not $fills) $hasRemote) -}}
+{{- $watches := and $hasJobs (or $isAskedToWatch (and (eq $wish "auto") $hasUnfilledTarget)) -}}
+
+{{- /* watch does the release Job's work, but only a Job can hold Argo CD's later waves back. */ -}}
+{{- $hasReleaseJob := and $hasHooks (or (not $watches) $registers (int $values.jobs.argoSyncWave)) -}}
+
+{{- /* An installer who neither renders a target nor grants a right on it may not be allowed to look it up. */ -}}
+{{- $mayReadTargets := or $values.rbac.create (not $namesTargets) -}}
+{{- $skipsWhenUnchanged := $values.hooks.skipWhenUnchanged -}}
+{{- if not (kindIs "bool" $skipsWhenUnchanged) -}}
+  {{- $skipsWhenUnchanged = and (or $watches $fills) $mayReadTargets -}}
+{{- end -}}
 
 hasJobs: {{ $hasJobs }}
-hasHooks: {{ and $hasJobs $values.hooks.enabled }}
-watches: {{ and $hasJobs (or $values.watch.enabled (not $values.hooks.enabled)) }}
+hasHooks: {{ $hasHooks }}
+watches: {{ not (empty $watches) }}
+isAskedToWatch: {{ and $hasJobs (not (empty $isAskedToWatch)) }}
+hasReleaseJob: {{ not (empty $hasReleaseJob) }}
+skipsWhenUnchanged: {{ not (empty $skipsWhenUnchanged) }}
+mayReadTargets: {{ $mayReadTargets }}
 hasCronJob: {{ and $hasJobs $values.cronJob.enabled }}
 hasTargets: {{ not (empty $hasTargets) }}
 lacksTargets: {{ and $hasJobs $targets.required (not $hasTargets) }}
-hasRemote: {{ not (empty (or $values.remote.kubeconfigSecrets $values.remote.selector)) }}
+hasRemote: {{ not (empty $hasRemote) }}
 namesRemoteTargets: {{ not (empty $namesRemoteTargets) }}
 runsExample: {{ $runsExample }}
 rendersDeployment: {{ not (empty $rendersDeployment) }}

@@ -14,7 +14,7 @@ Adds to the context:
 {{- $namespace := .release.Namespace -}}
 {{- with .values.namespaceOverride -}}
   {{- $namespace = include "webhook-certs.v0.3.0.checked"
-    (dict "where" "namespaceOverride" "value" . "format" "namespace") -}}
+    (dict "where" "namespaceOverride" "value" . "format" "label") -}}
 {{- end -}}
 {{- $_ := set . "namespace" $namespace -}}
 {{- $_ = set . "stem" (eq $release $chart | ternary $release (print $release "-" $chart)) -}}
@@ -29,7 +29,7 @@ Adds to the context:
 {{- $secret := include "webhook-certs.v0.3.0.secretName" . -}}
 {{- $caSecret := dict "where" "secret.caName" "value" (.values.secret.caName | default (print $secret "-ca")) -}}
 {{- $service := include "webhook-certs.v0.3.0.serviceName" . -}}
-{{- $additional := dict "context" . "path" "service.additionalNames" "format" "service" -}}
+{{- $additional := dict "context" . "path" "service.additionalNames" "format" "label" -}}
 service: {{ quote $service }}
 additionalServices: {{ without (include "webhook-certs.v0.3.0.list" $additional | fromJsonArray) $service | toJson }}
 secret: {{ quote $secret }}
@@ -80,7 +80,7 @@ registrations: {{ include "webhook-certs.v0.3.0.name" (dict "context" . "suffix"
 
 {{- define "webhook-certs.v0.3.0.serviceName" -}}
 {{- $name := .values.service.name | default (include "webhook-certs.v0.3.0.serverName" .) -}}
-{{- include "webhook-certs.v0.3.0.checked" (dict "where" "service.name" "value" $name "format" "service") -}}
+{{- include "webhook-certs.v0.3.0.checked" (dict "where" "service.name" "value" $name "format" "label") -}}
 {{- end }}
 
 {{- define "webhook-certs.v0.3.0.secretName" -}}

@@ -11,9 +11,7 @@
   | replace "V4" $ipv4 -}}
 {{- $urlPath := `/([^?#%\s[:cntrl:]]|%[0-9A-Fa-f]{2})*` -}}
 {{- $formats := dict
-  "service" (dict "pattern" "[a-z]([-a-z0-9]*[a-z0-9])?" "length" 63
-    "give" `at most 63 lower-case letters, digits and "-", starting with a letter`)
-  "namespace" (dict "pattern" $label "length" 63
+  "label" (dict "pattern" $label "length" 63
     "give" `at most 63 lower-case letters, digits and "-"`)
   "labelKey" (dict "pattern" (printf "(%s/)?%s" $domain $labelValue) "except" "webhook-certs/.*" "length" 317
     "give" "a key such as team or example.com/team, outside webhook-certs/")

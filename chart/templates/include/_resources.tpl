@@ -28,7 +28,7 @@ for a clientConfig for each of many entries. It is not for `resources`, which ch
   {{- include "webhook-certs.v0.3.0.complete" $context -}}
   {{- include "webhook-certs.v0.3.0.checkSoleKeeper" . -}}
   {{- range list
-    "releaseAccount" "networkPolicies" "fillPolicy" "fillBridge" "guardPolicy"
+    "releaseAccount" "networkPolicies" "policyRightsCheck" "fillPolicy" "fillBridge" "guardPolicy"
     "preHook" "releaseJob" "postHook" "cronJob" "testPod" "unregisterHook" "cleanupHook"
     "watch" "podMonitor" "alerts"
     "formerSecret" "service" "server" "webhookConfigurations" "registrations" -}}

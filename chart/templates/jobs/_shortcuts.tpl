@@ -1,31 +1,59 @@
 {{/*
-These uses of `lookup` decide about an upgrade's hooks alone, never about the release's manifest.
-When `lookup` finds nothing, as under `helm template`, every hook runs. Each prints "true" or nothing.
+These uses of `lookup` spare an upgrade the Jobs and rights that it does not need. When `lookup` finds nothing, as under
+`helm template`, all of them run. Each prints "true" or nothing.
 */}}
 
-{{/* Whether the pre hook has nothing to prepare. */}}
+{{/* Whether the pre hook and the release Job would have nothing to do. */}}
 {{- define "webhook-certs.v0.3.0.isUnchanged" -}}
-{{- if and .values.hooks.skipWhenUnchanged .release.IsUpgrade (not (include "webhook-certs.v0.3.0.isRetry" .)) -}}
-  {{- $job := lookup "batch/v1" "Job" .namespace .names.releaseJob -}}
-  {{- $digest := dig "metadata" "annotations" "webhook-certs/digest" "" $job -}}
-  {{- $isSame := eq $digest (include "webhook-certs.v0.3.0.releaseDigest" .) -}}
-  {{- $hasFailed := dig "status" "failed" 0 $job -}}
-  {{- if and $isSame (not $hasFailed) (lookup "v1" "Secret" .namespace .names.secret) }}true{{ end -}}
+{{- if not (hasKey . "isUnchanged") -}}
+  {{- $isUnchanged := and .modes.skipsWhenUnchanged .release.IsUpgrade
+    (eq (include "webhook-certs.v0.3.0.liveDigest" .) (include "webhook-certs.v0.3.0.digest" .))
+    (lookup "v1" "Secret" .namespace .names.secret)
+    (not (include "webhook-certs.v0.3.0.secretToList" . | fromJson))
+    (not (and .modes.mayReadTargets (include "webhook-certs.v0.3.0.platformOwnsSelector" .))) -}}
+  {{- /* Kept, so that all templates agree even if the cluster changes meanwhile. */ -}}
+  {{- $_ := set . "isUnchanged" $isUnchanged -}}
 {{- end -}}
+{{- if .isUnchanged }}true{{ end -}}
+{{- end }}
+
+{{/* Changes whenever a run would have new work. The CronJob and watch carry it. */}}
+{{- define "webhook-certs.v0.3.0.digest" -}}
+{{- print (include "webhook-certs.v0.3.0.releaseJobSpec" .) (toJson .configurations) | sha256sum | trunc 32 -}}
+{{- end }}
+
+{{- define "webhook-certs.v0.3.0.liveDigest" -}}
+{{- $runner := dict -}}
+{{- if .modes.hasCronJob -}}
+  {{- $runner = lookup "batch/v1" "CronJob" .namespace .names.cronJob -}}
+{{- else if .modes.watches -}}
+  {{- $runner = lookup "apps/v1" "Deployment" .namespace .names.watch -}}
+{{- end -}}
+{{- dig "metadata" "annotations" "webhook-certs/digest" "" $runner -}}
 {{- end }}
 
 {{/*
-Whether the last revision failed, or the one before it, which --atomic has then rolled back. A post-renderer may have
-changed the release Job's pod, which no template can see. Helm cannot apply that until the pre hook has deleted the Job.
+Whether a field manager holds a webhook's selector and nothing else of it, as AKS and GKE Autopilot do. Helm 4 conflicts
+with that until the pre hook has freed it. It decides as src/targets/selector-claims.ts does.
 */}}
-{{- define "webhook-certs.v0.3.0.isRetry" -}}
-{{- $states := list -}}
-{{- range list 1 2 -}}
-  {{- $name := printf "sh.helm.release.v1.%s.v%d" $.release.Name (sub $.release.Revision .) -}}
-  {{- $record := lookup "v1" "Secret" $.release.Namespace $name -}}
-  {{- $states = append $states (dig "metadata" "labels" "status" "" $record) -}}
+{{- define "webhook-certs.v0.3.0.platformOwnsSelector" -}}
+{{- $claims := list -}}
+{{- range $key, $kind := dict
+  "validatingWebhooks" "ValidatingWebhookConfiguration" "mutatingWebhooks" "MutatingWebhookConfiguration" -}}
+  {{- range get $.targets $key -}}
+    {{- $target := lookup "admissionregistration.k8s.io/v1" $kind "" . -}}
+    {{- $claims = concat $claims (dig "metadata" "managedFields" list $target) -}}
+  {{- end -}}
 {{- end -}}
-{{- if has "failed" $states }}true{{ end -}}
+{{- $isOwned := false -}}
+{{- range $claims -}}
+  {{- if hasPrefix "kubectl" (.manager | default "") }}{{ continue }}{{ end -}}
+  {{- range dig "fieldsV1" "f:webhooks" dict . -}}
+    {{- $held := omit . "." "f:name" -}}
+    {{- if and $held (not (omit $held "f:namespaceSelector" "f:objectSelector")) }}{{ $isOwned = true }}{{ end -}}
+  {{- end -}}
+{{- end -}}
+{{- if $isOwned }}true{{ end -}}
 {{- end }}
 
 {{/* Whether the release's live ServiceAccount can do the pre hook's work, which spares Helm five hook objects. */}}

@@ -11,7 +11,8 @@ an app of apps waits; a sync ignores that annotation.
 {{- $syncOptions := get .values.commonAnnotations "argocd.argoproj.io/sync-options" }}
 {{- $annotations := dict
   "argocd.argoproj.io/sync-options" (list "Force=true" "Replace=true" $syncOptions | compact | join ",")
-  "argocd.argoproj.io/ignore-healthcheck" "true" }}
+  "argocd.argoproj.io/ignore-healthcheck" "true"
+  "webhook-certs/digest" (include "webhook-certs.v0.3.0.digest" .) }}
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -37,6 +38,22 @@ spec:
       {{- include "webhook-certs.v0.3.0.jobSpec"
         (dict "context" . "command" "reconcile" "flags" (dict "phase" "routine")) | nindent 6 }}
 {{- end }}
+{{- end }}
+
+{{- /*
+Fails on a live CronJob that a downscaler has resumed with a deadline that it cannot meet. Helm leaves a field alone
+that the chart does not render, and would conflict with the downscaler over one that it does.
+*/}}
+{{- define "webhook-certs.v0.3.0.checkCronJobCanStart" -}}
+{{- $spec := dict -}}
+{{- if and .modes.hasCronJob .release.IsUpgrade -}}
+  {{- $spec = dig "spec" dict (lookup "batch/v1" "CronJob" .namespace .names.cronJob) -}}
+{{- end -}}
+{{- if and (lt (dig "startingDeadlineSeconds" 10 $spec | int) 10) (not $spec.suspend) -}}
+  {{- fail (print "webhook-certs: CronJob " .names.cronJob " has startingDeadlineSeconds: "
+    $spec.startingDeadlineSeconds ", so it misses its runs. Remove that, and upgrade again. Run: kubectl -n "
+    .namespace " patch cronjob " .names.cronJob ` -p '{"spec":{"startingDeadlineSeconds":null}}'`) -}}
+{{- end -}}
 {{- end }}
 
 {{- /*

@@ -13,7 +13,7 @@
 {{- include "webhook-certs.v0.3.0.account" (dict "context" . "suffix" "-pre" "hook" $setUp "rules" $rules) }}
 {{- include "webhook-certs.v0.3.0.jobsPolicy" (dict "context" . "suffix" "-pre" "hook" $setUp) }}
 
-{{- $flags := dict "phase" "pre" "delete-job" .names.releaseJob "register-from" "" }}
+{{- $flags := dict "phase" "pre" "delete-job" (and .modes.hasReleaseJob .names.releaseJob) "register-from" "" }}
 {{- with (include "webhook-certs.v0.3.0.secretToList" . | fromJson).data }}
   {{- $certificate := coalesce (get . "tls.crt") (get . "cert") (get . "server-cert.pem") }}
   {{- $_ := set $flags "restored-certificate" $certificate }}

@@ -30,6 +30,28 @@ the naming, and an upgrade's pre hook runs with new values under the previous re
 {{- end }}
 
 {{/*
+(own, except): whether the metadata is unchanged but for the fields in `except`, the annotations in `own`, and what a
+mutating webhook may do to any write. Validation comes after mutation, so it cannot tell that from our own change.
+Such a webhook may add labels, and add or update annotations, but none that hands the object to another tool.
+*/}}
+{{- define "webhook-certs.v0.3.0.cel.keepsMetadata" -}}
+{{- $ofTools := join "|" (list
+  `cert-manager\.io/inject-` `service\.(alpha|beta)\.openshift\.io/inject-`
+  `(meta\.)?helm\.sh/` `argocd\.argoproj\.io/` `kubectl\.kubernetes\.io/last-applied-` `webhook-certs/`) -}}
+{{- /* The API server changes the first three by itself. */ -}}
+{{- $free := concat (list "resourceVersion" "generation" "managedFields" "labels" "annotations")
+  (.except | default list) -}}
+{{ include "webhook-certs.v0.3.0.cel.keeps" (dict "path" (list "metadata") "except" $free) }} &&
+variables.before.metadata.?labels.orValue({}).all(key,
+  variables.now.metadata.?labels[?key] == variables.before.metadata.?labels[?key]) &&
+variables.before.metadata.?annotations.orValue({}).all(key, variables.now.metadata.?annotations[?key].hasValue()) &&
+variables.now.metadata.?annotations.orValue({}).all(key,
+  {{- with .own }} key in {{ toJson . }} ||{{ end }}
+  !key.matches(r"^({{ $ofTools }})") ||
+  variables.now.metadata.?annotations[?key] == variables.before.metadata.?annotations[?key])
+{{- end }}
+
+{{/*
 Whether the request comes from an account of ours. The hooks' accounts are known by their ends, which no override
 changes, so the pre hook of an upgrade that renames everything is guarded too.
 */}}

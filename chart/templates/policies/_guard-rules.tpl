@@ -3,8 +3,7 @@
 {{- $keeps := "webhook-certs.v0.3.0.cel.keeps" -}}
 {{- $changesOnly := "webhook-certs.v0.3.0.cel.changesOnly" -}}
 {{- $same := "webhook-certs.v0.3.0.cel.same" -}}
-{{- /* The API server changes these by itself. */ -}}
-{{- $bookkeeping := list "resourceVersion" "generation" "managedFields" -}}
+{{- $keepsMetadata := "webhook-certs.v0.3.0.cel.keepsMetadata" -}}
 - message: makes no such write
   when: "!variables.updatesTarget && !variables.updatesWorkload"
   require: |-
@@ -15,7 +14,7 @@
   when: variables.updatesTarget
   # A configuration that we once registered loses the owner that we gave it.
   require: |-
-    {{- include $keeps (dict "path" (list "metadata") "except" (append $bookkeeping "ownerReferences")) | nindent 4 }}
+    {{- include $keepsMetadata (dict "except" (list "ownerReferences")) | nindent 4 }}
     && [variables.before.metadata.?ownerReferences.orValue([])].all(owners,
       variables.now.metadata.?ownerReferences.orValue([]) == owners ||
       variables.before.metadata.?annotations[?"webhook-certs/registered-for"].hasValue() &&
@@ -68,27 +67,22 @@
 
 - message: may change only its own annotation on a ServiceAccount
   when: variables.write == "UPDATE serviceaccounts"
+  # Any other annotation may be a cloud identity.
   require: |-
     {{- $summary := print "webhook-certs/summary-" (sha256sum .names.secret | trunc 8) }}
     ["secrets", "imagePullSecrets", "automountServiceAccountToken"].all(key,
       variables.now[?key] == variables.before[?key]) &&
-    {{- include $keeps (dict "path" (list "metadata") "except" (append $bookkeeping "annotations")) | nindent 4 }} &&
+    {{- include $keepsMetadata (dict "own" (list $summary)) | nindent 4 }} &&
     {{- include $keeps (dict "path" (list "metadata" "annotations") "except" (list $summary)) | nindent 4 }}
 - message: may change only its own annotation on a pod
   when: variables.write == "UPDATE pods"
   require: |-
     variables.now.spec == variables.before.spec &&
-    {{- include $keeps (dict "path" (list "metadata") "except" (append $bookkeeping "annotations")) | nindent 4 }} &&
-    {{- include $keeps (dict "path" (list "metadata" "annotations") "except" (list "webhook-certs/nudged-at"))
-      | nindent 4 }}
+    {{- include $keepsMetadata (dict "own" (list "webhook-certs/nudged-at")) | nindent 4 }}
 - message: may not change the metadata of a workload
   when: variables.updatesWorkload
-  # The API server counts a DaemonSet's templates in this annotation.
   require: |-
-    {{- include $keeps (dict "path" (list "metadata") "except" (append $bookkeeping "annotations")) | nindent 4 }} &&
-    {{- include $keeps
-      (dict "path" (list "metadata" "annotations") "except" (list "deprecated.daemonset.template.generation"))
-      | nindent 4 }}
+    {{- include $keepsMetadata dict | nindent 4 }}
 - message: may change only its own annotations in a workload's pod template
   when: variables.updatesWorkload
   require: |-

@@ -1,50 +1,81 @@
-{{/*
-(context, policy, kind, since, versions): the apiVersion in which to render a policy; nothing if it is off. `since` is
-the first Kubernetes that serves it by default, and `versions` are those that we can render, the newest first.
-*/}}
-{{- define "webhook-certs.v0.3.0.policyVersion" -}}
-{{- $capabilities := .context.capabilities -}}
-{{- $wish := get .context.values.admissionPolicies .policy -}}
-{{- $group := "admissionregistration.k8s.io" -}}
-{{- $served := list -}}
-{{- range .versions -}}
-  {{- if $capabilities.APIVersions.Has (printf "%s/%s/%s" $group . $.kind) }}{{ $served = append $served . }}{{ end -}}
-{{- end -}}
-
-{{- if and $wish $served -}}
-  {{- printf "%s/%s" $group (first $served) -}}
-{{- else if and $wish (ne (toString $wish) "auto") -}}
-  {{- /* Helm lists kinds only when it has asked a cluster. Offline, even its version of Kubernetes is made up. */ -}}
-  {{- if $capabilities.APIVersions.Has (print $group "/v1/ValidatingWebhookConfiguration") -}}
-    {{- fail (print "webhook-certs: admissionPolicies." .policy " is " (toString $wish)
-      ", but this cluster does not serve " .kind ", which is on by default from Kubernetes " .since
-      ". Set it to auto or false.") -}}
-  {{- end -}}
-  {{- printf "%s/%s" $group (has $wish .versions | ternary $wish (last .versions)) -}}
-{{- end -}}
-{{- end }}
-
 {{/* The apiVersion of each policy that is rendered, as YAML. `auto` gives way wherever `true` would fail. */}}
 {{- define "webhook-certs.v0.3.0.policies" -}}
+{{- $hasJobs := ne .values.issuer.type "static" -}}
 {{- range $policy, $wish := .values.admissionPolicies -}}
-  {{- if and $wish (ne (toString $wish) "auto") (not $.modes.hasJobs) -}}
+  {{- if and $wish (ne (toString $wish) "auto") (not $hasJobs) -}}
     {{- fail (print "webhook-certs: issuer.type static runs no Jobs, which admissionPolicies." $policy
       " is for. Set it to auto or false, or use issuer.type provided.") -}}
   {{- end -}}
 {{- end -}}
-{{- $isTheirAccount := .values.serviceAccount.name -}}
-{{- if and $isTheirAccount (eq (toString .values.admissionPolicies.guard) "true") -}}
-  {{- fail (print "webhook-certs: admissionPolicies.guard would deny every other write of the account in "
-    "serviceAccount.name, which may be your operator's own. Remove one of the two.") -}}
+{{- if $hasJobs }}
+fill: {{ include "webhook-certs.v0.3.0.fillVersion" . | quote }}
+guard: {{ include "webhook-certs.v0.3.0.guardVersion" . | quote }}
+{{- end }}
+{{- end }}
+
+{{- define "webhook-certs.v0.3.0.fillVersion" -}}
+{{- $wish := toString .values.admissionPolicies.fill -}}
+{{- $served := include "webhook-certs.v0.3.0.servedVersion" (dict "context" . "policy" "fill"
+  "kind" "MutatingAdmissionPolicy" "since" "1.36" "versions" (list "v1" "v1beta1")) -}}
+{{- if or $served (has $wish (list "auto" "false")) -}}
+  {{- $served -}}
+{{- else if and (eq $wish "true") (include "webhook-certs.v0.3.0.isToldOfBeta" .capabilities) -}}
+  admissionregistration.k8s.io/v1beta1
+{{- else -}}
+  admissionregistration.k8s.io/v1
 {{- end -}}
-{{- if .modes.hasJobs }}
-fill: {{ include "webhook-certs.v0.3.0.policyVersion" (dict "context" . "policy" "fill"
-  "kind" "MutatingAdmissionPolicy" "since" "1.36" "versions" (list "v1" "v1beta1")) | quote }}
-{{- if not $isTheirAccount }}
-guard: {{ include "webhook-certs.v0.3.0.policyVersion" (dict "context" . "policy" "guard"
-  "kind" "ValidatingAdmissionPolicy" "since" "1.30" "versions" (list "v1")) | quote }}
 {{- end }}
+
+{{/* Takes Helm's capabilities. Prints "true" if --kube-version names a Kubernetes with only the beta. */}}
+{{- define "webhook-certs.v0.3.0.isToldOfBeta" -}}
+{{- /* These Helms make up such a version when they are given none. */ -}}
+{{- $madeUp := dict "v3.19" "v1.34.0" "v4.0" "v1.34.0" "v3.20" "v1.35.0" "v4.1" "v1.35.0" -}}
+{{- $version := .KubeVersion.Version -}}
+{{- $isGiven := ne $version (get $madeUp (regexFind `^v\d+\.\d+` .HelmVersion.Version)) -}}
+{{- if and $isGiven (semverCompare ">=1.34.0-0 <1.36.0-0" $version) }}true{{ end -}}
 {{- end }}
+
+{{- define "webhook-certs.v0.3.0.guardVersion" -}}
+{{- $wish := toString .values.admissionPolicies.guard -}}
+{{- $served := include "webhook-certs.v0.3.0.servedVersion"
+  (dict "context" . "policy" "guard" "kind" "ValidatingAdmissionPolicy" "since" "1.30" "versions" (list "v1")) -}}
+{{- $isLikelyServed := and (not (include "webhook-certs.v0.3.0.seesCluster" .))
+  (semverCompare ">=1.30.0-0" .capabilities.KubeVersion.Version) -}}
+{{- if .values.serviceAccount.name -}}
+  {{- if eq $wish "true" -}}
+    {{- fail (print "webhook-certs: admissionPolicies.guard would deny every other write of the account in "
+      "serviceAccount.name, which may be your operator's own. Remove one of the two.") -}}
+  {{- end -}}
+{{- else if or $served (eq $wish "true") (and (eq $wish "auto") $isLikelyServed) -}}
+  admissionregistration.k8s.io/v1
+{{- end -}}
+{{- end }}
+
+{{/*
+(context, policy, kind, since, versions): the apiVersion in which Helm sees that kind, unless the policy is switched
+off. It fails if the values insist on a kind that the cluster lacks. `versions` has the newest first.
+*/}}
+{{- define "webhook-certs.v0.3.0.servedVersion" -}}
+{{- $wish := get .context.values.admissionPolicies .policy -}}
+{{- $served := list -}}
+{{- range .versions -}}
+  {{- $apiVersion := print "admissionregistration.k8s.io/" . -}}
+  {{- if $.context.capabilities.APIVersions.Has (print $apiVersion "/" $.kind) -}}
+    {{- $served = append $served $apiVersion -}}
+  {{- end -}}
+{{- end -}}
+{{- if and $wish $served -}}
+  {{- first $served -}}
+{{- else if and $wish (ne (toString $wish) "auto") (include "webhook-certs.v0.3.0.seesCluster" .context) -}}
+  {{- fail (print "webhook-certs: admissionPolicies." .policy " is " (toString $wish)
+    ", but this cluster does not serve " .kind ", which is on by default from Kubernetes " .since
+    ". Set it to auto or false.") -}}
+{{- end -}}
+{{- end }}
+
+{{/* Prints "true" if Helm or Argo CD has asked a cluster. Only then are kinds among the API versions. */}}
+{{- define "webhook-certs.v0.3.0.seesCluster" -}}
+{{- if .capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingWebhookConfiguration" }}true{{ end -}}
 {{- end }}
 
 {{/* The name of the fill policy's parameter; nothing without that policy. It follows the Secret, as the CA does. */}}

@@ -1,28 +1,43 @@
 {{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "fillBridge") }}
 
 {{- /*
-A copy of the fill policy for the one upgrade that adds or changes it. Helm writes the configurations just after the
-policy. Under client-side apply it removes a caBundle that a genCA chart had rendered, before the API server has taken
-the policy in. The copy is in effect by then, since the pre hook runs in between.
+A copy of the fill policy for the one upgrade that adds or changes it. Helm writes the configurations before the API
+server has taken the policy in, and may add an entry or remove a caBundle that a genCA chart had rendered. The copy is
+in effect by then, since the pre hook runs in between.
 
-Helm would delete a hook before it applies the release, so the first copy has no such rule. A second one of the same
-name replaces it afterwards, and is deleted. Server-side apply leaves the caBundle alone, and needs neither.
+Helm would delete it too early, so the post hook does, with a right that lasts as long as that hook. If the upgrade
+fails first, the copy goes with the next one, or with the target that owns it.
 */}}
 {{- define "webhook-certs.v0.3.0.fillBridge" }}
-{{- if and .policies.fill .modes.hasHooks .release.IsUpgrade (include "webhook-certs.v0.3.0.appliesClientSide" .) }}
-{{- if not (include "webhook-certs.v0.3.0.fillIsLive" .) }}
-{{- range $events, $deletion := dict
-  "pre-upgrade" "before-hook-creation"
-  "post-upgrade,pre-delete" "before-hook-creation,hook-succeeded,hook-failed" }}
+{{- with $name := include "webhook-certs.v0.3.0.bridgeName" $ }}
 {{- $annotations := dict
-  "helm.sh/hook" $events
+  "helm.sh/hook" "pre-upgrade"
   "helm.sh/hook-weight" "-20"
-  "helm.sh/hook-delete-policy" $deletion
+  "helm.sh/hook-delete-policy" "before-hook-creation"
   "argocd.argoproj.io/hook" "Skip" }}
-{{- include "webhook-certs.v0.3.0.fillObjects" (dict "context" $ "suffix" "-bridge" "annotations" $annotations) }}
+{{- include "webhook-certs.v0.3.0.fillObjects"
+  (dict "context" $ "suffix" "-bridge" "annotations" $annotations "owner" $.bridgeOwner) }}
+{{- $rule := dict
+  "apiGroups" (list "admissionregistration.k8s.io")
+  "resources" (list "mutatingadmissionpolicies" "mutatingadmissionpolicybindings")
+  "verbs" (list "delete")
+  "resourceNames" (list $name) }}
+{{- include "webhook-certs.v0.3.0.roles" (dict
+  "context" $ "suffix" "-bridge" "rules" (dict "" (list $rule))
+  "hook" (dict "helm" "post-upgrade,post-rollback" "argo" "Skip" "weight" "-20")
+  "account" (include "webhook-certs.v0.3.0.accountName" (dict "context" $))) }}
 {{- end }}
 {{- end }}
-{{- end }}
+
+{{- /* The name of the copy, if this upgrade needs one. With no live target, no request can be refused. */}}
+{{- define "webhook-certs.v0.3.0.bridgeName" -}}
+{{- if not (hasKey . "bridgeOwner") -}}
+  {{- $isNeeded := and .policies.fill .modes.hasHooks .release.IsUpgrade
+    (not (include "webhook-certs.v0.3.0.fillIsLive" .)) -}}
+  {{- /* Kept, so that all templates agree even if the cluster changes meanwhile. */ -}}
+  {{- $_ := set . "bridgeOwner" (and $isNeeded (include "webhook-certs.v0.3.0.firstLiveTarget" . | fromJson)) -}}
+{{- end -}}
+{{- if .bridgeOwner }}{{ include "webhook-certs.v0.3.0.uniqueName" (dict "context" . "suffix" "-bridge") }}{{ end -}}
 {{- end }}
 
 {{- /* Prints "true" if the live policy is this revision's, and no failed upgrade has left a copy to remove. */}}
@@ -33,4 +48,22 @@ name replaces it afterwards, and is deleted. Server-side apply leaves the caBund
 {{- $digest := dig "metadata" "annotations" "webhook-certs/digest" "" (lookup .policies.fill $kind "" $name) -}}
 {{- $isSame := eq $digest (include "webhook-certs.v0.3.0.fillDigest" .) -}}
 {{- if and $isSame (not (lookup .policies.fill $kind "" $copy)) }}true{{ end -}}
+{{- end }}
+
+{{- /* An owner reference as JSON, or an empty object. CRDs come last, since an uninstall may leave them. */}}
+{{- define "webhook-certs.v0.3.0.firstLiveTarget" -}}
+{{- $owner := dict -}}
+{{- range $type := list
+  (dict "key" "validatingWebhooks" "group" "admissionregistration" "kind" "ValidatingWebhookConfiguration")
+  (dict "key" "mutatingWebhooks" "group" "admissionregistration" "kind" "MutatingWebhookConfiguration")
+  (dict "key" "apiServices" "group" "apiregistration" "kind" "APIService")
+  (dict "key" "crds" "group" "apiextensions" "kind" "CustomResourceDefinition") -}}
+  {{- range $name := get $.targets $type.key -}}
+    {{- if $owner }}{{ break }}{{ end -}}
+    {{- with lookup (print $type.group ".k8s.io/v1") $type.kind "" $name -}}
+      {{- $owner = dict "apiVersion" .apiVersion "kind" .kind "name" $name "uid" .metadata.uid -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $owner -}}
 {{- end }}

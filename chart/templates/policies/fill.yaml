@@ -13,12 +13,13 @@
 {{- print (include "webhook-certs.v0.3.0.cel.needsBundle" .) .names.bundleSecret | sha256sum | trunc 32 -}}
 {{- end }}
 
-{{- /* (context, suffix, annotations): the policy and its binding. Defaults are spelled out, so that no diff shows. */}}
+{{- /* (context, suffix, annotations, owner): the policy and its binding. With defaults left out, a diff would show. */}}
 {{- define "webhook-certs.v0.3.0.fillObjects" }}
 {{- $context := .context }}
 {{- $name := include "webhook-certs.v0.3.0.uniqueName" . }}
 {{- $metadata := include "webhook-certs.v0.3.0.metadata"
   (dict "context" $context "name" $name "namespace" "" "annotations" .annotations) }}
+{{- with .owner }}{{ $metadata = printf "%s\nownerReferences: [%s]" $metadata (toJson .) }}{{ end }}
 {{- $entries := include "webhook-certs.v0.3.0.cel.entries" $context }}
 {{- $needsBundle := include "webhook-certs.v0.3.0.cel.needsBundle" $context }}
 {{- $bundle := `dyn(params).data["ca.crt"]` }}

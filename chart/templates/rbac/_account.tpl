@@ -5,7 +5,6 @@ the cluster.
 {{- define "webhook-certs.v0.3.0.account" -}}
 {{- $context := .context -}}
 {{- $account := include "webhook-certs.v0.3.0.accountName" . -}}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" . -}}
 {{- if not $context.values.serviceAccount.name }}
 {{- $annotations := $context.values.serviceAccount.annotations }}
 ---
@@ -16,6 +15,13 @@ metadata:
     (dict "context" $context "name" $account "hook" .hook "annotations" $annotations) | nindent 2 }}
 automountServiceAccountToken: false
 {{- end }}
+{{- include "webhook-certs.v0.3.0.roles" (set (pick . "context" "suffix" "hook" "rules") "account" $account) }}
+{{- end }}
+
+{{/* (context, suffix, hook, rules, account): the roles with those rules, bound to that account. */}}
+{{- define "webhook-certs.v0.3.0.roles" -}}
+{{- $context := .context -}}
+{{- $name := include "webhook-certs.v0.3.0.uniqueName" . -}}
 {{- range $namespace, $rules := .rules }}
 {{- if and $rules $context.values.rbac.create }}
 {{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
@@ -39,7 +45,7 @@ roleRef:
   name: {{ quote $name }}
 subjects:
   - kind: ServiceAccount
-    name: {{ quote $account }}
+    name: {{ quote $.account }}
     namespace: {{ quote $context.namespace }}
 {{- end }}
 {{- end }}

@@ -64,18 +64,18 @@ neither watches nor registers. A rule with no names would cover every object, so
   verbs: [get]
   resourceNames: {{ toJson . }}
 {{- end }}
-{{- if .context.modes.hasHooks }}
+{{- if .context.modes.hasReleaseJob }}
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [delete]
   resourceNames: [{{ quote $names.releaseJob }}]
 {{- end }}
-{{- range $kind := list "deployments" "statefulSets" "daemonSets" }}
-{{- with get $values.reload.restart $kind }}
+{{- range $resource, $workloads := .context.restarts }}
+{{- with $workloads }}
 - apiGroups: [apps]
-  resources: [{{ lower $kind }}]
+  resources: [{{ $resource }}]
   verbs: [get, patch]
-  resourceNames: {{ uniq . | toJson }}
+  resourceNames: {{ toJson . }}
 {{- end }}
 {{- end }}
 {{- if and $values.webhookConfiguration.registerAfterReady (not .isHook) }}

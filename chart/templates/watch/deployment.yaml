@@ -6,17 +6,19 @@
 {{- /* It has a name of its own, since a server-side apply cannot change a live Deployment's strategy to Recreate. */}}
 {{- $soloName := include "webhook-certs.v0.3.0.name" (dict "context" . "suffix" "-solo-watch") }}
 {{- $name := $isSolo | ternary $soloName .names.watch }}
-{{- $flags := dict "phase" "routine" "metrics-port" (int .values.watch.port) }}
-{{- if $isSolo }}
-{{- $targetWait := include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "hooks.targetWait" "mostDays" 1) }}
-{{- $flags = merge $flags
-  (dict "ready-when-trusted" true "wait-for-webhook" .modes.waitsForWebhook "target-wait" $targetWait) }}
-{{- end }}
+{{- $flags := dict
+  "phase" "routine"
+  "metrics-port" (int .values.watch.port)
+  "target-wait" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "hooks.targetWait" "mostDays" 1))
+  "ready-when-trusted" $isSolo
+  "wait-for-webhook" (and $isSolo .modes.waitsForWebhook) }}
+{{- $annotations := dict "webhook-certs/digest" (include "webhook-certs.v0.3.0.digest" .) }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata" (dict "context" . "name" $name "component" "watch") | nindent 2 }}
+  {{- include "webhook-certs.v0.3.0.metadata"
+    (dict "context" . "name" $name "component" "watch" "annotations" $annotations) | nindent 2 }}
 spec:
   # Runs may race, so it needs no leader election; one is enough, since the CronJob stands behind it.
   replicas: 1

@@ -27,7 +27,7 @@ Neither Helm nor Flux may then undo a renewal: the one would delete the Secret, 
 {{- $secret := dict -}}
 {{- $rotates := or .values.rotation.ca .values.rotation.certificate -}}
 {{- $keepsCertificate := and (eq .values.issuer.type "own") (not $rotates) -}}
-{{- if and (include "webhook-certs.v0.3.0.isHelm3" .) $keepsCertificate -}}
+{{- if and (hasPrefix "v3." .capabilities.HelmVersion.Version) $keepsCertificate -}}
   {{- $secret = include "webhook-certs.v0.3.0.helmsSecret" . | fromJson -}}
 {{- end -}}
 {{- if and $secret (dig "data" "ca.crt" "" (lookup "v1" "Secret" .namespace .names.caSecret)) -}}
@@ -54,23 +54,4 @@ we or a controller made must never get into Helm's history.
   {{- if and (hasKey .fieldsV1 "f:data") (not $isHelm) (not $isOurs) }}{{ $isHelms = false }}{{ end -}}
 {{- end -}}
 {{- if $isHelms }}{{ toJson $secret }}{{ else }}{}{{ end -}}
-{{- end }}
-
-{{- define "webhook-certs.v0.3.0.isHelm3" -}}
-{{- if hasPrefix "v3." .capabilities.HelmVersion.Version }}true{{ end -}}
-{{- end }}
-
-{{- /*
-Prints "true" if Helm is known to remove a caBundle that leaves the manifest. Helm 4 goes on applying client-side what
-Helm 3 has installed, which the Secret of that release shows.
-*/}}
-{{- define "webhook-certs.v0.3.0.appliesClientSide" -}}
-{{- if include "webhook-certs.v0.3.0.isHelm3" . -}}
-  true
-{{- else -}}
-  {{- $managers := dig "metadata" "managedFields" list (include "webhook-certs.v0.3.0.helmsSecret" . | fromJson) -}}
-  {{- $operations := list -}}
-  {{- range $managers }}{{ $operations = append $operations .operation }}{{ end -}}
-  {{- if and $operations (not (has "Apply" $operations)) }}true{{ end -}}
-{{- end -}}
 {{- end }}

@@ -14,7 +14,7 @@ spec:
         helm template "${ARGOCD_APP_NAME#*_}" . --namespace "$ARGOCD_APP_NAMESPACE" --include-crds --skip-tests \
           --kube-version "$KUBE_VERSION" --api-versions "$KUBE_API_VERSIONS" |
           webhook-certs convert --namespace "$ARGOCD_APP_NAMESPACE" \
-            --set hooks.enabled=true,watch.enabled=true --set "${PARAM_SET:?Give the plugin the parameter set}"
+            --set hooks.enabled=true --set "${PARAM_SET:?Give the plugin the parameter set}"
   parameters:
     static:
       - name: set

@@ -6,6 +6,7 @@ image: { registry: example.com }
 service: { name: {{ print $name "-webhook" | quote }} }
 secret: { name: {{ print $name "-webhook-tls" | quote }} }
 targets: { validatingWebhooks: [{{ quote $name }}] }
+reload: { restart: { deployments: [{{ quote $name }}] } }
 imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
 tolerations: {{ toJson .Values.tolerations }}
 # Helm returns only once the webhook answers. That takes a hook, so it follows hooks.enabled.

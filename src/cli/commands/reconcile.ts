@@ -1,4 +1,4 @@
-import { namespaced } from '../../kube/objects.ts';
+import { deleteSpent } from '../../reconcile/spent.ts';
 import type { Release } from '../../reconcile/release.ts';
 import { findReleases } from '../../releases/find.ts';
 import type { FoundRelease } from '../../releases/found.ts';
@@ -30,15 +30,17 @@ export const reconcile: Command = {
   async run(invocation) {
     const { flags } = invocation;
     const linger = flags.duration('linger', 0, DAY);
-    const job = flags.optional('delete-job', objectName);
+    const spent = {
+      job: flags.optional('delete-job', objectName),
+      policy: flags.optional('delete-policy', objectName),
+    };
     const releases = await findReleases(invocation);
     return printEach(invocation, releases, async (found) => {
       const release = await openRelease(invocation, found);
       checkNoRival(release.settings, found);
       await warnOfRenewal(release, found);
       const result = await runOrPreview(invocation, release, linger);
-      if (job && result.code === EXIT.ok && !flags.isOn('dry-run'))
-        await release.client.delete(namespaced(found.namespace, 'jobs', job, 'apis/batch/v1'));
+      if (result.code === EXIT.ok && !flags.isOn('dry-run')) await deleteSpent(release, spent);
       return result;
     });
   },

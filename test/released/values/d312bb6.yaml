@@ -1,10 +1,10 @@
-# The values that this release added. The cases of earlier releases apply to it too.
+# The values that were added up to this release. The cases of earlier releases apply to it too.
 elsewhere, with more in its certificate:
   library: false
   namespaceOverride: my-namespace
   runtimeClassName: my-runtime
   service: { additionalNames: [my-other-service] }
-  secret: { labels: { team: my-team }, annotations: { note: my-note }, peerTrust: true }
+  secret: { labels: { team: my-team }, annotations: { note: my-note }, peerTrust: true, certManagerCertificate: [my-certificate] }
   certificate:
     algorithm: ecdsa-p521
     keyEncoding: pkcs1
@@ -39,6 +39,7 @@ without hooks, on the node's network:
   hooks: { enabled: false }
   certificate: { algorithm: ed25519, keyEncoding: pkcs8 }
   webhook: { hostNetwork: true }
+  watch: { port: 18080 }
   jobs:
     hostNetwork: true
     volumes: [{ name: my-volume, emptyDir: {} }]
