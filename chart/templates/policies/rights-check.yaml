@@ -27,7 +27,7 @@ spec:
   paramKind: { apiVersion: v1, kind: Secret }
   reinvocationPolicy: Never
   mutations:
-    - { patchType: JSONPatch, jsonPatch: { expression: "[]" } }
+    - { patchType: JSONPatch, jsonPatch: { expression: '[JSONPatch{op: "remove", path: "/none"}]' } }
   {{- else }}
   validations:
     - expression: "true"
