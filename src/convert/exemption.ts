@@ -1,6 +1,7 @@
 // A webhook that fails closed on pods would keep out the very pod that makes it work. Charts exempt their own pods
 // by namespace, which covers ours, or by a label, which ours then need too.
 import { selects, type Labels, type LabelSelector } from '../selectors.ts';
+import type { AdmissionScope } from '../targets/kinds.ts';
 import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
 import { asList, asText, dig, isEmpty } from '../yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
@@ -34,6 +35,18 @@ function isClaimed(labels: Labels, { manifests }: Input): boolean {
   });
 }
 
+/** The pod of `watch` needs a ReplicaSet, which has the pod's labels. So a rule on that acts as one on the pod. */
+function withReplicaSetsAsPods(scope: AdmissionScope): AdmissionScope {
+  const { rules = [] } = scope;
+  const onReplicaSets = rules.filter(
+    ({ apiGroups = [], resources = [] }) =>
+      apiGroups.some((group) => ['*', 'apps'].includes(group)) &&
+      resources.some((resource) => ['*', '*/*', 'replicasets', 'replicasets/*'].includes(resource)),
+  );
+  const asOnPods = onReplicaSets.map((rule) => ({ ...rule, apiGroups: [''], resources: ['pods'] }));
+  return { ...scope, rules: [...rules, ...asOnPods] };
+}
+
 export function exemptingLabels(calls: InjectedCall[], namespace: string, input: Input, report: Report): Labels {
   const rendered = asLabels(dig(input.find('Namespace', '', namespace)?.content, 'metadata', 'labels'));
   const ofNamespace = namespaceLabels(namespace, rendered);
@@ -41,7 +54,8 @@ export function exemptingLabels(calls: InjectedCall[], namespace: string, input:
   const ofPods = (): Labels => ({ ...added, ...FIXED_LABELS });
   for (const { target, path } of calls) {
     const webhook = asList(target.content.webhooks)[Number(path[1])];
-    const scope = asScope(webhook);
+    const given = asScope(webhook);
+    const scope = withReplicaSetsAsPods(given);
     if (mayBlockPods(scope, ofPods(), ofNamespace)) {
       const label = labelsOutside(scope.objectSelector).find(
         ([key, value]) => !(key in added) && !isClaimed({ ...ofPods(), [key]: value }, input),
@@ -49,7 +63,8 @@ export function exemptingLabels(calls: InjectedCall[], namespace: string, input:
       if (label) added[label[0]] = label[1];
     }
     if (!mayBlockJobs(scope, namespace, { namespace: ofNamespace, jobs: FIXED_LABELS, pods: ofPods() })) continue;
-    const blocked = mayBlockPods(scope, ofPods(), ofNamespace) ? 'pods' : 'Jobs or Secrets';
+    const blocksPods = (each: AdmissionScope): boolean => mayBlockPods(each, ofPods(), ofNamespace);
+    const blocked = blocksPods(given) ? 'pods' : blocksPods(scope) ? 'ReplicaSets' : 'Jobs or Secrets';
     report.warn(
       'SelfBlocking',
       `Webhook ${asText(dig(webhook, 'name'))} of ${describe(target)} fails closed on ${blocked} in ${namespace}, so ` +

@@ -20,6 +20,7 @@ import { adviseOfHiddenTargets, withAllTargets } from './named-targets.ts';
 import { releaseName } from './names.ts';
 import type { Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
+import { withRestarts } from './restart.ts';
 import { deriveValues } from './values.ts';
 
 export interface Choices {
@@ -97,5 +98,8 @@ function withCertManagersKeys(values: ValueMap): ValueMap {
 export function completeReplacements(merged: Replacement[], input: Input, report: Report): Replacement[] {
   checkCas(merged, input, report);
   adviseOfHiddenTargets(merged, report);
-  return withAllTargets(merged, report).map((each) => ({ ...each, values: withCertManagersKeys(each.values) }));
+  return withAllTargets(merged, report).map((each) => ({
+    ...each,
+    values: withCertManagersKeys(withRestarts(each, input)),
+  }));
 }
