@@ -41,9 +41,13 @@ const adviseOnCertManager: Advisor = (entry, reason, state) => {
 };
 
 const ADVISORS: Record<Manager, Advisor> = {
-  'webhook-certs': ({ service }) => {
+  // Without the Secret, a certificate that was not renewed looks the same as one that a pod did not load.
+  'webhook-certs': ({ service }, reason) => {
     const where = service ? `-n ${service.namespace}` : '-A';
-    return `See why with "webhook-certs status ${where}". "webhook-certs reconcile${service ? ` ${where}` : ''}" renews it and mends the caBundle.`;
+    const see = `See why with "webhook-certs status ${where}".`;
+    const reconcile = `"webhook-certs reconcile${service ? ` ${where}` : ''}"`;
+    if (reason === 'BundleMissing' || reason === 'BundleUnreadable') return `${see} ${reconcile} mends the caBundle.`;
+    return `${see} If a pod serves a certificate that was replaced, restart the pod. If not, ${reconcile} renews it and mends the caBundle.`;
   },
   'cert-manager': adviseOnCertManager,
   openshift: () =>

@@ -20,6 +20,15 @@ function mainCa({ cas }: ReleaseRow): ReleaseRow['cas'][number] | undefined {
   return cas.find(({ stage }) => stage === 'signing') ?? byEnd[0];
 }
 
+/** The Secret's certificate, or one that a pod still serves if that ends sooner. */
+function firstToExpire({ certificate, staleCertificate: stale }: ReleaseRow): { notAfter: string } | null {
+  return stale && (!certificate || Date.parse(stale.notAfter) < Date.parse(certificate.notAfter)) ? stale : certificate;
+}
+
+function urgentNotes({ name, rivals, staleCertificate }: ReleaseRow): string[] {
+  return [...rivals, ...(staleCertificate ? [staleCertificate.advice] : [])].map((note) => oneLine(`${name}: ${note}`));
+}
+
 function columnsFor(releases: ReleaseRow[], { withNamespace, isWide, now }: Style): Column[] {
   const expiry = (end?: { notAfter: string } | null): string => {
     if (!end) return 'unknown';
@@ -33,7 +42,7 @@ function columnsFor(releases: ReleaseRow[], { withNamespace, isWide, now }: Styl
     withNamespace && ['NAMESPACE', ({ namespace }) => namespace],
     ['NAME', ({ name }) => name],
     (isWide || namesRepeat) && ['SECRET', ({ secret }) => secret],
-    ['EXPIRES', ({ certificate }) => expiry(certificate)],
+    ['EXPIRES', (row) => expiry(firstToExpire(row))],
     ['CA-EXPIRES', (row) => expiry(mainCa(row))],
     [
       'CA-STAGE',
@@ -52,8 +61,6 @@ export function listText(releases: ReleaseRow[], style: Style): string {
   const columns = columnsFor(releases, style);
   const rows = releases.map((row) => columns.map(([, cell]) => cell(row)));
   // No column shows these, and only the wide table has the notes.
-  const rivals = style.isWide
-    ? []
-    : releases.flatMap(({ name, rivals }) => rivals.map((note) => oneLine(`${name}: ${note}`)));
-  return [table([columns.map(([title]) => title), ...rows]), ...rivals].join('\n\n');
+  const notes = style.isWide ? [] : releases.flatMap(urgentNotes);
+  return [table([columns.map(([title]) => title), ...rows]), ...notes].join('\n\n');
 }

@@ -3,6 +3,9 @@ import * as v from 'valibot';
 import { issuerOf } from '../issuers/issuers.ts';
 import { someOf, unique } from '../lists.ts';
 import { podName, type Observed } from '../model/observed.ts';
+import { staleAdvice, type Summary } from '../model/summary.ts';
+import { isAboutToExpire } from '../plan/pods/stale.ts';
+import type { Situation } from '../plan/situation.ts';
 import type { Finding } from '../plan/steps.ts';
 import type { ReleaseEntry, ReleaseRoutes } from '../reconcile/routes.ts';
 import type { FoundRelease } from '../releases/found.ts';
@@ -70,6 +73,15 @@ export function unseenPods({ pods }: Observed, { routes }: ReleaseRoutes, { prob
   if (!probePods || unseen.length === 0) return [];
   const message = `What these ready pods serve could not be seen, so it is not verified: ${unseen.join(', ')}.`;
   return [{ level: 'warning', reason: 'PodUnseen', message, unverified: message }];
+}
+
+/** For pods that are out of this run's sight: what the release's own runs last saw of them. */
+export function publishedFindings(summary: Summary | undefined, situation: Situation): StatusFinding[] {
+  const stale = summary?.staleCertificate;
+  if (!stale) return [];
+  const isUnhealthy = isAboutToExpire(Date.parse(stale.notAfter), situation);
+  const message = `${staleAdvice(stale)} The release's Events name it.`;
+  return [{ level: 'warning', reason: 'StalePod', message, isUnhealthy }];
 }
 
 function isRenderedByHelm({ metadata: { annotations = {}, managedFields = [] } }: Secret): boolean {

@@ -4,6 +4,7 @@ import { podName, type Observed, type Target } from '../model/observed.ts';
 import { trustedCas } from '../model/trust.ts';
 import { isSame, type Certificate } from '../pki/certificate.ts';
 import { encodeBundle } from '../plan/ca/bundle.ts';
+import { whyUnseen } from '../plan/ca/dropping.ts';
 import { stageOf, type CaStage } from '../plan/ca/stage.ts';
 import { assess, type Situation } from '../plan/situation.ts';
 import { isFailure, type Finding } from '../plan/steps.ts';
@@ -24,6 +25,7 @@ import { findingRows, stepRows, type FindingRow, type StepRow } from './output.t
 import {
   adoptedFindings,
   convertFindings,
+  publishedFindings,
   routeFindings,
   unreadFinding,
   unseenPods,
@@ -56,7 +58,7 @@ export interface StatusReport {
   certificate: (CertificateRow & { names: readonly string[] }) | null;
   cas: (CertificateRow & { state: 'signing' | 'trusted' | 'retired'; stage: CaStage['is']; dropAfter?: string })[];
   targets: TargetRow[];
-  pods: { name: string; ready: boolean; current: boolean; fingerprint?: string; error?: string }[];
+  pods: { name: string; ready: boolean; current: boolean; fingerprint?: string; notAfter?: string; error?: string }[];
   renewal: Renewal;
   admissionPolicies: { fill: FillStatus };
   steps: StepRow[];
@@ -127,6 +129,9 @@ export async function readStatus(release: Release, found: FoundRelease): Promise
   const followed = await followRelease(release, observed);
   const { obstacles, unread } = await findObstacles(release.client, found, observed.targets);
   const { renewal, findings: ofRenewal } = await readRenewal(release, found, obstacles);
+  const situation = assess(observed, settings, memory, release.now());
+  const isBlind = whyUnseen(observed.pods) !== undefined && !plan.findings.some(({ reason }) => reason === 'StalePod');
+  const lastSeen = isBlind ? await readPublished(release).catch(unlessForbidden) : undefined;
   // What the pods serve says nothing about a Secret that is not theirs.
   const findings: StatusFinding[] = found.whyMissing
     ? [
@@ -137,6 +142,7 @@ export async function readStatus(release: Release, found: FoundRelease): Promise
         ...plan.findings,
         ...routeFindings(followed, plan.findings),
         ...unseenPods(observed, followed, settings),
+        ...publishedFindings(lastSeen, situation),
         ...ofRenewal,
         ...[...followed.unread, ...unread].map(unreadFinding),
         ...fillFindings(fill, settings),
@@ -149,7 +155,7 @@ export async function readStatus(release: Release, found: FoundRelease): Promise
     verdict: followed.verdict,
     unverified: unique(findings.flatMap(({ unverified }) => unverified ?? [])),
     certificate: leaf ? { ...certificateRow(leaf), names: leaf.names } : null,
-    cas: caRows(assess(observed, settings, memory, release.now())),
+    cas: caRows(situation),
     targets: observed.targets.map((target) => targetRow(target, observed, settings)),
     pods: observed.pods.pods.map((pod) => {
       const served = pod.chain?.[0];
@@ -158,6 +164,7 @@ export async function readStatus(release: Release, found: FoundRelease): Promise
         ready: pod.ready,
         current: isSame(served, leaf),
         fingerprint: served?.fingerprint,
+        notAfter: served && formatTime(served.notAfter),
         error: pod.error,
       };
     }),

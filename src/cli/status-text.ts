@@ -31,9 +31,13 @@ export function statusText(report: StatusReport, now: number): string {
   const missing = findings.find(({ reason }) => reason === 'NoSuchRelease');
   if (missing) return oneLine(missing.message);
   const short = (fingerprint: string): string => fingerprint.slice(0, 12);
-  const expiry = ({ notAfter }: CertificateRow): string => {
+  const expiry = ({ notAfter }: Pick<CertificateRow, 'notAfter'>): string => {
     const left = Date.parse(notAfter) - now;
     return `${notAfter} (${left < 0 ? 'expired' : `in ${formatDuration(left)}`})`;
+  };
+  const served = ({ fingerprint, notAfter, current, error = '' }: StatusReport['pods'][number]): string => {
+    if (!fingerprint || !notAfter) return `unknown (${error})`;
+    return current ? short(fingerprint) : `${short(fingerprint)}, replaced, until ${expiry({ notAfter })}`;
   };
   const section = (header: string[], rows: string[][]): string[] => (rows.length > 0 ? [table([header, ...rows])] : []);
   const targetCells = targets.map(({ kind, name, cluster, state, entries }) => [
@@ -56,11 +60,7 @@ export function statusText(report: StatusReport, now: number): string {
     ...section(['TARGET', 'STATE', 'TRUSTS'], targetCells),
     ...section(
       ['POD', 'READY', 'SERVES'],
-      pods.map((pod) => [
-        pod.name,
-        String(pod.ready),
-        pod.fingerprint ? short(pod.fingerprint) : `unknown (${pod.error ?? ''})`,
-      ]),
+      pods.map((pod) => [pod.name, String(pod.ready), served(pod)]),
     ),
     ...section(['RENEWAL', 'SCHEDULE', 'STATE', 'LAST SUCCESS'], renewalCells(renewal, now)),
     ...section(['POLICY', 'STATE', 'DETAIL'], [['fill', FILL_STATES[fill.state], fill.message]]),

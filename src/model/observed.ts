@@ -152,7 +152,22 @@ export interface Pod extends Served {
   terminating: boolean;
 }
 
-export interface Workload extends WorkloadRef {
+/** What a change to a workload's pod template would do. */
+export interface Rollout {
+  /** Set if it can leave no pod ready: how to avoid that. */
+  gapFix?: string;
+  /** Set if it leaves pods as they are: all, or those below an ordinal. */
+  frozen?: { why: string; belowOrdinal?: number };
+  /** Set while an earlier change is being rolled out: when that last moved. */
+  movedAt?: number;
+}
+
+export interface UnreadWorkload extends WorkloadRef {
+  reason: 'Missing' | 'Forbidden' | 'Unreachable';
+  why: string;
+}
+
+export interface Workload extends WorkloadRef, Rollout {
   resourceVersion: string;
   restarted?: { fingerprint: string; at: number };
 }
@@ -165,7 +180,9 @@ export interface Pods {
   isSkipped?: boolean;
   /** What the Service's own address served; only looked at when something waits for it. */
   throughService?: Served;
+  /** Those that may be restarted. They are read only while some pod is stale. */
   workloads: Workload[];
+  unreadWorkloads?: UnreadWorkload[];
 }
 
 export interface Observed {

@@ -13,11 +13,20 @@ const SCHEMA = v.object({
   ),
   /** Those in this cluster. */
   targets: v.array(v.object({ kind: v.picklist(TARGET_KINDS), name: v.string() })),
+  /** Of the replaced certificates that pods have failed to let go of, the first to expire. */
+  staleCertificate: v.optional(v.object({ fingerprint: v.string(), notAfter: time, restartAfter: v.optional(time) })),
   /** A Job's status tells how it ended, but a Deployment's does not, so `watch` says that here. */
   watch: v.optional(v.object({ succeededAt: v.optional(time), failure: v.optional(v.string()) })),
 });
 
 export type Summary = v.InferOutput<typeof SCHEMA>;
+
+export type StaleCertificate = NonNullable<Summary['staleCertificate']>;
+
+export function staleAdvice({ notAfter, restartAfter }: StaleCertificate): string {
+  const fix = restartAfter ? `Restart the pod, or a run will after ${restartAfter}.` : 'Restart the pod.';
+  return `When last seen, a pod still served a replaced certificate, which expires at ${notAfter}. ${fix}`;
+}
 
 /** The annotation's key. It names the Secret by a hash, since releases may share a ServiceAccount. */
 export function summaryKey(secret: string): string {

@@ -8,8 +8,9 @@ import type { Settings } from '../settings/settings.ts';
 import { planBundles } from './ca/bundle.ts';
 import { keptCaFindings } from './ca/dropping.ts';
 import { unknownCaFindings } from './ca/found.ts';
+import { nudgesForWaits } from './pods/nudges.ts';
 import { readinessFindings } from './pods/readiness.ts';
-import { nudgesForWaits, planReload } from './pods/reload.ts';
+import { planReload, reloadDeadlines } from './pods/reload.ts';
 import { bundleSecretFindings, planBundleSecret } from './policy/bundle-secret.ts';
 import { whyStop } from './preconditions.ts';
 import { planRecord } from './record.ts';
@@ -39,10 +40,12 @@ const checkHealth: Part = (state, situation) => ({
 /** These follow the trust record, which is always stored first. */
 const PARTS: Part[] = [planBundleSecret, planBundles, planServing, planReload, planRegistration, checkHealth];
 
-function nextDeadline(state: TrustState, { settings, observed, chain, now }: Situation): number {
+function nextDeadline(state: TrustState, situation: Situation): number {
+  const { settings, observed, chain, now } = situation;
   const deadlines = [
     chain && endOf(chain, state) - settings.certificate.renewBefore,
     observed.serving && observed.serving.changedAt + settings.reloadGrace,
+    ...reloadDeadlines(state, situation),
     ...state.ownCas.map(({ chain: [ca] }) => ca.notAfter - settings.ca.renewBefore),
     ...state.trusted.flatMap((ca) => [ca.dropAfter, ca.signedUntil, ca.certificate.notAfter]),
     ...state.unknownCas.flatMap((ca) => [ca.dropAfter, ca.signedUntil]),

@@ -18,7 +18,8 @@ export interface RunMemory {
   /** Fingerprints that `rotate` was asked to replace. */
   replace: { certificate?: string; ca?: string };
   nudgedAt: ReadonlyMap<string, number>;
-  nudgeRefusedAt?: number;
+  /** When a nudge or a restart was last refused, by `refusalKey`. */
+  refusedAt?: ReadonlyMap<string, number>;
   /** Until when we stand back from each target that someone else keeps overwriting. */
   contestedUntil?: ReadonlyMap<string, number>;
 }

@@ -1,11 +1,8 @@
 import type { Workload } from '../model/observed.ts';
 import type { WorkloadRef } from '../settings/settings.ts';
 import type { Client } from '../kube/client.ts';
-import { mark, namespaced, type KubeObject } from '../kube/objects.ts';
-
-interface WorkloadObject extends KubeObject {
-  spec: { template: { metadata?: { annotations?: Record<string, string> } } };
-}
+import { mark, namespaced } from '../kube/objects.ts';
+import { rolloutOf, type WorkloadObject } from './rollout.ts';
 
 // No manifest sets these annotations, so neither Helm nor Argo CD takes them for drift.
 const RESTARTED_FOR = mark('restarted-for');
@@ -20,7 +17,7 @@ export async function readWorkload(client: Client, namespace: string, ref: Workl
   if (!object) return undefined;
   const { [RESTARTED_FOR]: fingerprint, [RESTARTED_AT]: at = '' } = object.spec.template.metadata?.annotations ?? {};
   const restarted = fingerprint ? { fingerprint, at: Date.parse(at) || 0 } : undefined;
-  return { ...ref, resourceVersion: object.metadata.resourceVersion, restarted };
+  return { ...ref, ...rolloutOf(ref.kind, object), resourceVersion: object.metadata.resourceVersion, restarted };
 }
 
 export async function restartWorkload(

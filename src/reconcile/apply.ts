@@ -13,7 +13,14 @@ import { encodeBundleSecret } from '../secrets/bundle-secret.ts';
 import { encodeCaSecret } from '../secrets/ca-secret.ts';
 import { whyImmutable } from '../secrets/immutable.ts';
 import { encodeKeptKeys } from '../secrets/kept-keys.ts';
-import { changesData, writeSecret, type Secret, type SecretContent, type SecretRef } from '../secrets/secret.ts';
+import {
+  changesData,
+  secretPath,
+  writeSecret,
+  type Secret,
+  type SecretContent,
+  type SecretRef,
+} from '../secrets/secret.ts';
 import { encodeIssued, encodeUpdated } from '../secrets/serving-secret.ts';
 import { targetPath } from '../targets/kinds.ts';
 import { patchBundle } from '../targets/patch.ts';
@@ -61,6 +68,13 @@ async function keepKeys(release: Release, { caSecret, servingSecret }: Snapshot,
     await store(release, caRef(release.settings), caSecret, encodeKeptKeys(servingSecret, step.keep));
 }
 
+/** A pod that has loaded a certificate which came after our read of the Secret only looks stale. */
+async function checkUnchanged({ client, settings }: Release, read: Secret | undefined): Promise<void> {
+  const live = await client.get<Secret>(secretPath(servingRef(settings)));
+  if (live?.metadata.resourceVersion !== read?.metadata.resourceVersion)
+    throw new ApiError(409, `Secret ${settings.secret} changed.`);
+}
+
 async function write(
   release: Release,
   { caSecret, servingSecret, bundleSecret }: Snapshot,
@@ -99,6 +113,7 @@ async function write(
       release.memory.nudgedAt.set(step.pod, release.now());
       return nudgePod(client, settings.namespace, step.pod, release.now());
     case 'Restart':
+      await checkUnchanged(release, servingSecret);
       return restartWorkload(client, settings.namespace, step.workload, step.fingerprint, release.now());
   }
 }

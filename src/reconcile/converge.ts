@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../errors.ts';
 import { ApiError, hasStatus } from '../kube/errors.ts';
 import type { Observed, PresentTarget } from '../model/observed.ts';
+import { refusalKey, type PodHelp } from '../plan/pods/refusals.ts';
 import { previewPlan } from '../plan/preview.ts';
 import type { Plan, Step } from '../plan/steps.ts';
 import { isUnchanged } from '../targets/decode.ts';
@@ -38,13 +39,17 @@ async function hasChanged({ clusters }: Release, target: PresentTarget): Promise
   return !client || !(await isUnchanged(client, target).catch(() => false));
 }
 
-/** The kubelet delivers the Secret without a nudge too, so a refused one fails no run. */
-function giveUpNudging({ memory, log, now }: Release, error: ApiError): Applied {
-  if (memory.nudgeRefusedAt === undefined) {
-    const message = `The pods cannot be nudged, so the kubelet may take up to 90 s to deliver the Secret. ${error.message}`;
-    log.warn(message, { reason: reasonOf(error) });
+/** The Secret is renewed and delivered without a nudge or a restart too, so a refused one stops no run. */
+function giveUp({ memory, log, now }: Release, step: Step & PodHelp, error: ApiError): Applied {
+  const key = refusalKey(step);
+  if (!memory.refusedAt?.has(key)) {
+    const effect =
+      step.action === 'Nudge'
+        ? 'The pods cannot be nudged, so the kubelet may take up to 90 s to deliver the Secret.'
+        : `${step.object} cannot be restarted, so its pods keep their certificate until someone restarts them.`;
+    log.warn(`${effect} ${error.message}`, { reason: reasonOf(error) });
   }
-  memory.nudgeRefusedAt = now();
+  memory.refusedAt = new Map(memory.refusedAt).set(key, now());
   return { is: 'setAside' };
 }
 
@@ -54,8 +59,9 @@ export async function tryStep(release: Release, snapshot: Snapshot, step: Step):
     return { is: 'done' };
   } catch (error) {
     if (hasStatus(error, 404, 409)) return { is: 'conflict', message: error.message };
-    if (step.action === 'Nudge' && error instanceof ApiError) return giveUpNudging(release, error);
-    if (!('target' in step) || !(error instanceof ApiError)) throw error;
+    if (!(error instanceof ApiError)) throw error;
+    if (step.action === 'Nudge' || step.action === 'Restart') return giveUp(release, step, error);
+    if (!('target' in step)) throw error;
     const { message } = error;
     // A patch by position fails validation, not the version check, when the entries have moved meanwhile.
     if (step.action === 'PatchBundle' && hasStatus(error, 422) && (await hasChanged(release, step.target)))

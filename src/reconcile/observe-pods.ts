@@ -1,11 +1,11 @@
 import { isIP } from 'node:net';
 import { ApiError } from '../kube/errors.ts';
-import type { Observed, Pod, Pods, Served, ServiceRef, Workload } from '../model/observed.ts';
+import type { Observed, Pod, Pods, Served, ServiceRef, UnreadWorkload, Workload } from '../model/observed.ts';
 import { trustedCas } from '../model/trust.ts';
 import { isSame, type Chain } from '../pki/certificate.ts';
 import { isUnder } from '../pki/chain.ts';
 import { phaseOf } from '../plan/phases.ts';
-import { belongsTo, stalePods } from '../plan/pods/reload.ts';
+import { stalePods } from '../plan/pods/stale.ts';
 import { ownedTargets } from '../plan/targets/ownership.ts';
 import { awaitsRegistration } from '../plan/targets/registration.ts';
 import { listEndpoints, readService, type Endpoint } from '../pods/endpoints.ts';
@@ -102,13 +102,22 @@ async function probeService(
   return viewerOf(release).isByForwardOnly ? byItsPods() : probeWithin(client, clusterIP, port, serviceHost(settings));
 }
 
-async function readWorkloads({ client, settings }: Release, stale: Pod[]): Promise<Workload[]> {
+/** One that cannot be read is only reported: the certificate is renewed without it. */
+async function readWorkloads({ client, settings }: Release): Promise<Pick<Pods, 'workloads' | 'unreadWorkloads'>> {
   const workloads: Workload[] = [];
-  for (const ref of settings.restart.filter((each) => stale.some((pod) => belongsTo(pod, each)))) {
-    const workload = await readWorkload(client, settings.namespace, ref);
-    if (workload) workloads.push(workload);
+  const unreadWorkloads: UnreadWorkload[] = [];
+  for (const ref of settings.restart) {
+    try {
+      const workload = await readWorkload(client, settings.namespace, ref);
+      const why = `Namespace ${settings.namespace} does not have it. Correct reload.restart (--restart).`;
+      if (workload) workloads.push(workload);
+      else unreadWorkloads.push({ ...ref, reason: 'Missing', why });
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      unreadWorkloads.push({ ...ref, reason: error.status === 403 ? 'Forbidden' : 'Unreachable', why: error.message });
+    }
   }
-  return workloads;
+  return { workloads, unreadWorkloads };
 }
 
 export async function observePods(release: Release, observed: Observed): Promise<Pods> {
@@ -133,6 +142,6 @@ export async function observePods(release: Release, observed: Observed): Promise
   return {
     ...seen,
     throughService: mayAnswer ? await probeService(release, services[0], isCalled, byItsPods) : undefined,
-    workloads: await readWorkloads(release, stalePods({ pods }, observed.serving?.chain)),
+    ...(stalePods(seen, observed.serving?.chain).length > 0 ? await readWorkloads(release) : { workloads: [] }),
   };
 }

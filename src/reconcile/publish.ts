@@ -8,6 +8,7 @@ import { namespaced, type KubeObject } from '../kube/objects.ts';
 import type { Observed } from '../model/observed.ts';
 import { readSummary, summaryKey, type Summary } from '../model/summary.ts';
 import { phaseOf } from '../plan/phases.ts';
+import { sightingOf, staleReport, type Sighting } from '../plan/pods/sighting.ts';
 import { assess } from '../plan/situation.ts';
 import { summarize, watchReport, type WatchOutcome } from '../plan/summary.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -20,6 +21,11 @@ const RECHECK = MINUTE;
 /** A run does not wait longer than this for a mere summary. */
 const PATIENCE = 3 * SECOND;
 const MOST_WRITES = 3;
+
+interface News {
+  summary: Summary;
+  sighting: Sighting;
+}
 
 const accountPath = ({ namespace, summaryAccount }: Settings): string =>
   namespaced(namespace, 'serviceaccounts', summaryAccount);
@@ -42,35 +48,37 @@ export class Publisher {
   async publish(observed: Observed | undefined, outcome?: WatchOutcome): Promise<void> {
     const { settings, log, deadline } = this.#release;
     if (!settings.summaryAccount || phaseOf(settings).precedesHelm) return;
-    const summary = observed && this.#summarize(observed);
-    const text = JSON.stringify([summary, outcome]);
+    const news = observed && this.#newsOf(observed);
+    const text = JSON.stringify([news, outcome]);
     if (this.#last?.text === text && performance.now() - this.#last.at < RECHECK) return;
     this.#last = { text, at: performance.now() };
-    const written = this.#write(summary, outcome).catch((error: unknown) => {
+    const written = this.#write(news, outcome).catch((error: unknown) => {
       log[hasStatus(error, 403, 404) ? 'debug' : 'warn'](`No summary was published for list: ${messageOf(error)}`);
     });
     await Promise.race([written, sleep(Math.max(0, Math.min(PATIENCE, deadline.remaining)), 0, { ref: false })]);
   }
 
-  #summarize(observed: Observed): Summary {
+  #newsOf(observed: Observed): News {
     const { settings, memory, now } = this.#release;
-    return summarize(assess(observed, settings, memory, now()));
+    const situation = assess(observed, settings, memory, now());
+    return { summary: summarize(situation), sighting: sightingOf(situation) };
   }
 
   /** Observes again after each write, since another run may have changed the release and published first. */
-  async #write(first: Summary | undefined, outcome: WatchOutcome | undefined): Promise<void> {
+  async #write(first: News | undefined, outcome: WatchOutcome | undefined): Promise<void> {
     const { client, settings, now } = this.#release;
-    let summary = first;
+    let news = first;
     for (let writes = 0; writes < MOST_WRITES; writes++) {
       const published = await readPublished(this.#release);
       const text = JSON.stringify({
-        ...(summary ?? published ?? { cas: [], targets: [] }),
+        ...(news?.summary ?? published ?? { cas: [], targets: [] }),
+        ...(news && { staleCertificate: staleReport(published?.staleCertificate, news.sighting) }),
         watch: outcome ? watchReport(published?.watch, outcome, now()) : published?.watch,
       });
       if (JSON.stringify(published) === text) return;
       const annotations = { [summaryKey(settings.secret)]: text };
       await client.patch(accountPath(settings), 'merge', { metadata: { annotations } });
-      summary &&= this.#summarize((await observe(this.#release)).observed);
+      news &&= this.#newsOf((await observe(this.#release)).observed);
     }
   }
 }

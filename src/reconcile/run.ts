@@ -40,7 +40,10 @@ export function nextPoll(pending: Finding[], waitingSince: number, now: number):
 export const timeOf = ({ now }: Release, monotonic: number): number => now() - (performance.now() - monotonic);
 
 /** Helm shows no log of a hook that passes, so these warnings would otherwise go unseen. */
-const WARNINGS_WITH_EVENTS: Reason[] = ['RenewalTooRare', 'Immutable', 'PortMissing'];
+const WARNINGS_WITH_EVENTS: Reason[] = ['RenewalTooRare', 'Immutable', 'PortMissing', 'StalePod'];
+
+const hasEvent = (finding: Finding): boolean =>
+  isFailure(finding) || (finding.level === 'warning' && WARNINGS_WITH_EVENTS.includes(finding.reason));
 
 export async function reportFindings(release: Release, findings: Finding[]): Promise<void> {
   const { log, deadline } = release;
@@ -49,7 +52,7 @@ export async function reportFindings(release: Release, findings: Finding[]): Pro
     log[isFailure(finding) ? 'error' : level === 'warning' ? 'warn' : 'info'](message, { reason });
   }
   deadline.allowReport();
-  for (const finding of findings.filter((each) => isFailure(each) || WARNINGS_WITH_EVENTS.includes(each.reason))) {
+  for (const finding of findings.filter(hasEvent)) {
     await recordEvent(release, { type: 'Warning', reason: finding.reason, message: finding.message });
   }
 }

@@ -1,7 +1,7 @@
 // One row for each release, from what is not secret.
 import { InputError } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
-import { readSummary, type Summary } from '../model/summary.ts';
+import { readSummary, staleAdvice, type StaleCertificate, type Summary } from '../model/summary.ts';
 import { RUNNER_FLAGS } from '../settings/flags.ts';
 import { targetName } from '../settings/names.ts';
 import { readSettings } from '../settings/parse.ts';
@@ -22,6 +22,8 @@ export interface ReleaseRow {
   service: string | null;
   /** Null without a summary. */
   certificate: NonNullable<Summary['certificate']> | null;
+  /** A replaced certificate that a pod still served when a run last saw it. Its advice is also among the notes. */
+  staleCertificate: (StaleCertificate & { advice: string }) | null;
   /** Without a summary, those of the live bundles, with the stage `unknown`. */
   cas: Summary['cas'];
   renewal: Renewal;
@@ -99,6 +101,11 @@ function claimsOf(found: FoundRelease, details: Details, live: OurEntries): Clai
   return { found, kept: [{ object: `Secret ${found.namespace}/${found.secret}` }, ...ofTargets] };
 }
 
+function staleCertificateOf(summary: Summary | undefined, release: string): ReleaseRow['staleCertificate'] {
+  const stale = summary?.staleCertificate;
+  return stale ? { ...stale, advice: `${staleAdvice(stale)} "webhook-certs status ${release}" names it.` } : null;
+}
+
 function toRow(found: FoundRelease, details: Details, live: OurEntries, rivals: string[], now: number): ReleaseRow {
   const { namespace, name, secret } = found;
   const { settings, summary, whyUnknown } = details;
@@ -106,7 +113,9 @@ function toRow(found: FoundRelease, details: Details, live: OurEntries, rivals: 
   const leaks = (summary?.cas ?? [])
     .filter(({ leaked }) => leaked)
     .map(({ fingerprint }) => `Leaked CA ${fingerprint.slice(0, 12)} is still trusted. Run reconcile.`);
-  const drift = driftOf(targets, summary, `${name} -n ${namespace}`);
+  const release = `${name} -n ${namespace}`;
+  const drift = driftOf(targets, summary, release);
+  const staleCertificate = staleCertificateOf(summary, release);
   const { renewal, findings } = judgeRenewal(found, summary, now);
   return {
     namespace,
@@ -114,12 +123,14 @@ function toRow(found: FoundRelease, details: Details, live: OurEntries, rivals: 
     secret,
     service: settings?.service ?? null,
     certificate: summary?.certificate ?? null,
+    staleCertificate,
     cas: summary?.cas ?? casIn(targets),
     renewal,
     drift: drift.state,
     rivals,
     notes: [
       ...rivals,
+      ...(staleCertificate ? [staleCertificate.advice] : []),
       ...findings.map(({ message }) => message),
       ...leaks,
       ...drift.details,

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { valuesFlags } from '../support/charts.ts';
-import { attempt, until } from '../support/process.ts';
+import { installPlugin } from '../support/convert.ts';
+import { attempt, MAIN, run, until } from '../support/process.ts';
 import { Release } from '../support/release.ts';
-import { Switching, withUs } from '../support/switching.ts';
+import { converting, Switching, withUs } from '../support/switching.ts';
 
 const STUCK = { server: { NEVER_RELOAD: 'yes' } };
 const QUICK = { jobs: { linger: '0s', backoffLimit: 0 }, hooks: { waitForWebhook: true } };
@@ -32,6 +33,16 @@ test('a server that never reloads', async (t) => {
       );
     }),
   );
+
+  await t.test('shows in status, in list and in an Event, each with the advice to restart', async () => {
+    const { code, stdout } = await release.cli(['status'], attempt);
+    assert.equal(code, 1, stdout);
+    assert.match(stdout, /replaced, until \S+ \(in 365d\).*Restart it/s);
+    const listed = await run(process.execPath, [MAIN, 'list', '-n', release.name]);
+    assert.match(listed.stdout, / in 365d .*Restart the pod/s);
+    const events = await release.objects.list('Event');
+    assert.ok(events.some(({ type, reason }) => type === 'Warning' && reason === 'StalePod'));
+  });
 
   await t.test('is rolled once when named, and Helm sees no drift', async (t) => {
     const restart = { certs: { reload: { restart: { deployments: ['{{ .Release.Name }}'] } } } };
@@ -79,6 +90,41 @@ for (const [kind, key, replicas] of [
     assert.deepEqual(rolls(release), [`patch ${key.toLowerCase()}`]);
   });
 }
+
+test('a StatefulSet of one is rolled only when its certificate is about to expire', async (t) => {
+  const reload = { grace: '1s', restart: { statefulSets: ['{{ .Release.Name }}'] } };
+  const single = { ...STUCK, kind: 'StatefulSet', replicas: 1 };
+  const release = await Release.withParent(t, 'helm4', single, { ...QUICK, reload });
+  await release.install({}, ['--wait']);
+  await release.untilQuiet();
+  await release.withoutRefusals(t, async () => {
+    // With this window the pod's 365 days are due for renewal, but more than half of it is left.
+    await release.upgrade({ certs: { certificate: { validity: '1200d', renewBefore: '400d' } } });
+    await release.untilPast(Date.now() + 2000);
+    assert.match(await release.runCronJob(), /Rolling statefulset\/\S+ can leave no pod ready/);
+  });
+  assert.deepEqual(rolls(release), []);
+
+  await release.upgrade({ certs: { certificate: { validity: '2400d', renewBefore: '800d' } } });
+  await release.runCronJob();
+  await release.untilPodsServeSecret();
+  await release.untilOutcome('admitted');
+});
+
+test('convert has a server that never reloads rolled, with no value for it', async (t) => {
+  await installPlugin();
+  const stuck = { subPaths: ['tls.crt', 'tls.key'] };
+  const release = await Switching.install(t, 'helm4', stuck);
+  const flags = [...converting('helm4'), '--post-renderer-args=--set=reload.grace=1s', '--wait'];
+  await release.upgrade({ ...stuck, source: 'cert-manager' }, flags);
+  await release.withoutRefusals(t, async () => {
+    // Blind to the pods, so that the release's own account rolls them.
+    await release.cli(['rotate', '--no-probe-pods']);
+    await release.runCronJob();
+    await release.untilPodsServeSecret();
+  });
+  assert.ok(rolls(release).includes('patch deployments'));
+});
 
 test('leave stops at a server that never reloads, and rolls it when told to', async (t) => {
   const stuck = { subPaths: ['tls.crt', 'tls.key'] };

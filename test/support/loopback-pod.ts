@@ -11,13 +11,17 @@ async function admit(request, response) {
   response.writeHead(200, { 'Content-Type': 'application/json', Connection: 'close' }).end(JSON.stringify(body));
 }
 
-/** It serves what the Secret holds at each handshake, and lives as long as the process. */
-export async function startLoopbackPod({ objects }, service = 'svc', secret = 'tls') {
+/**
+ * It lives as long as the process, and serves what the Secret holds at each handshake. After `freeze` it keeps what the
+ * Secret holds then, as a server does that never reloads. With a `name`, its endpoint says that it is that pod.
+ */
+export async function startLoopbackPod({ objects }, service = 'svc', secret = 'tls', name?) {
   async function readContext() {
     const { data } = await objects.get('Secret', secret);
     return createSecureContext({ cert: decode(data['tls.crt']), key: decode(data['tls.key']) });
   }
-  const SNICallback = (_, done) => readContext().then((context) => done(null, context), done);
+  let frozen;
+  const SNICallback = (_, done) => (frozen ?? readContext()).then((context) => done(null, context), done);
   const port = await listenOnLoopback(createServer({ SNICallback }, admit).unref());
   await objects.create('Service', service, { spec: { ports: [{ port: 443 }] } });
   await objects.create('EndpointSlice', `${service}-pod`, {
@@ -25,6 +29,7 @@ export async function startLoopbackPod({ objects }, service = 'svc', secret = 't
     // The only type in which a loopback address is accepted. The tests' API servers call endpoints themselves.
     addressType: 'FQDN',
     ports: [{ name: '', port }],
-    endpoints: [{ addresses: ['127.0.0.1'] }],
+    endpoints: [{ addresses: ['127.0.0.1'], targetRef: name && { kind: 'Pod', name } }],
   });
+  return { freeze: () => (frozen = readContext()) };
 }

@@ -25,6 +25,8 @@ export class World {
   userCa;
   pods = [];
   arePodsHidden = false;
+  /** The pods belong to deployment/svc. */
+  workloads = [];
 
   /** `hosts` has, for each target, the host of each entry. */
   constructor(hosts = { a: [HOST], b: [HOST] }) {
@@ -77,12 +79,16 @@ export class World {
   }
 
   readPods() {
-    const see = ({ leaf, isStopped }) =>
-      isStopped ? { ready: false, closed: true } : this.arePodsHidden ? { error: 'no answer' } : { chain: [leaf] };
+    const see = ({ leaf, isStopped, ready = true }) =>
+      isStopped
+        ? { ready: false, closed: true }
+        : this.arePodsHidden
+          ? { error: 'no answer' }
+          : { chain: [leaf], ready };
     const pods = this.pods
       .filter(({ leaf }) => leaf)
       .map((pod, index) => ({ name: `svc-5d4f-0000${index}`, service: 'svc', ready: true, ...see(pod) }));
-    return { pods, workloads: [] };
+    return { pods, workloads: this.workloads };
   }
 
   /** What a run with these settings makes of its reads. It only reads targets that it is told of or remembers. */
@@ -149,10 +155,15 @@ export class World {
     return true;
   }
 
-  plan(settings) {
+  /** The arguments of the planner. */
+  input(settings, memory = {}) {
     const targets = this.targets.map((target) => this.readTarget(target));
     const observed = { ...this.assemble(settings, { ...this, targets }), pods: this.readPods() };
-    return makePlan(observed, settings, { startedAt: this.now, replace: {}, nudgedAt: new Map() }, this.now);
+    return [observed, settings, { startedAt: this.now, replace: {}, nudgedAt: new Map(), ...memory }, this.now];
+  }
+
+  plan(settings, memory = {}) {
+    return makePlan(...this.input(settings, memory));
   }
 
   /** An undisturbed run of the planner alone. Returns its steps as "Action Reason". */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { belongsTo } from '../../src/plan/pods/reload.ts';
+import { belongsTo } from '../../src/plan/pods/stale.ts';
 import { DAY, HOUR } from '../../src/time.ts';
 import { settingsWith as withFlags } from '../support/settings.ts';
 import { World } from '../support/world.ts';

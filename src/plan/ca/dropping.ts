@@ -4,6 +4,8 @@ import type { DroppedCa, TrustedCa, TrustState } from '../../model/trust.ts';
 import { shortId, type Certificate } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import { formatTime } from '../../time.ts';
+import { patienceWith, restartOf } from '../pods/restarts.ts';
+import { belongsTo, stalePods } from '../pods/stale.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import type { Finding } from '../steps.ts';
 import { casInBundles } from './found.ts';
@@ -39,7 +41,7 @@ export function unknownCasInSight({ unknownCas }: TrustState, situation: Situati
 }
 
 /** Why we cannot tell what every pod serves. */
-function whyUnseen({ pods, unlisted }: Pods): string | undefined {
+export function whyUnseen({ pods, unlisted }: Pods): string | undefined {
   const hidden = pods.find((pod) => !pod.chain && (pod.ready || !(pod.closed === true || pod.terminating)));
   return unlisted ?? (hidden && `${podName(hidden)}: ${hidden.error ?? 'no answer'}`);
 }
@@ -85,15 +87,23 @@ export function withDropped(state: TrustState, gone: DroppedCa[]): TrustState {
   return { ...state, dropped: all.length > DROPPED_KEPT ? ranked.slice(-DROPPED_KEPT) : all };
 }
 
+/** Until when the pods under `ca` may leave it: by a reload, by a restart, or at the end of one. */
+function leftBy({ since, certificate }: Leaving, state: TrustState, situation: Situation): number {
+  const { observed, settings, chain } = situation;
+  const pods = observed.pods.pods.filter((pod) => certificate && isUnder(pod.chain, certificate));
+  if (pods.some((pod) => pod.terminating && settings.restart.some((each) => belongsTo(pod, each)))) return Infinity;
+  const waits = stalePods({ pods }, chain).map((pod) => patienceWith(restartOf(pod, state, situation), situation));
+  return Math.max(since + settings.reloadGrace, ...waits);
+}
+
 export function keptCaFindings(state: TrustState, situation: Situation): Finding[] {
-  const { settings, observed, phase } = situation;
+  const { observed, phase } = situation;
   const leakedUnknown = unknownCasInSight(state, situation).filter(({ leaked }) => leaked);
   return [...retiredAmong(state.trusted, state, situation), ...leakedUnknown]
     .filter((ca) => isDue(ca, state, situation))
     .map((ca): Finding => {
       const message = `${ca.certificate ? (ca.leaked ? 'Leaked' : 'Old') : 'Distrusted'} CA ${shortId(ca)} is still trusted: ${whyKept(ca, situation) ?? ''}.`;
       if (!ca.leaked || phase.toleratesLeakedCa) return { level: 'warning', reason: 'CaKept', message };
-      const reloaded = settings.restart.length > 0 ? Infinity : ca.since + settings.reloadGrace;
       const isHopeless = whyUnseen(observed.pods) && !observed.pods.pods.some(({ chain }) => chain);
       if (isHopeless) return { level: 'error', reason: 'CaKept', message };
       const next = 'This run or the next reconcile drops it once every pod has reloaded.';
@@ -101,7 +111,7 @@ export function keptCaFindings(state: TrustState, situation: Situation): Finding
         level: 'error',
         reason: 'CaKept',
         message: `${message} ${next}`,
-        waitUntil: reloaded,
+        waitUntil: leftBy(ca, state, situation),
         awaitsKubelet: true,
       };
     });

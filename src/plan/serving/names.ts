@@ -11,11 +11,16 @@ export function hostsInUse({ owned }: Situation): string[] {
   return unique(owned.flatMap(({ entries }) => entries.map(({ host }) => host)));
 }
 
-/** The names that are dialled or were asked for. */
-export function neededNames(situation: Situation): string[] {
+/** The names that targets dial, or may be about to. */
+export function calledNames(situation: Situation): string[] {
   const { settings } = situation;
   const additional = settings.additionalServices.map((service) => serviceHost({ ...settings, service }));
-  return unique([...dialledNames(settings), ...additional, ...settings.extraNames, ...hostsInUse(situation)]);
+  return unique([...dialledNames(settings), ...additional, ...hostsInUse(situation)]);
+}
+
+/** The names that are dialled or were asked for. */
+export function neededNames(situation: Situation): string[] {
+  return unique([...calledNames(situation), ...situation.settings.extraNames]);
 }
 
 /** `names` without those that are not needed and that the user's CA may not sign for. */

@@ -141,9 +141,10 @@ export class WatchLoop {
     // Pods that are still starting are no failure.
     const counted = findings.filter((finding) => finding.reason !== 'NotAnswering' || !pending.includes(finding));
     this.metrics.recordPass({ ...current, plan: { ...plan, findings: counted } }, release.now());
+    const isMerelyPending = (finding: Finding): boolean => pending.includes(finding) && !finding.isUnhealthy;
     await this.#reportNew(
       release,
-      findings.map((finding) => (pending.includes(finding) ? { ...finding, level: 'info' } : finding)),
+      findings.map((finding) => (isMerelyPending(finding) ? { ...finding, level: 'info' } : finding)),
     );
     const failure = findings.find((finding) => isFailure(finding) && !pending.includes(finding))?.reason;
     await publisher.publish(observed, { failure });

@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
-import { stalePods } from '../../plan/pods/reload.ts';
+import { stalePods } from '../../plan/pods/stale.ts';
 import { isFailure, type Step } from '../../plan/steps.ts';
 import { SECOND } from '../../time.ts';
 import type { Planned } from '../converge.ts';

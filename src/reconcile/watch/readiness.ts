@@ -2,7 +2,7 @@
 // would have waited for. From then on it shows only whether trust is whole.
 import { covers } from '../../addresses.ts';
 import { podName, type Observed } from '../../model/observed.ts';
-import { stalePods } from '../../plan/pods/reload.ts';
+import { stalePods } from '../../plan/pods/stale.ts';
 import type { RunMemory } from '../../plan/situation.ts';
 import { isFailure, type Finding, type Plan, type Reason } from '../../plan/steps.ts';
 import { ownedTargets } from '../../plan/targets/ownership.ts';

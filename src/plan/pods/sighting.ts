@@ -1,0 +1,45 @@
+// What the summary says of pods that do not reload.
+import type { StaleCertificate } from '../../model/summary.ts';
+import { formatTime } from '../../time.ts';
+import { whyUnseen } from '../ca/dropping.ts';
+import { endOf } from '../serving/acceptance.ts';
+import type { Situation } from '../situation.ts';
+import { patienceWith, restartOf } from './restarts.ts';
+import { stalePods } from './stale.ts';
+
+/** What one look at the pods showed. */
+export interface Sighting {
+  /** A pod is overdue once it has had its time to reload, or to be replaced. */
+  stale: { certificate: StaleCertificate; isOverdue: boolean }[];
+  /** Some pod may serve what was not seen, and a later run may see it. */
+  isPartial: boolean;
+}
+
+export function sightingOf(situation: Situation): Sighting {
+  const { observed, settings, phase, chain, now } = situation;
+  const { trust, pods } = observed;
+  if (!trust) return { stale: [], isPartial: true };
+  const stale = stalePods(pods, chain).map((pod) => {
+    const restart = restartOf(pod, trust, situation);
+    const certificate = {
+      fingerprint: pod.chain[0].fingerprint,
+      notAfter: formatTime(endOf(pod.chain, trust)),
+      restartAfter: restart.is === 'held' ? formatTime(restart.at) : undefined,
+    };
+    return { certificate, isOverdue: now >= patienceWith(restart, situation) };
+  });
+  // A release that has stopped probing would otherwise keep its last report for good.
+  return { stale, isPartial: whyUnseen(pods) !== undefined && (settings.probePods || phase.isByHand) };
+}
+
+/** An ordinary renewal publishes none. One that is published stays until the pods are seen without it. */
+export function staleReport(
+  published: StaleCertificate | undefined,
+  { stale, isPartial }: Sighting,
+): StaleCertificate | undefined {
+  const seen = stale
+    .filter(({ certificate, isOverdue }) => isOverdue || certificate.fingerprint === published?.fingerprint)
+    .map(({ certificate }) => certificate);
+  const kept = published && isPartial ? [published] : [];
+  return [...seen, ...kept].sort((a, b) => Date.parse(a.notAfter) - Date.parse(b.notAfter))[0];
+}
