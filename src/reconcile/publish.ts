@@ -8,7 +8,7 @@ import { namespaced, type KubeObject } from '../kube/objects.ts';
 import type { Observed } from '../model/observed.ts';
 import { readSummary, summaryKey, type Summary } from '../model/summary.ts';
 import { phaseOf } from '../plan/phases.ts';
-import { sightingOf, staleReport, type Sighting } from '../plan/pods/sighting.ts';
+import { sightingOf, staleReport, type StaleSighting } from '../plan/pods/sighting.ts';
 import { assess } from '../plan/situation.ts';
 import { summarize, watchReport, type WatchOutcome } from '../plan/summary.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -24,7 +24,7 @@ const MOST_WRITES = 3;
 
 interface News {
   summary: Summary;
-  sighting: Sighting;
+  sighting: StaleSighting;
 }
 
 const accountPath = ({ namespace, summaryAccount }: Settings): string =>

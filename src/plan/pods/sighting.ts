@@ -8,14 +8,14 @@ import { patienceWith, restartOf } from './restarts.ts';
 import { stalePods } from './stale.ts';
 
 /** What one look at the pods showed. */
-export interface Sighting {
+export interface StaleSighting {
   /** A pod is overdue once it has had its time to reload, or to be replaced. */
   stale: { certificate: StaleCertificate; isOverdue: boolean }[];
   /** Some pod may serve what was not seen, and a later run may see it. */
   isPartial: boolean;
 }
 
-export function sightingOf(situation: Situation): Sighting {
+export function sightingOf(situation: Situation): StaleSighting {
   const { observed, settings, phase, chain, now } = situation;
   const { trust, pods } = observed;
   if (!trust) return { stale: [], isPartial: true };
@@ -35,7 +35,7 @@ export function sightingOf(situation: Situation): Sighting {
 /** An ordinary renewal publishes none. One that is published stays until the pods are seen without it. */
 export function staleReport(
   published: StaleCertificate | undefined,
-  { stale, isPartial }: Sighting,
+  { stale, isPartial }: StaleSighting,
 ): StaleCertificate | undefined {
   const seen = stale
     .filter(({ certificate, isOverdue }) => isOverdue || certificate.fingerprint === published?.fingerprint)
