@@ -5,7 +5,7 @@ import { podName, type Observed } from '../model/observed.ts';
 import { emptyTrustState, trustedCas, type TrustState } from '../model/trust.ts';
 import { isSame, toPem } from '../pki/certificate.ts';
 import { planBundles } from '../plan/ca/bundle.ts';
-import { planReload, stalePods } from '../plan/pods/reload.ts';
+import { planReload, stalePods } from '../plan/pods/stale.ts';
 import { planBundleSecret } from '../plan/policy/bundle-secret.ts';
 import { keysToKeep } from '../plan/serving/others-keys.ts';
 import { keysFor } from '../plan/serving/secret.ts';

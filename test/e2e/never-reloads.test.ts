@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { valuesFlags } from '../support/charts.ts';
+import { JOBS_ONLY, valuesFlags } from '../support/charts.ts';
 import { installPlugin } from '../support/convert.ts';
 import { attempt, MAIN, run, until } from '../support/process.ts';
 import { Release } from '../support/release.ts';
 import { converting, Switching, withUs } from '../support/switching.ts';
 
 const STUCK = { server: { NEVER_RELOAD: 'yes' } };
-const QUICK = { jobs: { linger: '0s', backoffLimit: 0 }, hooks: { waitForWebhook: true } };
+const QUICK = { ...JOBS_ONLY, jobs: { linger: '0s', backoffLimit: 0 }, hooks: { waitForWebhook: true } };
 const rolls = (release) => release.writes().filter((write) => /deployments|statefulsets|daemonsets/.test(write));
 
 test('a server that never reloads', async (t) => {

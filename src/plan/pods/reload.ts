@@ -13,8 +13,6 @@ import { workloadName } from './refusals.ts';
 import { patienceWith, restartOf, restarts } from './restarts.ts';
 import { graceEnd, isAboutToExpire, lackedNames, stalePods, type StalePod } from './stale.ts';
 
-export { stalePods };
-
 const DELIVERY_HINT = 'It has yet to load the certificate that a run puts into the Secret.';
 
 /** Waits for a pod to serve the new names, since Helm is about to point the targets at them. */
