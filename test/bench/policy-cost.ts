@@ -10,11 +10,12 @@ import { printTable, printVerdict } from './report.ts';
 import { median, ROUNDS, seconds, severalAtOnce } from './samples.ts';
 
 const RELEASES = Array.from({ length: 50 }, (_, index) => `release-${index}`);
+const CA_BUNDLE = btoa((await makeCa()).cert);
 const WRITES = 100 * ROUNDS;
 
-const hookOf = (namespace, name) => ({
+const hookOf = (namespace, name, caBundle?) => ({
   name: 'a.example.com',
-  clientConfig: { service: { namespace, name } },
+  clientConfig: { service: { namespace, name }, caBundle },
   rules: CONFIG_MAP_RULES,
   objectSelector: { matchLabels: { never: 'set' } },
   sideEffects: 'None',
@@ -37,13 +38,14 @@ const deployment = { spec: { selector: { matchLabels: { a: 'b' } }, template } }
 const OBJECTS = {
   'A ConfigMap': ['ConfigMap', 'others', 'a', {}],
   'A Deployment': ['Deployment', 'others', 'a', deployment],
-  "A Deployment in a release's namespace": ['Deployment', RELEASES[0], 'a', deployment],
-  'A webhook configuration': [VALIDATING, '', 'a', { webhooks: [hookOf('others', 'a')] }],
+  'A Secret': ['Secret', 'others', 'a', {}],
+  "A Secret in a release's namespace": ['Secret', RELEASES[0], 'a', {}],
+  'A webhook configuration': [VALIDATING, '', 'a', { webhooks: [hookOf('others', 'a', CA_BUNDLE)] }],
   'A CRD of 100 KB': ['CustomResourceDefinition', '', 'things.example.com', crdOf100Kb()],
 };
 
 async function installPolicies(api) {
-  const data = { 'ca.crt': btoa((await makeCa()).cert) };
+  const data = { 'ca.crt': CA_BUNDLE };
   await severalAtOnce(RELEASES, async (name) => {
     const values = { admissionPolicies: { fill: 'v1' }, fullnameOverride: name };
     await api.within(name).create('Secret', `${name}-tls-policy-bundle`, { data });

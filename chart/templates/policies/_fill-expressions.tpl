@@ -73,9 +73,9 @@ localhost or a wildcard.
 
 {{/* Whether to fill the entry `config`. An APIService that skips verification may not have a caBundle. */}}
 {{- define "webhook-certs.v0.3.0.cel.needsBundle" -}}
+!(has(config.caBundle) && {{ include "webhook-certs.v0.3.0.cel.holdsCertificate" "config.caBundle" }}) &&
 !config.?insecureSkipTLSVerify.orValue(false) &&
-{{ include "webhook-certs.v0.3.0.cel.callsUs" . }} &&
-!(has(config.caBundle) && {{ include "webhook-certs.v0.3.0.cel.holdsCertificate" "config.caBundle" }})
+{{ include "webhook-certs.v0.3.0.cel.callsUs" . }}
 {{- end }}
 
 {{/* Whether another tool injects the caBundles of the object, as src/targets/decode.ts decides. */}}

@@ -57,8 +57,7 @@ changes, so the pre hook of an upgrade that renames everything is guarded too.
 */}}
 {{- define "webhook-certs.v0.3.0.cel.isOurAccount" -}}
 {{- $prefix := printf "system:serviceaccount:%s:" .namespace -}}
-[request.userInfo.?username.orValue("")].exists(user,
-  user == {{ print $prefix (include "webhook-certs.v0.3.0.accountName" (dict "context" .)) | toJson }} ||
-  user.startsWith({{ toJson $prefix }}) &&
-  ["-pre-", "-unregister-", "-cleanup-"].exists(hook, user.endsWith(hook + {{ toJson .id }})))
+has(request.userInfo.username) && request.userInfo.username.startsWith({{ toJson $prefix }}) &&
+(request.userInfo.username == {{ print $prefix (include "webhook-certs.v0.3.0.accountName" (dict "context" .)) | toJson }} ||
+  ["-pre-", "-unregister-", "-cleanup-"].exists(hook, request.userInfo.username.endsWith(hook + {{ toJson .id }})))
 {{- end }}

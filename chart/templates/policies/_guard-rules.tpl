@@ -8,7 +8,7 @@
   when: "!variables.updatesTarget && !variables.updatesWorkload"
   require: |-
     variables.write in ["CREATE secrets", "UPDATE secrets", "DELETE secrets", "CREATE events", "UPDATE pods",
-      "UPDATE serviceaccounts", "DELETE jobs", "DELETE configmaps"]
+      "UPDATE serviceaccounts"]
 
 - message: may not change the metadata of a target
   when: variables.updatesTarget

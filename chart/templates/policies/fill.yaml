@@ -41,15 +41,12 @@ spec:
       {{- include "webhook-certs.v0.3.0.targetResourceRules" (dict "operations" (list "CREATE" "UPDATE"))
         | trim | nindent 6 }}
   # A mutation can fail a write in spite of failurePolicy, so it runs only where it has something to do.
+  # It is one condition, since the API server would evaluate each of several for everyone's targets.
   matchConditions:
-    - name: an-entry-of-ours-has-no-certificate
+    - name: an-entry-of-ours-needs-the-bundle
       expression: |-
-        {{- printf "%s.exists(config,\n%s)" $entries (indent 2 $needsBundle) | nindent 8 }}
-    - name: no-other-tool-injects
-      expression: |-
-        {{- printf "!(%s)" (include "webhook-certs.v0.3.0.cel.hasInjector" $context) | nindent 8 }}
-    - name: the-parameter-holds-a-certificate
-      expression: |-
+        {{- printf "%s.exists(config,\n%s) &&" $entries (indent 2 $needsBundle) | nindent 8 }}
+        {{- printf "!(%s) &&" (include "webhook-certs.v0.3.0.cel.hasInjector" $context) | nindent 8 }}
         {{- include "webhook-certs.v0.3.0.cel.holdsCertificate" $bundle | nindent 8 }}
   variables:
     - name: unfilled

@@ -5,7 +5,6 @@
 {{- if .policies.guard }}
 {{- $name := include "webhook-certs.v0.3.0.uniqueName" (dict "context" . "suffix" "-guard") }}
 {{- $metadata := include "webhook-certs.v0.3.0.metadata" (dict "context" . "name" $name "namespace" "") }}
-{{- $writes := list "CREATE" "UPDATE" "DELETE" }}
 ---
 apiVersion: {{ .policies.guard }}
 kind: ValidatingAdmissionPolicy
@@ -15,29 +14,18 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     matchPolicy: Equivalent
-    # Cluster-wide objects always match it.
-    namespaceSelector:
-      matchLabels: { kubernetes.io/metadata.name: {{ quote .namespace }} }
+    namespaceSelector: {}
     objectSelector: {}
     resourceRules:
-      {{- include "webhook-certs.v0.3.0.targetResourceRules" (dict "operations" $writes) | trim | nindent 6 }}
-      {{- range $group, $resources := dict
-        "" (list "secrets" "events" "pods" "configmaps" "serviceaccounts")
-        "apps" (list "deployments" "statefulsets" "daemonsets")
-        "batch" (list "jobs") }}
-      - apiGroups: [{{ quote $group }}]
-        apiVersions: [v1]
-        resources: {{ toJson $resources }}
-        operations: {{ toJson $writes }}
-        scope: Namespaced
+      {{- include "webhook-certs.v0.3.0.targetResourceRules" (dict "operations" (list "CREATE" "UPDATE" "DELETE")) | trim | nindent 6 }}
+      {{- range include "webhook-certs.v0.3.0.guardedInNamespace" . | fromYamlArray }}
+      - {{ merge . (dict "apiGroups" (list "") "apiVersions" (list "v1") "scope" "Namespaced") | toJson }}
       {{- end }}
   matchConditions:
-    - name: an-account-of-ours
-      expression: |-
-        {{- include "webhook-certs.v0.3.0.cel.isOurAccount" . | nindent 8 }}
     # Registering is writing a whole configuration. Without registerAfterReady, RBAC allows only to patch it.
-    - name: not-a-registration
+    - name: by-an-account-of-ours-and-no-registration
       expression: |-
+        {{- include "webhook-certs.v0.3.0.cel.isOurAccount" . | nindent 8 }} &&
         !(request.resource.group == "admissionregistration.k8s.io" &&
           request.?name.orValue("") == {{ toJson .names.configuration }}
           {{- if not .values.webhookConfiguration.registerAfterReady }} && request.operation != "UPDATE"{{ end }})
@@ -67,5 +55,29 @@ metadata:
 spec:
   policyName: {{ quote $name }}
   validationActions: [Deny]
+  # The API server parses a policy's selector for every write, but a binding's only for those that match the rules.
+  matchResources:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    # Cluster-wide objects always match it.
+    namespaceSelector:
+      matchLabels: { kubernetes.io/metadata.name: {{ quote .namespace }} }
+{{- end }}
+{{- end }}
+
+{{- /* The rules for our namespace, as YAML. Each costs the writes of others some time, so they follow the rights. */}}
+{{- define "webhook-certs.v0.3.0.guardedInNamespace" }}
+- { resources: [secrets], operations: [CREATE, UPDATE, DELETE] }
+- { resources: [events], operations: [CREATE] }
+- resources: [serviceaccounts]
+  operations: [UPDATE]
+  resourceNames: [{{ include "webhook-certs.v0.3.0.accountName" (dict "context" .) | quote }}]
+{{- if .values.reload.nudge }}
+- { resources: [pods], operations: [UPDATE] }
+{{- end }}
+{{- range $resource, $names := .restarts }}
+{{- with $names }}
+- { apiGroups: [apps], resources: [{{ $resource }}], operations: [UPDATE], resourceNames: {{ toJson . }} }
+{{- end }}
 {{- end }}
 {{- end }}
