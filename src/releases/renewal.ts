@@ -6,7 +6,7 @@ import { longestGap } from '../settings/schedule.ts';
 import { formatDuration, formatTime, HOUR, MINUTE, SECOND } from '../time.ts';
 import type { FoundRelease } from './found.ts';
 import type { Obstacles } from './obstacles.ts';
-import { runnerName, type Runner } from './runners.ts';
+import { runnerName, type Obstacle, type Runner } from './runners.ts';
 
 /** The worst first. */
 const STATES = ['failing', 'suspended', 'ok'] as const;
@@ -32,6 +32,8 @@ export interface Renewal {
 const LATENESS = HOUR + 10 * MINUTE;
 /** How long a new watch gets to become ready. */
 const WATCH_START = 5 * MINUTE;
+/** The CronJob controller may take this many seconds to see that a run is due. */
+const SHORTEST_STARTING_DEADLINE = 10;
 
 /** Only the release Job is left, although it was told of a renewal. The first version's Job cannot tell us that. */
 function hasLostRenewer({ runners, forbidden }: FoundRelease): boolean {
@@ -64,6 +66,17 @@ interface Judged {
 /** The last scheduled run counts as failed once it has ended, unless a success is newer. Its Job may be gone. */
 function lastFailure({ scheduledAt = 0, isRunning, failedJob }: Runner): number {
   return Math.max(isRunning ? 0 : scheduledAt, failedJob?.startedAt ?? 0);
+}
+
+/** Some downscalers leave such a deadline behind. A Job made by hand ignores it, so a success proves nothing. */
+function shortDeadline({ namespace, name, isPaused, startingDeadlineSeconds: seconds }: Runner): Obstacle | undefined {
+  if (seconds === undefined || seconds >= SHORTEST_STARTING_DEADLINE) return undefined;
+  const spec = { ...(isPaused && { suspend: false }), startingDeadlineSeconds: null };
+  const what = isPaused ? 'Resume it, and remove its startingDeadlineSeconds' : 'Remove that field';
+  return {
+    fault: `misses its runs: its startingDeadlineSeconds is ${seconds}, and under ${SHORTEST_STARTING_DEADLINE} is too short to start a Job`,
+    advice: `${what}: kubectl -n ${namespace} patch cronjob ${name} -p '${JSON.stringify({ spec })}'`,
+  };
 }
 
 function judgeCronJob(runner: Runner, now: number): Judged {
@@ -138,7 +151,7 @@ export function judgeRenewal(
     .filter(({ kind }) => kind !== 'Job')
     .map((runner): Judged => ({
       ...(runner.kind === 'CronJob' ? judgeCronJob(runner, now) : judgeWatch(runner, summary?.watch, now)),
-      ...obstacles.get(runner),
+      ...(shortDeadline(runner) ?? obstacles.get(runner)),
     }));
   const successes = [...runners, ...judged].flatMap(({ succeededAt }) => succeededAt ?? []);
   const latest = successes.length > 0 ? Math.max(...successes) : undefined;

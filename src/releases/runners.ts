@@ -44,6 +44,8 @@ export interface Runner {
   /** Its arguments that this version does not know. */
   unknownArguments: string[];
   schedule?: string;
+  /** How late a CronJob may still start a Job. */
+  startingDeadlineSeconds?: number;
   /** Suspended, or scaled to zero. */
   isPaused: boolean;
   createdAt: number;
@@ -68,7 +70,13 @@ interface PodOwner {
 }
 
 interface RunnerObject extends KubeObject {
-  spec: PodOwner & { jobTemplate?: { spec?: PodOwner }; schedule?: string; suspend?: boolean; replicas?: number };
+  spec: PodOwner & {
+    jobTemplate?: { spec?: PodOwner };
+    schedule?: string;
+    startingDeadlineSeconds?: number;
+    suspend?: boolean;
+    replicas?: number;
+  };
   status?: {
     /** A list in a CronJob, a count in a Job. */
     active?: unknown[] | number;
@@ -138,7 +146,7 @@ function toRunner(kind: RunnerKind, object: RunnerObject): Runner[] {
   const given = readRunnerArguments(args);
   // One that works in another namespace says nothing about the Secrets of its own.
   if (given.values.namespace !== undefined && !hasValue(given, 'namespace', namespace)) return [];
-  const { schedule, suspend, replicas } = object.spec;
+  const { schedule, startingDeadlineSeconds, suspend, replicas } = object.spec;
   const identity = {
     release: labels?.['app.kubernetes.io/instance'],
     releaseNames: releaseNamesOf(object.metadata),
@@ -147,7 +155,9 @@ function toRunner(kind: RunnerKind, object: RunnerObject): Runner[] {
     convertWarnings: annotations?.[mark('warnings')],
   };
   const isPaused = suspend === true || replicas === 0;
-  return [{ kind, name, namespace, ...identity, ...given, schedule, isPaused, ...historyOf(object) }];
+  return [
+    { kind, name, namespace, ...identity, ...given, schedule, startingDeadlineSeconds, isPaused, ...historyOf(object) },
+  ];
 }
 
 /** One that has failed, or has not ended. */

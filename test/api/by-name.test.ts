@@ -102,6 +102,15 @@ test('a release is found by its name, and as the only one of its namespace', asy
       new RegExp(`ok +${recently}.*Healthy\\.\\n$`, 's'),
     );
 
+    // A downscaler leaves this behind, and the success is that of a Job made by hand.
+    await subject.objects.patch('CronJob', 'demo-webhook-certs-renew', { spec: { startingDeadlineSeconds: 0 } });
+    const finding = await findingFor({ lastSuccessfulTime: recently });
+    const [, patch, json] = /^RenewalFailing .*startingDeadlineSeconds is 0.*: kubectl (.*) '(.*)'$/.exec(finding);
+    const [{ renewal, notes }] = (await typed(subject, ['list', '-n', ns, '-o', 'json'])).json().releases;
+    assert.deepEqual([renewal.state, notes.some((note) => note.includes(json))], ['failing', true]);
+    await run('kubectl', ['--kubeconfig', subject.kubeconfig, ...patch.split(' '), json]);
+    await typed(subject, ['status', '-n', ns]);
+
     // A Job under way does not hide the one before it.
     const { metadata, spec } = await subject.objects.get('CronJob', 'demo-webhook-certs-renew');
     const ownerReferences = [{ apiVersion: 'batch/v1', kind: 'CronJob', name: metadata.name, uid: metadata.uid }];
