@@ -31,6 +31,11 @@ const WRONG = [
   [{ 'remote-crd': 'a.example.com' }, /Remote targets need a cluster/],
 ];
 
+test("a Service's name may start with a digit", () => {
+  const { service, additionalServices } = settingsWith({ service: '1password-injector', 'additional-service': '2nd' });
+  assert.deepEqual([service, additionalServices], ['1password-injector', ['2nd']]);
+});
+
 for (const [flags, expected] of WRONG) {
   test(`refused: ${expected}`, () =>
     assert.throws(
