@@ -1,6 +1,9 @@
 /** Wrong settings or input. Trying again cannot help, so the process exits with 2. */
 export class InputError extends Error {}
 
+/** A run by hand was sent to something that nobody answers for. It writes nothing more, not even an Event. */
+export class OverreachError extends InputError {}
+
 /** SIGTERM or SIGINT ended the run, as when an upgrade replaces a release Job that still lingers. */
 export class StoppedError extends Error {
   constructor(advice = 'Nothing was changed, so run it again.') {

@@ -2,19 +2,13 @@
 import { messageOf, StoppedError } from '../errors.ts';
 import { isJob } from '../plan/phases.ts';
 import { failureSiteOf, recordFailure } from '../reconcile/failure.ts';
-import { newRelease, type Release } from '../reconcile/release.ts';
+import type { Release } from '../reconcile/release.ts';
 import type { FoundRelease } from '../releases/found.ts';
-import { settingsOf } from '../releases/settings.ts';
 import { oneLine } from '../terminal-safe.ts';
 import { EXIT, type Invocation } from './command.ts';
 import { exitCodeOfError, wantsData, type Result } from './output.ts';
 
 type Work = (found: FoundRelease) => Promise<Result>;
-
-export async function openRelease(invocation: Invocation, found: FoundRelease): Promise<Release> {
-  const { clock, log, connect } = invocation;
-  return newRelease(await settingsOf(invocation, found), connect().client, clock, log);
-}
 
 /** For work that changes the cluster, whose failure is worth an Event. A Job's is recorded where the program ends. */
 export async function withFailureEvent<T>({ flags }: Invocation, release: Release, work: Promise<T>): Promise<T> {

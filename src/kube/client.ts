@@ -9,6 +9,7 @@ import type { RequestCredentials } from './credentials.ts';
 import type { Deadline, Wait } from './deadline.ts';
 import { ApiError, DeniedError, hasStatus } from './errors.ts';
 import { FIELD_MANAGER, withQuery, type KubeObject } from './objects.ts';
+import { rightFor, type Gate } from './rights.ts';
 import { Transport } from './transport.ts';
 
 export interface ClientOptions {
@@ -34,10 +35,17 @@ const managed = (path: string): string => withQuery(path, { fieldManager: FIELD_
 export class Client {
   readonly transport: Transport;
   readonly options: ClientOptions;
+  readonly #gate: Gate | undefined;
 
-  constructor(access: Access, options: ClientOptions) {
-    this.transport = new Transport(access);
+  constructor(access: Access | Transport, options: ClientOptions, gate?: Gate) {
+    this.transport = access instanceof Transport ? access : new Transport(access);
     this.options = options;
+    this.#gate = gate;
+  }
+
+  /** The same connection, on which each call must first pass `gate`. */
+  behind(gate: Gate): Client {
+    return new Client(this.transport, this.options, gate);
   }
 
   /** Undefined when the object does not exist. */
@@ -121,6 +129,7 @@ export class Client {
   }
 
   async #call<T>(call: Call): Promise<T> {
+    await this.#gate?.(rightFor(call.method, call.path));
     const { deadline } = this.options;
     const { server } = this.transport;
     const wait = {

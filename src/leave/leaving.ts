@@ -1,5 +1,6 @@
 // Which certificates a Helm release has to hand over.
 import { covers } from '../addresses.ts';
+import type { Client } from '../kube/client.ts';
 import { readableCertificates } from '../pki/certificate.ts';
 import { findReleases, type Search } from '../releases/find.ts';
 import type { FoundRelease } from '../releases/found.ts';
@@ -33,6 +34,13 @@ async function findByMarks(search: Search, helm: HelmRelease, manifests: NextMan
     leaving.push({ found, service: serviceOf(rendered, manifests) ?? secret });
   }
   return leaving;
+}
+
+/** Its runners are paused, and its Secret has lost our marks. */
+export async function isHandedOver(client: Client, { namespace, secret, runners }: FoundRelease): Promise<boolean> {
+  if (runners.length === 0 || !runners.every(({ isPaused }) => isPaused)) return false;
+  const live = await client.get<Secret>(secretPath({ namespace, name: secret }));
+  return live !== undefined && !hasOurFormat(live);
 }
 
 /** None if it has left already. Throws if Helm does not know the release either. */

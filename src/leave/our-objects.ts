@@ -93,15 +93,17 @@ export async function findOurObjects(
 ): Promise<{ objects: OurObject[]; forbidden: string[] }> {
   const objects = new Map<string, OurObject>();
   const forbidden: string[] = [];
-  const boundNames = new Set<string>();
+  const bound = new Set<string>();
   for (const kind of RESOURCES) {
     const { group, resource, pause } = kind;
     const listed = await listLabelled(client, kind, where);
     if (!listed) forbidden.push(resource);
     for (const object of listed?.filter(isOfOurChart) ?? []) {
       const { name, namespace, uid = name } = object.metadata;
-      if (!isOfThisRelease(object, where) && !boundNames.has(name)) continue;
-      if (resource.endsWith('bindings')) boundNames.add(name);
+      // A binding speaks only for its own namespace, since anyone can make one of any name in theirs.
+      const place = `${namespace ?? ''}/${name}`;
+      if (!isOfThisRelease(object, where) && !bound.has(place)) continue;
+      if (resource.endsWith('bindings')) bound.add(place);
       const path = namespace ? namespaced(namespace, resource, name, group) : `/${group}/${resource}/${name}`;
       objects.set(uid, { name: `${resource}/${name}`, path, pause });
     }

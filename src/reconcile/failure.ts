@@ -1,6 +1,6 @@
 // An error that ends a run. Helm, Argo CD and Flux delete a failed hook with its log, so an Event keeps the cause.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError, messageOf, StoppedError } from '../errors.ts';
+import { InputError, messageOf, OverreachError, StoppedError } from '../errors.ts';
 import type { Client } from '../kube/client.ts';
 import { DeniedError, hasStatus, OtherNamespaceError } from '../kube/errors.ts';
 import type { Log } from '../log.ts';
@@ -44,7 +44,7 @@ function explain(error: unknown, { secret, isJob }: FailureSite): { cause: unkno
 /** Records the Event if the API server takes it soon. Returns the error to report, which may be a clearer one. */
 export async function recordFailure(error: unknown, site: FailureSite, now: number, log: Log): Promise<unknown> {
   // Credentials that were refused would be refused again, and a signal is no fault of the release.
-  if (hasStatus(error, 401) || error instanceof StoppedError) return error;
+  if (hasStatus(error, 401) || error instanceof StoppedError || error instanceof OverreachError) return error;
   const { client, secret } = site;
   const { cause, namespace } = explain(error, site);
   const note = { type: 'Warning', reason: reasonOf(cause), message: messageOf(cause) } as const;

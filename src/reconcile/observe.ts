@@ -88,6 +88,7 @@ export async function observe(release: Release): Promise<Snapshot> {
     snapshot = await readAll(release, memory.lastTrust);
     memory.lastTrust = snapshot.observed.trust;
   } while (!isComplete(snapshot.observed, settings));
+  await release.mandate?.checkObserved(snapshot.observed, release.now());
   return snapshot;
 }
 

@@ -4,6 +4,7 @@ import type { Deadline } from '../kube/deadline.ts';
 import type { Log } from '../log.ts';
 import type { TrustState } from '../model/trust.ts';
 import type { RunMemory } from '../plan/situation.ts';
+import type { Mandate } from '../releases/mandate.ts';
 import type { SecretRef } from '../secrets/secret.ts';
 import type { Settings } from '../settings/settings.ts';
 import { Clusters } from '../targets/clusters.ts';
@@ -21,6 +22,8 @@ export interface Release {
   clusters: Clusters;
   targets: TargetReader;
   contention: Contention;
+  /** Set in a run by hand that writes. */
+  mandate?: Mandate;
   memory: RunMemory & {
     nudgedAt: Map<string, number>;
     /** The trust record as it was last read. It names more things to read. */
@@ -28,8 +31,15 @@ export interface Release {
   };
 }
 
-export function newRelease(settings: Settings, client: Client, clock: Clock, log: Log): Release {
-  const clusters = new Clusters(client);
+/** `forKubeconfigs` reads the Secrets that lead to other clusters. */
+export function newRelease(
+  settings: Settings,
+  client: Client,
+  clock: Clock,
+  log: Log,
+  forKubeconfigs = client,
+): Release {
+  const clusters = new Clusters(forKubeconfigs);
   return {
     settings,
     log,

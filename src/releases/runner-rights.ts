@@ -2,6 +2,7 @@
 import { METADATA_ONLY, type Client } from '../kube/client.ts';
 import { hasStatus } from '../kube/errors.ts';
 import { namespaced } from '../kube/objects.ts';
+import type { Right } from '../kube/rights.ts';
 import { someOf } from '../lists.ts';
 import type { Target } from '../model/observed.ts';
 import { KINDS } from '../targets/kinds.ts';
@@ -9,15 +10,7 @@ import { SECOND } from '../time.ts';
 import { takingTurns } from '../turns.ts';
 import { hasValue, type Obstacle, type Runner } from './runners.ts';
 
-interface Right {
-  verb: string;
-  group: string;
-  resource: string;
-  namespace?: string;
-  name: string;
-}
-
-const MOST_REQUESTS = 8;
+export const MOST_REVIEWS = 8;
 const RESTORE = 'Upgrade the release to restore it, or if you provide the account and its roles, correct those.';
 
 function neededRights(runner: Runner, targets: readonly Target[]): Right[] {
@@ -43,7 +36,7 @@ function neededRights(runner: Runner, targets: readonly Target[]): Right[] {
 }
 
 /** A review is only a question: nothing is stored. */
-async function isAllowed(client: Client, { namespace, account }: Runner, right: Right): Promise<boolean> {
+export async function isAllowed(client: Client, { namespace, account }: Runner, right: Right): Promise<boolean> {
   const spec = {
     user: `system:serviceaccount:${namespace}:${account}`,
     groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'],
@@ -69,13 +62,13 @@ export async function whyNotAllowed(
 ): Promise<Obstacle | undefined> {
   const account = `its ServiceAccount ${runner.account}`;
   if (!(await mayExist(client, runner))) return { fault: `cannot renew: ${account} does not exist`, advice: RESTORE };
-  const inTurn = takingTurns(MOST_REQUESTS, SECOND);
+  const inTurn = takingTurns(MOST_REVIEWS, SECOND);
   const rights = neededRights(runner, targets);
   const allowed = await Promise.all(rights.map((right) => inTurn(() => isAllowed(client, runner, right))));
   const missing = rights.filter((_, index) => !allowed[index]);
   if (missing.length === 0) return undefined;
   const role = missing.some(({ namespace }) => namespace) ? 'Role' : 'ClusterRole';
-  const list = someOf(missing.map(({ verb, resource, name }) => `${verb} ${resource}/${name}`));
+  const list = someOf(missing.map(({ verb, resource, name = '' }) => `${verb} ${resource}/${name}`));
   return {
     fault: `cannot renew: ${account} may not ${list}`,
     advice: `Its ${role} or ${role}Binding is gone or changed. ${RESTORE}`,

@@ -19,7 +19,7 @@ import { liveRenewal } from './renewal.ts';
 import { hasValue, runnerName, whyForbidden, type Runner } from './runners.ts';
 
 /** The runner to take the settings from. Throws when two releases disagree, or when its flags are beyond us. */
-function bestRunner(all: Runner[]): Runner | undefined {
+export function bestRunner(all: Runner[]): Runner | undefined {
   // A finished Job may be all that is left of an earlier release.
   const runners = all.some(({ kind }) => kind !== 'Job') ? all.filter(({ kind }) => kind !== 'Job') : all;
   const running = runners.filter(({ isPaused }) => !isPaused);

@@ -21,11 +21,24 @@ const baseOf = ({ name }) => ({
   targets: { validatingWebhooks: [name] },
 });
 
+/** A run by hand inherits only what the runner's account may do itself, which lent-rights.test.ts is about. */
+async function allowAccounts({ api, name, objects }) {
+  if (await objects.get('ClusterRoleBinding', name)) return;
+  await objects.create('ClusterRoleBinding', name, {
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
+    subjects: [{ kind: 'Group', name: `system:serviceaccounts:${name}` }],
+  });
+  const spec = { groups: [`system:serviceaccounts:${name}`], resourceAttributes: { verb: 'get', resource: 'secrets' } };
+  const review = () => api.must('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
+  await until('the binding', async () => (await review()).status.allowed);
+}
+
 /** Creates the chart's CronJob, Deployment and Jobs that `keep` chooses. Nothing runs them here. */
 async function install(subject, values = {}, { release = 'demo', keep = (object) => !helmHookOf(object) } = {}) {
   const objects = await render([baseOf(subject), values], { release, namespace: subject.name });
   const runners = objects.filter((object) => ['CronJob', 'Deployment', 'Job'].includes(object.kind) && keep(object));
   for (const { kind, metadata, spec } of runners) await subject.objects.create(kind, metadata.name, { metadata, spec });
+  await allowAccounts(subject);
   return runners;
 }
 
@@ -38,11 +51,12 @@ async function installRights(subject, values = {}) {
 }
 
 /** A CronJob with a command line of the test's own. */
-function addCronJob(subject, args, { name = 'renew', schedule = '0 0 * * *' } = {}) {
+async function addCronJob(subject, args, { name = 'renew', schedule = '0 0 * * *' } = {}) {
   const own = ['reconcile', `--namespace=${subject.name}`, '--secret=tls', '--phase=routine', ...args];
   const pod = { restartPolicy: 'Never', containers: [{ name: 'webhook-certs', image: 'none', args: own }] };
   const spec = { schedule, jobTemplate: { spec: { template: { spec: pod } } } };
-  return subject.objects.create('CronJob', name, { spec });
+  await subject.objects.create('CronJob', name, { spec });
+  await allowAccounts(subject);
 }
 
 const daysLeft = async (subject) => Math.round(((await subject.certificate()).validToDate - Date.now()) / DAY);

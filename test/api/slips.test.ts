@@ -66,7 +66,7 @@ test('a first run by hand serves the targets that exist, and fails over the one 
   await subject.verify();
 });
 
-test('cleanup on a live release asks on a terminal, and elsewhere says how to undo it', async () => {
+test('cleanup on a live release asks on a terminal, elsewhere needs --yes, and says how to undo it', async () => {
   const subject = await installed();
   const words = ['cleanup', '-n', subject.name, '--secret', 'tls'];
   const onTerminal = (input, ...flags) =>
@@ -81,10 +81,16 @@ test('cleanup on a live release asks on a terminal, and elsewhere says how to un
   const ourSecrets = () => subject.objects.list('Secret', 'webhook-certs/role');
   const refused = await onTerminal('\n');
   assert.match(refused.stdout, /still installed.*Delete tls, tls-ca\? \[y\/N\].*Nothing was deleted/s);
-  assert.deepEqual([refused.code, (await ourSecrets()).length], [1, 2]);
+  assert.deepEqual([refused.code, (await ourSecrets()).length], [2, 2]);
+  assert.match((await typed(subject, words, 2)).log, /still installed.*Nothing was deleted.*add --yes/s);
+  assert.equal((await ourSecrets()).length, 2);
 
   const undo = /"webhook-certs (reconcile .*?)" undoes this/.exec(refused.stdout)[1].split(' ');
-  for (const cleanUp of [() => onTerminal('y\n'), () => onTerminal('', '--yes'), () => typed(subject, words)]) {
+  for (const cleanUp of [
+    () => onTerminal('y\n'),
+    () => onTerminal('', '--yes'),
+    () => typed(subject, [...words, '--yes']),
+  ]) {
     const { code, output } = await cleanUp();
     assert.deepEqual([code, await ourSecrets(), /undoes this/.test(output)], [0, [], true]);
     await typed(subject, undo);

@@ -4,7 +4,8 @@ import { findReleases } from '../../releases/find.ts';
 import { OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { oneLine } from '../../terminal-safe.ts';
 import { ALL_NAMESPACES_FLAG, EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
-import { openRelease, printEach } from '../releases.ts';
+import { openToRead } from '../open-release.ts';
+import { printEach } from '../releases.ts';
 import { table } from '../text.ts';
 
 function checkText({ results }: Check): string {
@@ -26,7 +27,7 @@ export const check: Command = {
   async run(invocation) {
     const releases = await findReleases(invocation);
     return printEach(invocation, releases, async (found) => {
-      const release = await openRelease(invocation, found);
+      const release = await openToRead(invocation, found);
       if (found.whyMissing) release.log.error(found.whyMissing, { reason: 'NoSuchRelease' });
       const checked = await checkRelease(release, { isInstalled: found.runners.length > 0 });
       await recordRefusal(release, checked.results);

@@ -1,17 +1,19 @@
 import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { decodeText } from '../../decode-text.ts';
-import { InputError, StoppedError } from '../../errors.ts';
+import { InputError, OverreachError, StoppedError } from '../../errors.ts';
 import { checkHandover, choresOf, type Chore, type Handover } from '../../leave/chores.ts';
 import { readHistory, revisionWith, type Revision } from '../../leave/helm-history.ts';
-import { findLeaving } from '../../leave/leaving.ts';
+import { findLeaving, isHandedOver, type Leaving } from '../../leave/leaving.ts';
 import { readNextManifests } from '../../leave/next-manifests.ts';
 import { findOurObjects, type HelmRelease } from '../../leave/our-objects.ts';
 import { unique } from '../../lists.ts';
+import type { Release } from '../../reconcile/release.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import { EXIT, type Command, type Invocation } from '../command.ts';
-import { openRelease } from '../releases.ts';
+import { YES_FLAG } from '../confirm.ts';
+import { openToWrite } from '../open-release.ts';
 import { table } from '../text.ts';
 
 const USAGE = 'helm get manifest RELEASE -n NS --revision 1 | webhook-certs leave RELEASE -n NS';
@@ -32,6 +34,19 @@ function helmCommand({ name, namespace }: HelmRelease, revision: Revision | unde
     : `helm upgrade ${name} CHART -n ${namespace} -f VALUES`;
 }
 
+/** Undefined if an earlier run has handed it over, and was interrupted while it deleted the runner's rights. */
+async function openLeaving(invocation: Invocation, { found, service }: Leaving): Promise<Release | undefined> {
+  const { flags, connect } = invocation;
+  // The Secret counts as typed, since nothing is written unless the person's manifests render it.
+  const given = flags.with({ nudge: true, service, secret: found.secret, ...flags.given });
+  try {
+    return await openToWrite({ ...invocation, flags: given }, found);
+  } catch (error) {
+    if (error instanceof OverreachError && (await isHandedOver(connect().client, found))) return undefined;
+    throw error;
+  }
+}
+
 async function doChores({ log, stop }: Invocation, chores: Chore[]): Promise<void> {
   for (const chore of chores) {
     if (stop.aborted) throw new StoppedError('Run it again to go on.');
@@ -45,7 +60,7 @@ export const leave: Command = {
   name: 'leave',
   summary: 'Hand a release over to the manifests on stdin, which render its Secret, and print the Helm command to run',
   argument: { name: 'RELEASE', describe: "The Helm release's name" },
-  flags: { ...RELEASE_FLAGS, ...DRY_RUN_FLAG, ...OUTPUT_FLAG },
+  flags: { ...RELEASE_FLAGS, ...DRY_RUN_FLAG, ...OUTPUT_FLAG, ...YES_FLAG },
   shows: ['restart'],
   examples: [['my-release < revision-1.yaml', 'Prepare a rollback to a genCA revision']],
   async run(invocation) {
@@ -59,9 +74,9 @@ export const leave: Command = {
 
     const releases = await findLeaving(invocation, helm, manifests, history);
     const handovers: Handover[] = [];
-    for (const { found, service } of releases) {
-      const given = flags.with({ nudge: true, service, ...flags.given });
-      handovers.push(await checkHandover(await openRelease({ ...invocation, flags: given }, found), manifests));
+    for (const leaving of releases) {
+      const release = await openLeaving(invocation, leaving);
+      if (release) handovers.push(await checkHandover(release, manifests));
     }
     const instances = releases.flatMap(({ found }) => found.runners.flatMap(({ release }) => release ?? []));
     const where = {

@@ -7,7 +7,9 @@ import { RECONCILE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import { DAY } from '../../time.ts';
 import { EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
-import { openRelease, printEach } from '../releases.ts';
+import { YES_FLAG } from '../confirm.ts';
+import { openToWrite } from '../open-release.ts';
+import { printEach } from '../releases.ts';
 import { runOrPreview } from '../run-or-preview.ts';
 import { readRenewal } from '../status-report.ts';
 
@@ -21,7 +23,7 @@ export const reconcile: Command = {
   name: 'reconcile',
   summary: 'Create or renew the certificates, and put the caBundle into every target',
   argument: RELEASE_ARGUMENT,
-  flags: RECONCILE_FLAGS,
+  flags: { ...RECONCILE_FLAGS, ...YES_FLAG },
   shows: ['nudge', 'distrust'],
   examples: [
     ['my-release -n my-namespace', 'Repair whatever is wrong'],
@@ -36,7 +38,7 @@ export const reconcile: Command = {
     };
     const releases = await findReleases(invocation);
     return printEach(invocation, releases, async (found) => {
-      const release = await openRelease(invocation, found);
+      const release = await openToWrite(invocation, found);
       checkNoRival(release.settings, found);
       await warnOfRenewal(release, found);
       const result = await runOrPreview(invocation, release, linger);

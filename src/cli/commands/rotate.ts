@@ -3,7 +3,9 @@ import { requestRotation } from '../../reconcile/rotate.ts';
 import { findReleases } from '../../releases/find.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { RELEASE_ARGUMENT, type Command } from '../command.ts';
-import { openRelease, printEach } from '../releases.ts';
+import { YES_FLAG } from '../confirm.ts';
+import { openToWrite } from '../open-release.ts';
+import { printEach } from '../releases.ts';
 import { runOrPreview } from '../run-or-preview.ts';
 
 export const rotate: Command = {
@@ -14,6 +16,7 @@ export const rotate: Command = {
     ...RELEASE_FLAGS,
     ...DRY_RUN_FLAG,
     ...OUTPUT_FLAG,
+    ...YES_FLAG,
     ca: { describe: 'Replace the CA, in the safe order', type: 'boolean', default: false },
   },
   shows: ['leaked', 'nudge'],
@@ -28,7 +31,7 @@ export const rotate: Command = {
     }
     const releases = await findReleases(invocation);
     return printEach(invocation, releases, async (found) => {
-      const release = await openRelease(invocation, found);
+      const release = await openToWrite(invocation, found);
       if (found.whyMissing) throw new InputError(`There is nothing to rotate. ${found.whyMissing}`);
       await requestRotation(release, flags.isOn('ca') ? 'ca' : 'certificate');
       return runOrPreview(invocation, release);

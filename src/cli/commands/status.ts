@@ -1,7 +1,8 @@
 import { findReleases } from '../../releases/find.ts';
 import { OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { ALL_NAMESPACES_FLAG, EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
-import { openRelease, printEach } from '../releases.ts';
+import { openToRead } from '../open-release.ts';
+import { printEach } from '../releases.ts';
 import { readStatus } from '../status-report.ts';
 import { statusText } from '../status-text.ts';
 
@@ -17,7 +18,7 @@ export const status: Command = {
   async run(invocation) {
     const releases = await findReleases(invocation);
     return printEach(invocation, releases, async (found) => {
-      const release = await openRelease(invocation, found);
+      const release = await openToRead(invocation, found);
       const report = await readStatus(release, found);
       return { code: report.healthy ? EXIT.ok : EXIT.failed, data: report, text: statusText(report, release.now()) };
     });

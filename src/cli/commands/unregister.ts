@@ -4,13 +4,15 @@ import { findReleases } from '../../releases/find.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import type { Command } from '../command.ts';
+import { YES_FLAG } from '../confirm.ts';
+import { openToWrite } from '../open-release.ts';
 import { resultOfRun } from '../output.ts';
-import { openRelease, printEach, withFailureEvent } from '../releases.ts';
+import { printEach, withFailureEvent } from '../releases.ts';
 
 export const unregister: Command = {
   name: 'unregister',
   summary: 'Delete the webhook configurations that --register-from created, and its ConfigMap',
-  flags: { ...RELEASE_FLAGS, ...DRY_RUN_FLAG, ...OUTPUT_FLAG },
+  flags: { ...RELEASE_FLAGS, ...DRY_RUN_FLAG, ...OUTPUT_FLAG, ...YES_FLAG },
   shows: ['service', 'register-from'],
   examples: [['--secret my-tls --dry-run', 'See what would be deleted']],
   async run(invocation) {
@@ -18,7 +20,7 @@ export const unregister: Command = {
     flags.required('secret', objectName);
     const releases = await findReleases(invocation);
     return printEach(invocation, releases, async (found) => {
-      const release = await openRelease(invocation, found);
+      const release = await openToWrite(invocation, found);
       const dryRun = flags.isOn('dry-run');
       const run = await withFailureEvent(invocation, release, unregisterAll(release, dryRun));
       if (!dryRun) await reportFindings(release, run.findings);

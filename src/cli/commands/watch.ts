@@ -7,7 +7,8 @@ import { WATCH_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import { SECOND } from '../../time.ts';
 import { EXIT, untilStopped, type Command } from '../command.ts';
-import { openRelease } from '../releases.ts';
+import { YES_FLAG } from '../confirm.ts';
+import { openToWrite } from '../open-release.ts';
 
 /** A pass that hangs on an API server is abandoned after this; any write is safe to be cut off. */
 const STOP_PATIENCE = 3 * SECOND;
@@ -18,7 +19,7 @@ const trustPage = (whyNot: string | undefined): Page =>
 export const watch: Command = {
   name: 'watch',
   summary: 'Stay running: repair each caBundle at once, renew on time, and serve metrics',
-  flags: WATCH_FLAGS,
+  flags: { ...WATCH_FLAGS, ...YES_FLAG },
   shows: ['service'],
   examples: [['-n my-namespace --secret my-tls', 'Keep a release in order until Ctrl-C']],
   staysRunning: true,
@@ -40,9 +41,13 @@ export const watch: Command = {
     });
     log.info('Watching.', { port: await listen(server, wantedPort, 'watch.port (--metrics-port)') });
 
+    let given = flags;
     const open = async (): Promise<Release> => {
       const [found] = await findReleases(invocation);
-      return openRelease(invocation, found);
+      const release = await openToWrite({ ...invocation, flags: given }, found);
+      // --yes answers for the settings of now, not for what someone makes of them later.
+      given = flags.with({ ...flags.given, yes: false });
+      return release;
     };
     const outOfPatience = untilStopped(stop).then(() => sleep(STOP_PATIENCE));
     await Promise.race([loop.run(open, stop), outOfPatience]);
