@@ -2,9 +2,9 @@ import type { Client } from '../kube/client.ts';
 import type { Clock } from '../kube/clock.ts';
 import type { Deadline } from '../kube/deadline.ts';
 import type { Log } from '../log.ts';
+import type { Observed } from '../model/observed.ts';
 import type { TrustState } from '../model/trust.ts';
 import type { RunMemory } from '../plan/situation.ts';
-import type { Mandate } from '../releases/mandate.ts';
 import type { SecretRef } from '../secrets/secret.ts';
 import type { Settings } from '../settings/settings.ts';
 import { Clusters } from '../targets/clusters.ts';
@@ -22,8 +22,8 @@ export interface Release {
   clusters: Clusters;
   targets: TargetReader;
   contention: Contention;
-  /** Set in a run by hand that writes. */
-  mandate?: Mandate;
+  /** In a run by hand that writes: throws if an observation leads where the person's rights must not be used. */
+  mandate?: { checkObserved(observed: Observed, now: number): Promise<void> };
   memory: RunMemory & {
     nudgedAt: Map<string, number>;
     /** The trust record as it was last read. It names more things to read. */
