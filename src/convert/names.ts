@@ -46,7 +46,7 @@ export function caSecretName(leaf: Leaf, input: Input): string | undefined {
 /** SERVICE, SERVICE.NAMESPACE, SERVICE.NAMESPACE.svc, or that with the cluster's domain. */
 function parseServiceName(name: string, namespace: string): { service: string; domain: string }[] {
   const [service = '', inNamespace = namespace, svc = 'svc', ...domain] = name.split('.');
-  const isService = /^[a-z]/.test(service) && inNamespace === namespace && svc === 'svc';
+  const isService = /^[a-z0-9]/.test(service) && inNamespace === namespace && svc === 'svc';
   return isService ? [{ service, domain: domain.join('.') }] : [];
 }
 

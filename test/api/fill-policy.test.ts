@@ -328,7 +328,7 @@ async function whereItIsServed() {
     await grant('view', ['validatingwebhookconfigurations', 'endpointslices', 'services', 'cronjobs']);
     await grant('two', ['secrets'], ['tls', 'tls-ca']);
     assert.equal((await fillOf(release, { as, code: 1 })).state, 'unknown');
-    const held = await release.byHand(['rotate', '--ca'], { as, code: 1 });
+    const held = await release.byHand(['rotate', '--ca', '--yes'], { as, code: 1 });
     assert.match(held.stderr, /may not/);
     await grant('third', ['secrets'], ['tls-policy-bundle']);
     assert.equal((await fillOf(release, { as })).state, 'unknown');

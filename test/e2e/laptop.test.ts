@@ -219,7 +219,10 @@ test('from a machine that cannot reach the pods', async (t) => {
       laptop
         .withOtherHost(addresses, twin, async () => {
           await cli(['check']);
-          const blind = await cli(['rotate', '--ca', '--leaked', '--no-nudge', '--reload-grace', '1s', ...jo], attempt);
+          const blind = await cli(
+            ['rotate', '--ca', '--leaked', '--no-nudge', '--reload-grace', '1s', '--yes', ...jo],
+            attempt,
+          );
           assert.equal(blind.code, 1, blind.output);
           assert.match(blind.output, /Leaked CA \w+ is still trusted: .* may be another host/);
           assert.match(blind.output, NAMES_THE_RIGHT);

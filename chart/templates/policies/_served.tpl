@@ -87,16 +87,21 @@ off. It fails if the values insist on a kind that the cluster lacks. `versions` 
 {{- end -}}
 {{- end }}
 
-{{/* (operations): the rules of a policy that match every kind of target. */}}
-{{- define "webhook-certs.v0.3.0.targetResourceRules" -}}
-{{- range $group, $resources := dict
-  "admissionregistration.k8s.io" (list "validatingwebhookconfigurations" "mutatingwebhookconfigurations")
-  "apiextensions.k8s.io" (list "customresourcedefinitions")
-  "apiregistration.k8s.io" (list "apiservices") }}
-- apiGroups: [{{ $group }}]
-  apiVersions: [v1]
-  resources: {{ toJson $resources }}
-  operations: {{ toJson $.operations }}
-  scope: Cluster
-{{- end }}
+{{/*
+(operations, more): the matchConstraints of a policy, for every kind of target and the rules in `more`. The API server
+goes through each rule for every write of anyone, so they are few.
+*/}}
+{{- define "webhook-certs.v0.3.0.matchConstraints" -}}
+matchPolicy: Exact
+namespaceSelector: {}
+objectSelector: {}
+resourceRules:
+  - apiGroups: [admissionregistration.k8s.io, apiextensions.k8s.io, apiregistration.k8s.io]
+    apiVersions: ["*"]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations, customresourcedefinitions, apiservices]
+    operations: {{ toJson .operations }}
+    scope: "*"
+  {{- with .more }}
+  {{- nindent 2 . }}
+  {{- end }}
 {{- end }}

@@ -34,12 +34,7 @@ spec:
   # Not a ConfigMap: the API server stops following those once the last policy that reads one is deleted.
   paramKind: { apiVersion: v1, kind: Secret }
   matchConstraints:
-    matchPolicy: Equivalent
-    namespaceSelector: {}
-    objectSelector: {}
-    resourceRules:
-      {{- include "webhook-certs.v0.3.0.targetResourceRules" (dict "operations" (list "CREATE" "UPDATE"))
-        | trim | nindent 6 }}
+    {{- include "webhook-certs.v0.3.0.matchConstraints" (dict "operations" (list "CREATE" "UPDATE")) | nindent 4 }}
   # A mutation can fail a write in spite of failurePolicy, so it runs only where it has something to do.
   # It is one condition, since the API server would evaluate each of several for everyone's targets.
   matchConditions:

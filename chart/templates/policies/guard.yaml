@@ -13,14 +13,8 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
-    matchPolicy: Equivalent
-    namespaceSelector: {}
-    objectSelector: {}
-    resourceRules:
-      {{- include "webhook-certs.v0.3.0.targetResourceRules" (dict "operations" (list "CREATE" "UPDATE" "DELETE")) | trim | nindent 6 }}
-      {{- range include "webhook-certs.v0.3.0.guardedInNamespace" . | fromYamlArray }}
-      - {{ merge . (dict "apiGroups" (list "") "apiVersions" (list "v1") "scope" "Namespaced") | toJson }}
-      {{- end }}
+    {{- include "webhook-certs.v0.3.0.matchConstraints"
+      (dict "operations" (list "CREATE" "UPDATE" "DELETE") "more" (include "webhook-certs.v0.3.0.guardedInNamespace" .)) | nindent 4 }}
   matchConditions:
     # Registering is writing a whole configuration. Without registerAfterReady, RBAC allows only to patch it.
     - name: by-an-account-of-ours-and-no-registration
@@ -65,19 +59,23 @@ spec:
 {{- end }}
 {{- end }}
 
-{{- /* The rules for our namespace, as YAML. Each costs the writes of others some time, so they follow the rights. */}}
-{{- define "webhook-certs.v0.3.0.guardedInNamespace" }}
-- { resources: [secrets], operations: [CREATE, UPDATE, DELETE] }
-- { resources: [events], operations: [CREATE] }
-- resources: [serviceaccounts]
+{{- /* The rules for the writes in our namespace that RBAC grants, but for deleting a Job or a ConfigMap. */}}
+{{- define "webhook-certs.v0.3.0.guardedInNamespace" -}}
+{{- $resources := list "serviceaccounts" -}}
+{{- $names := list (include "webhook-certs.v0.3.0.accountName" (dict "context" .)) -}}
+{{- range $resource, $workloads := .restarts -}}
+  {{- if $workloads }}{{ $resources = append $resources $resource }}{{ end -}}
+  {{- $names = concat $names $workloads -}}
+{{- end -}}
+- apiGroups: [""]
+  apiVersions: ["*"]
+  resources: [secrets, events{{ if .values.reload.nudge }}, pods{{ end }}]
+  operations: [CREATE, UPDATE, DELETE]
+  scope: "*"
+- apiGroups: ["", apps]
+  apiVersions: ["*"]
+  resources: {{ toJson $resources }}
+  resourceNames: {{ uniq $names | toJson }}
   operations: [UPDATE]
-  resourceNames: [{{ include "webhook-certs.v0.3.0.accountName" (dict "context" .) | quote }}]
-{{- if .values.reload.nudge }}
-- { resources: [pods], operations: [UPDATE] }
-{{- end }}
-{{- range $resource, $names := .restarts }}
-{{- with $names }}
-- { apiGroups: [apps], resources: [{{ $resource }}], operations: [UPDATE], resourceNames: {{ toJson . }} }
-{{- end }}
-{{- end }}
+  scope: "*"
 {{- end }}

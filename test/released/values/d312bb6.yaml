@@ -4,7 +4,13 @@ elsewhere, with more in its certificate:
   namespaceOverride: my-namespace
   runtimeClassName: my-runtime
   service: { additionalNames: [my-other-service] }
-  secret: { labels: { team: my-team }, annotations: { note: my-note }, peerTrust: true, certManagerCertificate: [my-certificate] }
+  secret:
+    {
+      labels: { team: my-team },
+      annotations: { note: my-note },
+      peerTrust: true,
+      certManagerCertificate: [my-certificate],
+    }
   certificate:
     algorithm: ecdsa-p521
     keyEncoding: pkcs1
