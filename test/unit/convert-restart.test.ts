@@ -69,3 +69,9 @@ test("the Role of an earlier conversion is not taken for an operator's", () => {
   };
   assert.deepEqual([reasonsWith('webhook-certs'), reasonsWith('operator')], [[], ['CertManagerRights']]);
 });
+
+test("a Service whose name starts with a digit is found by the certificate's names", () => {
+  const named = certificate({ dnsNames: ['hook.hooks.svc', '1password.hooks.svc'] });
+  const { values } = plan([issuer(), named, configuration(), service(), service('1password')]);
+  assert.deepEqual(values.service.additionalNames, ['1password']);
+});
