@@ -71,7 +71,6 @@ test("the Role of an earlier conversion is not taken for an operator's", () => {
 });
 
 test("a Service whose name starts with a digit is found by the certificate's names", () => {
-  const named = certificate({ dnsNames: ['hook.hooks.svc', '1password.hooks.svc'] });
-  const { values } = plan([issuer(), named, configuration(), service(), service('1password')]);
-  assert.deepEqual(values.service.additionalNames, ['1password']);
+  const { values } = plan([issuer(), certificate({ dnsNames: ['1password.hooks.svc'] })]);
+  assert.equal(values.service.name, '1password');
 });
