@@ -59,7 +59,7 @@ export default defineConfig(
   {
     // `serve` has no API server to ask.
     files: ['src/**'],
-    ignores: ['src/serve/**'],
+    ignores: ['src/cli/serve/**'],
     rules: {
       'no-restricted-properties': ['error', { object: 'Date', property: 'now', message: ONE_CLOCK }],
       'no-restricted-syntax': [

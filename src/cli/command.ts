@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Client } from '../kube/client.ts';
 import type { Clock } from '../kube/clock.ts';
-import type { Log } from '../log.ts';
+import type { Log } from '../lib/log.ts';
 import type { Flag } from '../settings/flags.ts';
 import type { FlagReader } from '../settings/reader.ts';
 

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import type { Flag } from '../settings/flags.ts';
-import { oneLine } from '../terminal-safe.ts';
+import { oneLine } from '../lib/terminal-safe.ts';
 import type { Invocation } from './command.ts';
 
 export const YES_FLAG = {

@@ -1,11 +1,11 @@
 // From a command line to a client of the API server.
-import { InputError } from '../errors.ts';
+import { InputError } from '../lib/errors.ts';
 import { Client } from '../kube/client.ts';
 import { Deadline } from '../kube/deadline.ts';
-import { loadAccess, type Access } from '../kube/kubeconfig.ts';
+import { loadAccess, type Access } from '../kube/config/kubeconfig.ts';
 import { readTimeout } from '../settings/parse.ts';
 import { dnsLabel, type FlagReader } from '../settings/reader.ts';
-import { formatDuration, HOUR, SECOND } from '../time.ts';
+import { formatDuration, HOUR, SECOND } from '../lib/time.ts';
 import type { Connection, Invocation } from './command.ts';
 
 const ATTEMPTS = 6;

@@ -1,6 +1,6 @@
 // A Job records its failure in an Event, even when its flags are what is wrong.
 import { isJob } from '../plan/phases.ts';
-import { recordFailure, type FailureSite } from '../reconcile/failure.ts';
+import { recordFailure, type FailureSite } from '../run/failure.ts';
 import type { Connection, Invocation } from './command.ts';
 import { openCluster } from './connect.ts';
 

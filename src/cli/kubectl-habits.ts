@@ -1,5 +1,5 @@
 // What kubectl's users type, and yargs would misread.
-import { InputError } from '../errors.ts';
+import { InputError } from '../lib/errors.ts';
 import type { Flag } from '../settings/flags.ts';
 
 export function checkSwitches(args: string[], flags: Record<string, Flag>): void {

@@ -1,9 +1,9 @@
 import { createLogger, format, transports, type Logform } from 'winston';
 import type { Clock } from '../kube/clock.ts';
-import type { Log } from '../log.ts';
+import type { Log } from '../lib/log.ts';
 import { LOG_LEVELS } from '../settings/flags.ts';
-import { oneLine, withEscapes } from '../terminal-safe.ts';
-import { withoutKeys } from '../without-keys.ts';
+import { oneLine, withEscapes } from '../lib/terminal-safe.ts';
+import { withoutKeys } from '../lib/without-keys.ts';
 
 const asText = format.printf(({ level, message, reason, object }) => {
   const prefix = [reason, object].filter((part) => typeof part === 'string').join(' ');

@@ -1,20 +1,20 @@
 // From a release that was found to one that a command can work on, within what the person answers for.
-import { messageOf, OverreachError } from '../errors.ts';
+import { messageOf, OverreachError } from '../lib/errors.ts';
 import type { Client } from '../kube/client.ts';
 import { unlessForbidden } from '../kube/errors.ts';
 import { isJob } from '../plan/phases.ts';
-import { observe } from '../reconcile/observe.ts';
-import { caRef, newRelease, type Release } from '../reconcile/release.ts';
-import type { FoundRelease } from '../releases/found.ts';
-import { Mandate } from '../releases/mandate.ts';
-import { flagText, reachOf, type Additions, type Need } from '../releases/reach.ts';
-import { bestRunner, settingsOf } from '../releases/settings.ts';
-import { recordIn } from '../secrets/recorded.ts';
-import { secretPath, type Secret } from '../secrets/secret.ts';
+import { observe } from '../run/observe.ts';
+import { caRef, newRelease, type Release } from '../run/release.ts';
+import type { FoundRelease } from '../settings/release/found.ts';
+import { Mandate } from '../settings/release/mandate.ts';
+import { flagText, reachOf, type Additions, type Need } from '../settings/release/reach.ts';
+import { bestRunner, settingsOf } from '../settings/release/settings.ts';
+import { recordIn } from '../cluster/secrets/recorded.ts';
+import { secretPath, type Secret } from '../cluster/secrets/secret.ts';
 import { targetName } from '../settings/names.ts';
 import type { FlagReader } from '../settings/reader.ts';
 import type { Settings, TargetRef } from '../settings/settings.ts';
-import { readRegistrations, type Registrations } from '../targets/registrations.ts';
+import { readRegistrations, type Registrations } from '../cluster/targets/registrations.ts';
 import type { Invocation } from './command.ts';
 import { confirm } from './confirm.ts';
 

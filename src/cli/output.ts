@@ -1,12 +1,12 @@
 import { dump } from 'js-yaml';
-import { InputError } from '../errors.ts';
+import { InputError } from '../lib/errors.ts';
 import { isFailure, type Finding, type Note, type Step } from '../plan/steps.ts';
-import type { RunResult } from '../reconcile/run.ts';
+import type { RunResult } from '../run/run.ts';
 import type { FlagReader } from '../settings/reader.ts';
-import { oneLine, withEscapes } from '../terminal-safe.ts';
-import { withoutKeys } from '../without-keys.ts';
+import { oneLine, withEscapes } from '../lib/terminal-safe.ts';
+import { withoutKeys } from '../lib/without-keys.ts';
 import { EXIT, type Invocation, type Print } from './command.ts';
-import { table } from './text.ts';
+import { table } from '../lib/table.ts';
 
 export type StepRow = Pick<Step, 'action' | 'object'> & Note;
 /** Its reason may also be a route's, or one that `convert` left. */

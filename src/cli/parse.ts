@@ -1,11 +1,11 @@
 // From the words of a command line to a command and its flags, and the help.
 import { basename } from 'node:path';
 import yargs, { type Argv, type Options } from 'yargs';
-import { InputError } from '../errors.ts';
+import { InputError } from '../lib/errors.ts';
 import { PARSER_CONFIGURATION } from '../settings/arguments.ts';
 import { LOG_FLAGS, RELEASE_FLAGS, type Flag } from '../settings/flags.ts';
 import { defaultsOf, FlagReader, type FlagValues } from '../settings/reader.ts';
-import { VERSION } from '../version.ts';
+import { VERSION } from '../lib/version.ts';
 import type { Command } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
 import { checkSwitches, spellOut } from './kubectl-habits.ts';

@@ -1,8 +1,8 @@
-import { InputError, messageOf } from '../errors.ts';
+import { InputError, messageOf } from '../lib/errors.ts';
 import { Clock } from '../kube/clock.ts';
 import { TimeoutError } from '../kube/deadline.ts';
 import { isJob } from '../plan/phases.ts';
-import { VERSION } from '../version.ts';
+import { VERSION } from '../lib/version.ts';
 import { EXIT, type Connection, type Invocation } from './command.ts';
 import { openCluster } from './connect.ts';
 import type { Ending } from './exit.ts';

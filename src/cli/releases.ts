@@ -1,10 +1,10 @@
 // Doing a command's work on each release that was found, and printing what came of it.
-import { messageOf, StoppedError } from '../errors.ts';
+import { messageOf, StoppedError } from '../lib/errors.ts';
 import { isJob } from '../plan/phases.ts';
-import { failureSiteOf, recordFailure } from '../reconcile/failure.ts';
-import type { Release } from '../reconcile/release.ts';
-import type { FoundRelease } from '../releases/found.ts';
-import { oneLine } from '../terminal-safe.ts';
+import { failureSiteOf, recordFailure } from '../run/failure.ts';
+import type { Release } from '../run/release.ts';
+import type { FoundRelease } from '../settings/release/found.ts';
+import { oneLine } from '../lib/terminal-safe.ts';
 import { EXIT, type Invocation } from './command.ts';
 import { exitCodeOfError, wantsData, type Result } from './output.ts';
 

@@ -1,7 +1,7 @@
 import { isJob } from '../plan/phases.ts';
-import { preview } from '../reconcile/converge.ts';
-import type { Release } from '../reconcile/release.ts';
-import { runToEnd } from '../reconcile/run.ts';
+import { preview } from '../run/converge.ts';
+import type { Release } from '../run/release.ts';
+import { runToEnd } from '../run/run.ts';
 import type { Invocation } from './command.ts';
 import { resultOfRun, type Result } from './output.ts';
 import { withFailureEvent } from './releases.ts';

@@ -5,9 +5,9 @@
 //   4. cut what goes out of the text, and add what Helm rendered (output.ts).
 import { isUtf8 } from 'node:buffer';
 import { dump } from 'js-yaml';
-import { InputError } from '../errors.ts';
-import { countLines, joinDocuments, splitDocuments, toUtf8, type Document } from '../yaml/stream.ts';
-import type { ValueMap } from '../yaml/value.ts';
+import { InputError } from '../lib/errors.ts';
+import { countLines, joinDocuments, splitDocuments, toUtf8, type Document } from '../lib/yaml/stream.ts';
+import type { ValueMap } from '../lib/yaml/value.ts';
 import { Helm, type Overrides } from './helm/helm.ts';
 import { describe, readManifests } from './manifests.ts';
 import { withoutTargets } from './named-targets.ts';

@@ -1,9 +1,9 @@
 // A webhook that fails closed on pods would keep out the very pod that makes it work. Charts exempt their own pods
 // by namespace, which covers ours, or by a label, which ours then need too.
-import { selects, type Labels, type LabelSelector } from '../selectors.ts';
-import type { AdmissionScope } from '../targets/kinds.ts';
-import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
-import { asList, asText, dig, isEmpty } from '../yaml/value.ts';
+import { selects, type Labels, type LabelSelector } from '../lib/selectors.ts';
+import type { AdmissionScope } from '../cluster/targets/kinds.ts';
+import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../cluster/targets/self-blocking.ts';
+import { asList, asText, dig, isEmpty } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Input } from './input.ts';
 import { describe } from './manifests.ts';

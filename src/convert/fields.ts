@@ -1,6 +1,6 @@
-import type { InputError } from '../errors.ts';
+import type { InputError } from '../lib/errors.ts';
 import type { Format } from '../settings/reader.ts';
-import { dig, isEmpty, isMap, type Value, type ValueMap } from '../yaml/value.ts';
+import { dig, isEmpty, isMap, type Value, type ValueMap } from '../lib/yaml/value.ts';
 import { refusal, unsupported, type Manifest } from './manifests.ts';
 
 /** Typed access to a part of an object. It knows which fields were asked for, so that none is ignored by accident. */

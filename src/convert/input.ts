@@ -1,8 +1,8 @@
 // The objects of the input, and the namespace that each will be in.
-import { InputError } from '../errors.ts';
-import { unique } from '../lists.ts';
+import { InputError } from '../lib/errors.ts';
+import { unique } from '../lib/lists.ts';
 import { dnsLabel } from '../settings/reader.ts';
-import { asList, asText, dig } from '../yaml/value.ts';
+import { asList, asText, dig } from '../lib/yaml/value.ts';
 import { describe, refusal, type Manifest } from './manifests.ts';
 
 export const CERT_MANAGER_GROUPS = ['cert-manager.io', 'certmanager.k8s.io'];

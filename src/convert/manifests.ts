@@ -1,10 +1,10 @@
 // The Kubernetes objects in a stream of documents.
 import { YAMLException } from 'js-yaml';
-import { InputError } from '../errors.ts';
-import type { Path } from '../yaml/edit.ts';
-import type { Document } from '../yaml/stream.ts';
-import { parseTree, type Tree } from '../yaml/tree.ts';
-import { asList, asMap, asText, dig, isMap, toValue, type Value, type ValueMap } from '../yaml/value.ts';
+import { InputError } from '../lib/errors.ts';
+import type { Path } from '../lib/yaml/edit.ts';
+import type { Document } from '../lib/yaml/stream.ts';
+import { parseTree, type Tree } from '../lib/yaml/tree.ts';
+import { asList, asMap, asText, dig, isMap, toValue, type Value, type ValueMap } from '../lib/yaml/value.ts';
 import type { Report } from './report.ts';
 
 export interface Manifest {

@@ -1,8 +1,8 @@
 // The targets that the user names, because the converter cannot see them. They add to those that it found: a target
 // that fell out of the list would have lost its inject annotation, and get no caBundle.
-import { unique } from '../lists.ts';
-import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
-import { asList, asMap, dig, type Value, type ValueMap } from '../yaml/value.ts';
+import { unique } from '../lib/lists.ts';
+import { TARGET_KINDS, type TargetKind } from '../cluster/targets/kinds.ts';
+import { asList, asMap, dig, type Value, type ValueMap } from '../lib/yaml/value.ts';
 import { describe, HELM_4_MARK, type Manifest } from './manifests.ts';
 import type { Replacement } from './replacement.ts';
 import type { Report } from './report.ts';

@@ -1,8 +1,8 @@
 // The Services and names of a Certificate, and the names of what replaces it.
 import { createHash } from 'node:crypto';
 import { isIP } from 'node:net';
-import { unique } from '../lists.ts';
-import { asText, dig } from '../yaml/value.ts';
+import { unique } from '../lib/lists.ts';
+import { asText, dig } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import type { Input } from './input.ts';

@@ -1,8 +1,8 @@
 // Puts the result together: the input with the plan's removals, and our objects among it.
-import { InputError } from '../errors.ts';
-import { removeFrom, type Path } from '../yaml/edit.ts';
-import type { Document } from '../yaml/stream.ts';
-import { parseTree } from '../yaml/tree.ts';
+import { InputError } from '../lib/errors.ts';
+import { removeFrom, type Path } from '../lib/yaml/edit.ts';
+import type { Document } from '../lib/yaml/stream.ts';
+import { parseTree } from '../lib/yaml/tree.ts';
 import { describe, type Manifest } from './manifests.ts';
 import type { Conversion } from './plan.ts';
 

@@ -1,7 +1,7 @@
 // The conversion's removals as Kustomize patches, for tools that run no post-renderer of ours.
 import { dump } from 'js-yaml';
-import type { Path } from '../yaml/edit.ts';
-import { asList, dig, type Value, type ValueMap } from '../yaml/value.ts';
+import type { Path } from '../lib/yaml/edit.ts';
+import { asList, dig, type Value, type ValueMap } from '../lib/yaml/value.ts';
 import type { Manifest } from './manifests.ts';
 import type { Conversion } from './plan.ts';
 

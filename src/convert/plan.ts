@@ -1,8 +1,8 @@
 // Decides what is removed from the input, and which releases of our chart take its place. No I/O.
-import { unique } from '../lists.ts';
+import { unique } from '../lib/lists.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
-import type { Path } from '../yaml/edit.ts';
-import { asMap, asText, dig, type Value, type ValueMap } from '../yaml/value.ts';
+import type { Path } from '../lib/yaml/edit.ts';
+import { asMap, asText, dig, type Value, type ValueMap } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import { findReplaced } from './cert-manager/dependants.ts';
 import { findEmbeddedTargets } from './cert-manager/embedded.ts';

@@ -1,4 +1,4 @@
-import type { ValueMap } from '../yaml/value.ts';
+import type { ValueMap } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import type { UnnamedTarget } from './cert-manager/embedded.ts';
 import type { Leaf } from './cert-manager/issuers.ts';

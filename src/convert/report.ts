@@ -1,6 +1,6 @@
 // What convert has to say besides its output.
-import { InputError } from '../errors.ts';
-import type { Log } from '../log.ts';
+import { InputError } from '../lib/errors.ts';
+import type { Log } from '../lib/log.ts';
 
 /** What is likely to break the webhook. `--ignore REASON` turns such a refusal into a warning. */
 export const REFUSAL_REASONS = [

@@ -1,7 +1,7 @@
 // Nothing tells whether a server reloads its certificate, so a run may restart each one that does not.
-import { unique } from '../lists.ts';
+import { unique } from '../lib/lists.ts';
 import { objectName } from '../settings/reader.ts';
-import { asList, asMap, asText, dig, type ValueMap } from '../yaml/value.ts';
+import { asList, asMap, asText, dig, type ValueMap } from '../lib/yaml/value.ts';
 import type { Input } from './input.ts';
 import type { Replacement } from './replacement.ts';
 import { isBehind, mounts, workloadsIn, type PodGroup } from './workloads.ts';

@@ -1,7 +1,7 @@
 // Labels, selectors and a webhook's scope, from manifests that no API server has checked yet.
-import type { Labels, LabelSelector } from '../selectors.ts';
-import type { AdmissionScope } from '../targets/kinds.ts';
-import { asList, asMap, asText, dig, type Value } from '../yaml/value.ts';
+import type { Labels, LabelSelector } from '../lib/selectors.ts';
+import type { AdmissionScope } from '../cluster/targets/kinds.ts';
+import { asList, asMap, asText, dig, type Value } from '../lib/yaml/value.ts';
 
 const asTexts = (value: Value | undefined): string[] => asList(value).map(asText);
 

@@ -1,11 +1,11 @@
 // The values of our chart that do for a Certificate what cert-manager would.
-import { unique } from '../lists.ts';
+import { unique } from '../lib/lists.ts';
 import { EXTENDED_USAGES } from '../settings/certificate-fields.ts';
 import { objectName } from '../settings/reader.ts';
 import type { Lifetime } from '../settings/settings.ts';
-import { TARGET_KINDS, type TargetKind } from '../targets/kinds.ts';
-import { DAY } from '../time.ts';
-import { asText, isEmpty, type ValueMap } from '../yaml/value.ts';
+import { TARGET_KINDS, type TargetKind } from '../cluster/targets/kinds.ts';
+import { DAY } from '../lib/time.ts';
+import { asText, isEmpty, type ValueMap } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
 import { CENTURY, toChartDuration } from './cert-manager/lifetime.ts';

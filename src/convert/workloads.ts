@@ -1,7 +1,7 @@
 // The pods that use a Certificate, and what ours can learn from them.
-import { unique } from '../lists.ts';
-import { selects, type Labels } from '../selectors.ts';
-import { asList, asMap, asText, dig, isEmpty, type ValueMap } from '../yaml/value.ts';
+import { unique } from '../lib/lists.ts';
+import { selects, type Labels } from '../lib/selectors.ts';
+import { asList, asMap, asText, dig, isEmpty, type ValueMap } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Input } from './input.ts';
 import { valuesIn, type Manifest } from './manifests.ts';

@@ -1,8 +1,8 @@
 // One try of one call, and whether another may help.
-import { codeOf, messageOf } from '../errors.ts';
-import { formatDuration, SECOND } from '../time.ts';
+import { codeOf, messageOf } from '../lib/errors.ts';
+import { formatDuration, SECOND } from '../lib/time.ts';
 import type { Clock } from './clock.ts';
-import type { RequestCredentials } from './credentials.ts';
+import type { RequestCredentials } from './config/credentials.ts';
 import { ApiError, DeniedError, refusalError } from './errors.ts';
 import { readBody, type Transport } from './transport.ts';
 

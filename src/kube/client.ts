@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../errors.ts';
-import { SECOND } from '../time.ts';
-import type { Access } from './access.ts';
+import { messageOf } from '../lib/errors.ts';
+import { SECOND } from '../lib/time.ts';
+import type { Access } from './config/access.ts';
 import { attemptCall, type Attempt, type Call } from './attempt.ts';
 import type { Clock } from './clock.ts';
-import type { RequestCredentials } from './credentials.ts';
+import type { RequestCredentials } from './config/credentials.ts';
 import type { Deadline, Wait } from './deadline.ts';
 import { ApiError, DeniedError, hasStatus } from './errors.ts';
 import { FIELD_MANAGER, withQuery, type KubeObject } from './objects.ts';

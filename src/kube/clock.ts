@@ -1,4 +1,4 @@
-import { SECOND } from '../time.ts';
+import { SECOND } from '../lib/time.ts';
 
 /** A `Date` header is cut to whole seconds. */
 const RESOLUTION = SECOND;

@@ -1,4 +1,4 @@
-import { formatDuration } from '../time.ts';
+import { formatDuration } from '../lib/time.ts';
 
 export class TimeoutError extends Error {
   /** An API server had stopped answering, as opposed to a run that was merely busy or waiting. */

@@ -5,9 +5,9 @@
 import type { IncomingMessage } from 'node:http';
 import { Duplex } from 'node:stream';
 import { WebSocket, type ClientOptions } from 'ws';
-import { formatDuration } from '../time.ts';
+import { formatDuration } from '../lib/time.ts';
 import type { Client } from './client.ts';
-import type { RequestCredentials } from './credentials.ts';
+import type { RequestCredentials } from './config/credentials.ts';
 import { hasStatus, refusalError } from './errors.ts';
 import { namespaced, withQuery } from './objects.ts';
 import { readBody } from './transport.ts';

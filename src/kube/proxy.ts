@@ -1,7 +1,7 @@
 // Which proxy leads to a server.
 import { BlockList, isIP, isIPv6 } from 'node:net';
-import { canonicalHost } from '../addresses.ts';
-import { InputError } from '../errors.ts';
+import { canonicalHost } from '../lib/addresses.ts';
+import { InputError } from '../lib/errors.ts';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
 

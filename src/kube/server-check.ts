@@ -2,7 +2,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { ConnectionOptions, PeerCertificate } from 'node:tls';
-import { canonicalHost } from '../addresses.ts';
+import { canonicalHost } from '../lib/addresses.ts';
 import { certificatesIn, machineRoots } from './machine-roots.ts';
 
 /** Node's own check would accept a common name, and from 24.17 to 24.19 never finds an IPv6 address. */

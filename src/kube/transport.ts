@@ -1,9 +1,9 @@
 import type http from 'node:http';
-import { canonicalHost } from '../addresses.ts';
-import { VERSION } from '../version.ts';
-import { serverOf, type Access } from './access.ts';
+import { canonicalHost } from '../lib/addresses.ts';
+import { VERSION } from '../lib/version.ts';
+import { serverOf, type Access } from './config/access.ts';
 import { agentFor, sendRequest } from './agent.ts';
-import { Credentials, type RequestCredentials, type RequestOptions } from './credentials.ts';
+import { Credentials, type RequestCredentials, type RequestOptions } from './config/credentials.ts';
 import { proxyFor } from './proxy.ts';
 import { ServerCheck } from './server-check.ts';
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../errors.ts';
-import { formatDuration, MINUTE, SECOND } from '../time.ts';
+import { messageOf } from '../lib/errors.ts';
+import { formatDuration, MINUTE, SECOND } from '../lib/time.ts';
 import { METADATA_ONLY, type Client } from './client.ts';
 import { refusalError } from './errors.ts';
 import { withQuery } from './objects.ts';

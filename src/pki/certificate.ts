@@ -1,5 +1,5 @@
 import { X509Certificate, type KeyObject } from 'node:crypto';
-import { canonicalHost } from '../addresses.ts';
+import { canonicalHost } from '../lib/addresses.ts';
 import { KEY_ALGORITHMS, type KeyAlgorithm } from '../settings/settings.ts';
 import { DerError } from './der.ts';
 import { isSelfIssued, maySign, readDetails, type Details } from './details.ts';

@@ -11,7 +11,7 @@ import { isIP } from 'node:net';
 import { promisify } from 'node:util';
 import * as x509 from '@peculiar/x509';
 import { generate } from 'selfsigned';
-import { unique } from '../lists.ts';
+import { unique } from '../lib/lists.ts';
 import { SUBJECT_KEYS, type CertificateFields, type SubjectPart, type Usage } from '../settings/certificate-fields.ts';
 import type { KeyAlgorithm } from '../settings/settings.ts';
 import { certificateFromDer, type Certificate, type Chain, type KeyPair } from './certificate.ts';

@@ -1,4 +1,4 @@
-import { decodeText } from '../decode-text.ts';
+import { decodeText } from '../lib/decode-text.ts';
 
 /** Says what is wrong with a PEM text, in words that follow "key tls.crt …". It never quotes the text. */
 export class PemError extends Error {}

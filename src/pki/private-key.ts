@@ -1,5 +1,5 @@
 import { createHash, createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
-import { decodeText } from '../decode-text.ts';
+import { decodeText } from '../lib/decode-text.ts';
 import type { KeyEncoding } from '../settings/certificate-fields.ts';
 import { decodeBlock, PemError, readBlocks } from './pem.ts';
 

@@ -1,8 +1,8 @@
 // Decides as the API server does when it calls a webhook: Go's crypto/tls client, then crypto/x509.
 // Where versions of Go differ, this follows the one in Kubernetes 1.34. test/api/verifier.test.ts compares the two.
 import { isIP } from 'node:net';
-import { covers } from '../addresses.ts';
-import { formatTime } from '../time.ts';
+import { covers } from '../lib/addresses.ts';
+import { formatTime } from '../lib/time.ts';
 import { matchesHost, nameText } from './alt-names.ts';
 import { isSame, type Certificate, type Chain } from './certificate.ts';
 import { whyNamesForbidden } from './constraints.ts';

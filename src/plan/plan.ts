@@ -2,8 +2,8 @@
 //
 // The order of the parts is what keeps requests from being refused. A part runs only when those before it have
 // nothing left to write, and after any write the loop observes again.
-import type { Observed } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import type { Observed } from './model/observed.ts';
+import type { TrustState } from './model/trust.ts';
 import type { Settings } from '../settings/settings.ts';
 import { planBundles } from './ca/bundle.ts';
 import { keptCaFindings } from './ca/dropping.ts';

@@ -1,8 +1,8 @@
 // Reasons to write nothing at all.
-import { covers } from '../addresses.ts';
-import { hasIssuer } from '../model/trust.ts';
+import { covers } from '../lib/addresses.ts';
+import { hasIssuer } from './model/trust.ts';
 import { serviceHost } from '../settings/names.ts';
-import { CLOCK_NOISE, formatTime, MINUTE } from '../time.ts';
+import { CLOCK_NOISE, formatTime, MINUTE } from '../lib/time.ts';
 import { whyNotDistrust } from './ca/distrust.ts';
 import { whyNotRestore } from './serving/helm-rendered.ts';
 import { whyForeign } from './serving/others-keys.ts';

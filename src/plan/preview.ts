@@ -1,7 +1,7 @@
 // The whole course of a run, for --dry-run and status: each step's effect is imagined, and planned on from.
 import { createSecretKey } from 'node:crypto';
-import type { Observed, ServingSecret, Target } from '../model/observed.ts';
-import { withNewCa } from '../model/trust.ts';
+import type { Observed, ServingSecret, Target } from './model/observed.ts';
+import { withNewCa } from './model/trust.ts';
 import { isSame, type Certificate, type KeyPair } from '../pki/certificate.ts';
 import type { IssueRequest } from '../pki/issue.ts';
 import type { Settings } from '../settings/settings.ts';

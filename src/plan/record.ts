@@ -1,9 +1,9 @@
 // The trust record as it should be: what it remembers of the release, and the life of its CAs.
-import { unique } from '../lists.ts';
-import { emptyTrustState, hasIssuer, isSameState, issuerFields, type TrustState } from '../model/trust.ts';
+import { unique } from '../lib/lists.ts';
+import { emptyTrustState, hasIssuer, isSameState, issuerFields, type TrustState } from './model/trust.ts';
 import { targetName } from '../settings/names.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
-import { CLOCK_NOISE } from '../time.ts';
+import { CLOCK_NOISE } from '../lib/time.ts';
 import { advanceCas, ARRIVALS } from './ca/life.ts';
 import { awaitBundleSecret, recordBundleSecret } from './policy/bundle-secret.ts';
 import { applyRules, type TrustRule } from './rules.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { IssueRequest } from '../pki/issue.ts';
 import type { KeyAlgorithm } from '../settings/settings.ts';
-import { HOUR, SECOND } from '../time.ts';
+import { HOUR, SECOND } from '../lib/time.ts';
 
 /** Allows for an API server whose clock is behind ours. */
 const BACKDATE = HOUR;

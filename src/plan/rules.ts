@@ -1,4 +1,4 @@
-import type { TrustState } from '../model/trust.ts';
+import type { TrustState } from './model/trust.ts';
 import type { Situation } from './situation.ts';
 import type { Note } from './steps.ts';
 

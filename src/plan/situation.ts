@@ -1,7 +1,7 @@
-import type { Issuer } from '../issuers/issuer.ts';
-import { issuerOf } from '../issuers/issuers.ts';
-import type { Observed } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import type { Issuer } from './issuers/issuer.ts';
+import { issuerOf } from './issuers/issuers.ts';
+import type { Observed } from './model/observed.ts';
+import type { TrustState } from './model/trust.ts';
 import type { Certificate, Chain } from '../pki/certificate.ts';
 import { targetName } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';

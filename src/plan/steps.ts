@@ -1,5 +1,5 @@
-import type { Entry, PresentTarget, Registration, Target, Workload } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import type { Entry, PresentTarget, Registration, Target, Workload } from './model/observed.ts';
+import type { TrustState } from './model/trust.ts';
 import type { Certificate, KeyPair } from '../pki/certificate.ts';
 import type { IssueRequest } from '../pki/issue.ts';
 import type { SecretKeys } from '../settings/settings.ts';

@@ -1,7 +1,7 @@
 // Decides what to publish about a release.
-import type { Summary } from '../model/summary.ts';
+import type { Summary } from './model/summary.ts';
 import { targetName } from '../settings/names.ts';
-import { formatTime, HOUR } from '../time.ts';
+import { formatTime, HOUR } from '../lib/time.ts';
 import { stageOf } from './ca/stage.ts';
 import type { Situation } from './situation.ts';
 

@@ -1,6 +1,6 @@
 // What must hold between settings. In a run by hand it can be told only once the release's flags are known.
-import { InputError } from '../errors.ts';
-import { unique } from '../lists.ts';
+import { InputError } from '../lib/errors.ts';
+import { unique } from '../lib/lists.ts';
 import { certificateNames, MOST_NAME_BYTES, namesFit } from './names.ts';
 import { readSettings } from './parse.ts';
 import { FlagReader, objectName } from './reader.ts';

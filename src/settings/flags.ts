@@ -1,4 +1,4 @@
-import { KINDS, TARGET_KINDS, type KindRow, type TargetKind } from '../targets/kinds.ts';
+import { KINDS, TARGET_KINDS, type KindRow, type TargetKind } from '../cluster/targets/kinds.ts';
 import { KEY_ENCODINGS, SUBJECT_KEYS, USAGES } from './certificate-fields.ts';
 import { KEY_ALGORITHMS, PHASES } from './settings.ts';
 

@@ -1,5 +1,5 @@
-import { unique } from '../lists.ts';
-import { KINDS } from '../targets/kinds.ts';
+import { unique } from '../lib/lists.ts';
+import { KINDS } from '../cluster/targets/kinds.ts';
 import type { Settings, TargetRef } from './settings.ts';
 
 /** Names a target for people; it is also unique, and so serves as a key. */

@@ -1,9 +1,9 @@
 import { isIP } from 'node:net';
-import { canonicalHost } from '../addresses.ts';
-import { InputError } from '../errors.ts';
-import { unique } from '../lists.ts';
-import { KINDS, TARGET_KINDS } from '../targets/kinds.ts';
-import { DAY, MINUTE, SECOND } from '../time.ts';
+import { canonicalHost } from '../lib/addresses.ts';
+import { InputError } from '../lib/errors.ts';
+import { unique } from '../lib/lists.ts';
+import { KINDS, TARGET_KINDS } from '../cluster/targets/kinds.ts';
+import { DAY, MINUTE, SECOND } from '../lib/time.ts';
 import { KEY_ENCODINGS } from './certificate-fields.ts';
 import { readCertificateFields, readSecretMetadata } from './parse-fields.ts';
 import { dnsLabel, objectName, type FlagReader, type Format } from './reader.ts';

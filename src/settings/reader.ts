@@ -1,6 +1,6 @@
-import { InputError } from '../errors.ts';
-import { unique } from '../lists.ts';
-import { formatDuration, parseDuration } from '../time.ts';
+import { InputError } from '../lib/errors.ts';
+import { unique } from '../lib/lists.ts';
+import { formatDuration, parseDuration } from '../lib/time.ts';
 
 export interface Format {
   test(value: string): boolean;

@@ -1,6 +1,6 @@
 import { CronPattern } from 'croner';
-import { parseGoDuration } from '../go-duration.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../time.ts';
+import { parseGoDuration } from '../lib/go-duration.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../lib/time.ts';
 
 /** Dates and weekdays repeat every 28 years. Two rounds include the gap from the end of one into the next. */
 const CALENDAR = { start: Date.UTC(2001, 0), days: 2 * 28 * 365.25 };

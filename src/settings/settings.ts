@@ -1,4 +1,4 @@
-import type { TargetKind } from '../targets/kinds.ts';
+import type { TargetKind } from '../cluster/targets/kinds.ts';
 import type { CertificateFields, KeyEncoding } from './certificate-fields.ts';
 
 export const KEY_ALGORITHMS = [

@@ -9,7 +9,7 @@ import { test } from 'node:test';
 import { WebSocketServer } from 'ws';
 import { Client } from '../../src/kube/client.ts';
 import { Deadline } from '../../src/kube/deadline.ts';
-import { loadAccess } from '../../src/kube/kubeconfig.ts';
+import { loadAccess } from '../../src/kube/config/kubeconfig.ts';
 import { forwardPort } from '../../src/kube/port-forward.ts';
 import { inlineCluster, kubeconfigText, listenOnLoopback, writeFile } from '../support/api-server.ts';
 import { pathOf } from '../support/api.ts';

@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { after, test } from 'node:test';
 import { bundleCertificates, certificateFromDer } from '../../src/pki/certificate.ts';
 import { isUnder, whyRefused } from '../../src/pki/chain.ts';
-import { probe } from '../../src/pods/probe.ts';
+import { probe } from '../../src/cluster/pods/probe.ts';
 import { listenOnLoopback } from '../support/api-server.ts';
 import { pathOf, VALIDATING } from '../support/api.ts';
 import { CASES } from '../support/chain-cases.ts';

@@ -4,8 +4,8 @@ import { readManifests } from '../../src/convert/manifests.ts';
 import { withoutTargets } from '../../src/convert/named-targets.ts';
 import { completeReplacements, planConversion } from '../../src/convert/plan.ts';
 import { Report } from '../../src/convert/report.ts';
-import { InputError } from '../../src/errors.ts';
-import { splitDocuments } from '../../src/yaml/stream.ts';
+import { InputError } from '../../src/lib/errors.ts';
+import { splitDocuments } from '../../src/lib/yaml/stream.ts';
 import { toYaml } from './convert.ts';
 
 /** `given(certificate)` stands for the user's values, and replaces whole keys. */

@@ -1,6 +1,6 @@
 // A cluster as the planner sees it, with certificates that cost nothing to make. It exists to try many
 // histories quickly; what Kubernetes itself does is tested against Kubernetes.
-import { withNewCa } from '../../src/model/trust.ts';
+import { withNewCa } from '../../src/plan/model/trust.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 
 export const HOST = 'svc.ns.svc';

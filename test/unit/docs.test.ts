@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { referencePages } from '../../scripts/reference.ts';
 import { REFUSAL_REASONS, WARNING_REASONS } from '../../src/convert/report.ts';
 import { REASONS } from '../../src/plan/steps.ts';
-import { ROUTE_REASONS } from '../../src/route/problems.ts';
+import { ROUTE_REASONS } from '../../src/cluster/route/problems.ts';
 import { CANNOT_RUN, commandsOf, FOLLOWED_PAGES } from '../support/manual.ts';
 import { MAIN, ROOT, run } from '../support/process.ts';
 

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { load } from 'js-yaml';
-import { withToken } from '../../src/kube/login/token-edit.ts';
+import { withToken } from '../../src/kube/config/login/token-edit.ts';
 import { proxyFor } from '../../src/kube/proxy.ts';
-import { parseRemoteKubeConfig } from '../../src/kube/remote-kubeconfig.ts';
-import { mayBlockJobs } from '../../src/targets/self-blocking.ts';
+import { parseRemoteKubeConfig } from '../../src/kube/config/remote-kubeconfig.ts';
+import { mayBlockJobs } from '../../src/cluster/targets/self-blocking.ts';
 import { kubeconfigText } from '../support/api-server.ts';
 
 test("NO_PROXY follows Go's rules", () => {

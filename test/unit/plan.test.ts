@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { belongsTo } from '../../src/plan/pods/stale.ts';
-import { DAY, HOUR } from '../../src/time.ts';
+import { DAY, HOUR } from '../../src/lib/time.ts';
 import { settingsWith as withFlags } from '../support/settings.ts';
 import { World } from '../support/world.ts';
 

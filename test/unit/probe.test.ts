@@ -3,8 +3,8 @@ import { createServer as createPlainServer } from 'node:net';
 import { test } from 'node:test';
 import { createServer, TLSSocket } from 'node:tls';
 import { Deadline } from '../../src/kube/deadline.ts';
-import { probe } from '../../src/pods/probe.ts';
-import { PodViewer } from '../../src/pods/viewer.ts';
+import { probe } from '../../src/cluster/pods/probe.ts';
+import { PodViewer } from '../../src/cluster/pods/viewer.ts';
 import { freePorts, listenOnLoopback } from '../support/api-server.ts';
 import { ca, dns, leaf } from '../support/handmade.ts';
 

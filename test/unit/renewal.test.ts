@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { watchReport } from '../../src/plan/summary.ts';
-import { judgeRenewal } from '../../src/releases/renewal.ts';
+import { judgeRenewal } from '../../src/inspect/renewal/renewal.ts';
 
 const NOW = Date.UTC(2030, 5, 15);
 const ago = (hours) => NOW - hours * 3_600_000;

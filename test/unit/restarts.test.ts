@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { sightingOf, staleReport } from '../../src/plan/pods/sighting.ts';
 import { assess } from '../../src/plan/situation.ts';
-import { DAY, MINUTE } from '../../src/time.ts';
+import { DAY, MINUTE } from '../../src/lib/time.ts';
 import { settingsWith } from '../support/settings.ts';
 import { World } from '../support/world.ts';
 

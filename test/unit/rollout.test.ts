@@ -1,7 +1,7 @@
 // The expected values are the rules that Kubernetes documents for each controller.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { rolloutOf } from '../../src/pods/rollout.ts';
+import { rolloutOf } from '../../src/cluster/pods/rollout.ts';
 
 const read = (kind, spec, status = {}, metadata = {}) => rolloutOf(kind, { metadata, spec, status });
 const deployment = (replicas, rollingUpdate, readyReplicas = replicas) =>

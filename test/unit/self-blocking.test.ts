@@ -1,7 +1,7 @@
 // The expected values follow the API server's rules for matching a webhook.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../../src/targets/self-blocking.ts';
+import { mayBlockJobs, mayBlockPods, namespaceLabels } from '../../src/cluster/targets/self-blocking.ts';
 
 const rule = (resource, operation = 'CREATE', more = {}) => ({
   rules: [{ apiGroups: ['*'], operations: [operation], resources: [resource], ...more }],

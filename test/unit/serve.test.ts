@@ -5,7 +5,7 @@ import https from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { CertificateReloader } from '../../src/serve/reloader.ts';
+import { CertificateReloader } from '../../src/cli/serve/reloader.ts';
 import { listenOnLoopback } from '../support/api-server.ts';
 import { fingerprintsIn, makeCa, makeLeaf, servedBy } from '../support/pki.ts';
 import { logLines, MAIN, start, temporaryFolder, until } from '../support/process.ts';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { InputError } from '../../src/errors.ts';
-import { oneLine } from '../../src/terminal-safe.ts';
-import { withoutKeys } from '../../src/without-keys.ts';
+import { InputError } from '../../src/lib/errors.ts';
+import { oneLine } from '../../src/lib/terminal-safe.ts';
+import { withoutKeys } from '../../src/lib/without-keys.ts';
 import { makeCa } from '../support/pki.ts';
 import { attempt, MAIN, run, temporaryFolder } from '../support/process.ts';
 import { settingsWith } from '../support/settings.ts';

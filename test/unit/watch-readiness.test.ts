@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Readiness } from '../../src/reconcile/watch/readiness.ts';
+import { Readiness } from '../../src/run/watch/readiness.ts';
 import { settingsWith } from '../support/settings.ts';
 
 const service = { namespace: 'ns', name: 'svc', port: 443 };

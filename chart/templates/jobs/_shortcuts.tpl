@@ -34,7 +34,7 @@ These uses of `lookup` spare an upgrade the Jobs and rights that it does not nee
 
 {{/*
 Whether a field manager holds a webhook's selector and nothing else of it, as AKS and GKE Autopilot do. Helm 4 conflicts
-with that until the pre hook has freed it. It decides as src/targets/selector-claims.ts does.
+with that until the pre hook has freed it. It decides as src/cluster/targets/selector-claims.ts does.
 */}}
 {{- define "webhook-certs.v0.3.0.platformOwnsSelector" -}}
 {{- $claims := list -}}

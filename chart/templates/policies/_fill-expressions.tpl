@@ -78,7 +78,7 @@ localhost or a wildcard.
 {{ include "webhook-certs.v0.3.0.cel.callsUs" . }}
 {{- end }}
 
-{{/* Whether another tool injects the caBundles of the object, as src/targets/decode.ts decides. */}}
+{{/* Whether another tool injects the caBundles of the object, as src/cluster/targets/decode.ts decides. */}}
 {{- define "webhook-certs.v0.3.0.cel.hasInjector" -}}
 ["cert-manager.io/inject-ca-from", "cert-manager.io/inject-ca-from-secret"]
   .exists(key, object.metadata.?annotations[?key].orValue("").matches(r"^[^/\s]+/[^/\s]+$")) ||

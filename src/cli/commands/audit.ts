@@ -1,11 +1,11 @@
-import { auditCluster } from '../../audit/audit.ts';
-import { InputError } from '../../errors.ts';
-import { unique } from '../../lists.ts';
-import { rankOf } from '../../route/problems.ts';
+import { auditCluster } from '../../inspect/audit/audit.ts';
+import { InputError } from '../../lib/errors.ts';
+import { unique } from '../../lib/lists.ts';
+import { rankOf } from '../../cluster/route/problems.ts';
 import { CONNECTION_FLAGS, OUTPUT_FLAG } from '../../settings/flags.ts';
-import { showProgress } from '../audit-progress.ts';
-import { auditReport } from '../audit-report.ts';
-import { auditText } from '../audit-text.ts';
+import { showProgress } from '../../inspect/audit/progress.ts';
+import { auditReport } from '../../inspect/audit/report.ts';
+import { auditText } from '../../inspect/audit/text.ts';
 import { EXIT, untilStopped, type Command } from '../command.ts';
 
 const FAILING_VERDICTS = ['error', 'unknown', 'warning'] as const;

@@ -1,12 +1,12 @@
-import { unique } from '../../lists.ts';
-import { checkRelease, recordRefusal, type Check } from '../../reconcile/check.ts';
-import { findReleases } from '../../releases/find.ts';
+import { unique } from '../../lib/lists.ts';
+import { checkRelease, recordRefusal, type Check } from '../../inspect/check/check.ts';
+import { findReleases } from '../../settings/release/find.ts';
 import { OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
-import { oneLine } from '../../terminal-safe.ts';
+import { oneLine } from '../../lib/terminal-safe.ts';
 import { ALL_NAMESPACES_FLAG, EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
 import { openToRead } from '../open-release.ts';
 import { printEach } from '../releases.ts';
-import { table } from '../text.ts';
+import { table } from '../../lib/table.ts';
 
 function checkText({ results }: Check): string {
   if (results.length === 0) return 'Nothing calls this release, so there is nothing to check.';

@@ -1,9 +1,9 @@
-import { InputError, StoppedError } from '../../errors.ts';
-import { deleteSecrets, findOurSecrets } from '../../reconcile/remove.ts';
-import { findReleases } from '../../releases/find.ts';
-import type { FoundRelease } from '../../releases/found.ts';
-import type { Need } from '../../releases/reach.ts';
-import { runnerName } from '../../releases/runners.ts';
+import { InputError, StoppedError } from '../../lib/errors.ts';
+import { deleteSecrets, findOurSecrets } from '../../run/remove.ts';
+import { findReleases } from '../../settings/release/find.ts';
+import type { FoundRelease } from '../../settings/release/found.ts';
+import type { Need } from '../../settings/release/reach.ts';
+import { runnerName } from '../../settings/release/runners.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import { EXIT, type Command } from '../command.ts';

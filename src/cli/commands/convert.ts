@@ -3,7 +3,7 @@ import { addAbortSignal, type Readable } from 'node:stream';
 import { convertManifests } from '../../convert/convert.ts';
 import type { Setting } from '../../convert/helm/helm.ts';
 import { REFUSAL_REASONS, Report } from '../../convert/report.ts';
-import { codeOf, InputError, messageOf } from '../../errors.ts';
+import { codeOf, InputError, messageOf } from '../../lib/errors.ts';
 import { dnsLabel, type Format } from '../../settings/reader.ts';
 import { EXIT, type Command } from '../command.ts';
 

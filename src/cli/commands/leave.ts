@@ -1,20 +1,20 @@
 import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { decodeText } from '../../decode-text.ts';
-import { InputError, OverreachError, StoppedError } from '../../errors.ts';
-import { checkHandover, choresOf, type Chore, type Handover } from '../../leave/chores.ts';
-import { readHistory, revisionWith, type Revision } from '../../leave/helm-history.ts';
-import { findLeaving, isHandedOver, type Leaving } from '../../leave/leaving.ts';
-import { readNextManifests } from '../../leave/next-manifests.ts';
-import { findOurObjects, type HelmRelease } from '../../leave/our-objects.ts';
-import { unique } from '../../lists.ts';
-import type { Release } from '../../reconcile/release.ts';
+import { decodeText } from '../../lib/decode-text.ts';
+import { InputError, OverreachError, StoppedError } from '../../lib/errors.ts';
+import { checkHandover, choresOf, type Chore, type Handover } from '../../run/leave/chores.ts';
+import { readHistory, revisionWith, type Revision } from '../../run/leave/helm-history.ts';
+import { findLeaving, isHandedOver, type Leaving } from '../../run/leave/leaving.ts';
+import { readNextManifests } from '../../run/leave/next-manifests.ts';
+import { findOurObjects, type HelmRelease } from '../../run/leave/our-objects.ts';
+import { unique } from '../../lib/lists.ts';
+import type { Release } from '../../run/release.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import { EXIT, type Command, type Invocation } from '../command.ts';
 import { YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';
-import { table } from '../text.ts';
+import { table } from '../../lib/table.ts';
 
 const USAGE = 'helm get manifest RELEASE -n NS --revision 1 | webhook-certs leave RELEASE -n NS';
 const UNLESS_REUSED =

@@ -1,9 +1,9 @@
-import { groupReleases } from '../../releases/found.ts';
-import { readRows } from '../../releases/rows.ts';
-import { listRunners, whyForbidden } from '../../releases/runners.ts';
+import { groupReleases } from '../../settings/release/found.ts';
+import { readRows } from '../../inspect/list/rows.ts';
+import { listRunners, whyForbidden } from '../../settings/release/runners.ts';
 import { CONNECTION_FLAGS, OUTPUT_FLAG } from '../../settings/flags.ts';
 import { ALL_NAMESPACES_FLAG, EXIT, type Command } from '../command.ts';
-import { listText } from '../list-text.ts';
+import { listText } from '../../inspect/list/text.ts';
 
 export const list: Command = {
   name: 'list',

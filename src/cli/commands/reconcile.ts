@@ -1,17 +1,17 @@
-import { deleteSpent } from '../../reconcile/spent.ts';
-import type { Release } from '../../reconcile/release.ts';
-import { findReleases } from '../../releases/find.ts';
-import type { FoundRelease } from '../../releases/found.ts';
-import { checkNoRival } from '../../releases/missing.ts';
+import { deleteSpent } from '../../run/helm/spent.ts';
+import type { Release } from '../../run/release.ts';
+import { findReleases } from '../../settings/release/find.ts';
+import type { FoundRelease } from '../../settings/release/found.ts';
+import { checkNoRival } from '../../settings/release/missing.ts';
 import { RECONCILE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
-import { DAY } from '../../time.ts';
+import { DAY } from '../../lib/time.ts';
 import { EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
 import { YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';
 import { printEach } from '../releases.ts';
 import { runOrPreview } from '../run-or-preview.ts';
-import { readRenewal } from '../status-report.ts';
+import { readRenewal } from '../../inspect/status/report.ts';
 
 /** A run by hand renews once, and must not leave the impression that all is well from then on. */
 async function warnOfRenewal(release: Release, found: FoundRelease): Promise<void> {

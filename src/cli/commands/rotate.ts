@@ -1,6 +1,6 @@
-import { InputError } from '../../errors.ts';
-import { requestRotation } from '../../reconcile/rotate.ts';
-import { findReleases } from '../../releases/find.ts';
+import { InputError } from '../../lib/errors.ts';
+import { requestRotation } from '../../run/rotate.ts';
+import { findReleases } from '../../settings/release/find.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { RELEASE_ARGUMENT, type Command } from '../command.ts';
 import { YES_FLAG } from '../confirm.ts';

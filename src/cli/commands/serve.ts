@@ -1,7 +1,7 @@
-import { InputError, messageOf } from '../../errors.ts';
-import { startExample } from '../../serve/example.ts';
-import { CertificateReloader } from '../../serve/reloader.ts';
-import { HOUR } from '../../time.ts';
+import { InputError, messageOf } from '../../lib/errors.ts';
+import { startExample } from '../serve/example.ts';
+import { CertificateReloader } from '../serve/reloader.ts';
+import { HOUR } from '../../lib/time.ts';
 import { EXIT, untilStopped, type Command, type Invocation } from '../command.ts';
 
 function openReloader({ flags, log }: Invocation): CertificateReloader {

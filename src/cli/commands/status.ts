@@ -1,10 +1,10 @@
-import { findReleases } from '../../releases/find.ts';
+import { findReleases } from '../../settings/release/find.ts';
 import { OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { ALL_NAMESPACES_FLAG, EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
 import { openToRead } from '../open-release.ts';
 import { printEach } from '../releases.ts';
-import { readStatus } from '../status-report.ts';
-import { statusText } from '../status-text.ts';
+import { readStatus } from '../../inspect/status/report.ts';
+import { statusText } from '../../inspect/status/text.ts';
 
 export const status: Command = {
   name: 'status',

@@ -1,6 +1,6 @@
-import { unregisterAll } from '../../reconcile/remove.ts';
-import { reportFindings } from '../../reconcile/run.ts';
-import { findReleases } from '../../releases/find.ts';
+import { unregisterAll } from '../../run/remove.ts';
+import { reportFindings } from '../../run/run.ts';
+import { findReleases } from '../../settings/release/find.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import type { Command } from '../command.ts';

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Release } from '../../reconcile/release.ts';
-import { WatchLoop } from '../../reconcile/watch/loop.ts';
-import { checkFlags, findReleases } from '../../releases/find.ts';
-import { createPageServer, drain, healthPage, listen, type Page } from '../../serve/http.ts';
+import type { Release } from '../../run/release.ts';
+import { WatchLoop } from '../../run/watch/loop.ts';
+import { checkFlags, findReleases } from '../../settings/release/find.ts';
+import { createPageServer, drain, healthPage, listen, type Page } from '../serve/http.ts';
 import { WATCH_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
-import { SECOND } from '../../time.ts';
+import { SECOND } from '../../lib/time.ts';
 import { EXIT, untilStopped, type Command } from '../command.ts';
 import { YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';

@@ -1,10 +1,10 @@
 // The places at which a target calls a webhook.
-import { canonicalHost, covers } from '../../addresses.ts';
+import { canonicalHost, covers } from '../../lib/addresses.ts';
 import { serviceHost } from '../../settings/names.ts';
 import { dnsLabel } from '../../settings/reader.ts';
-import { KINDS, TARGET_KINDS, type TargetKind, type TargetObject } from '../../targets/kinds.ts';
-import type { Path } from '../../yaml/edit.ts';
-import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '../../yaml/value.ts';
+import { KINDS, TARGET_KINDS, type TargetKind, type TargetObject } from '../../cluster/targets/kinds.ts';
+import type { Path } from '../../lib/yaml/edit.ts';
+import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '../../lib/yaml/value.ts';
 import type { Manifest } from '../manifests.ts';
 import type { Leaf } from './issuers.ts';
 

@@ -1,5 +1,5 @@
 // What else in the input relies on the Issuers that would be removed.
-import { unique } from '../../lists.ts';
+import { unique } from '../../lib/lists.ts';
 import type { Input } from '../input.ts';
 import { describe, refusal, valuesIn, WAY_OUT, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';

@@ -1,10 +1,10 @@
 // Targets that the input only describes, in a ConfigMap, a script or a custom resource, for an operator or a Job to
 // create. Their inject annotation stays, since such text is not ours to edit.
-import { InputError } from '../../errors.ts';
+import { InputError } from '../../lib/errors.ts';
 import { objectName } from '../../settings/reader.ts';
-import { TARGET_KINDS, type TargetKind } from '../../targets/kinds.ts';
-import { splitDocuments } from '../../yaml/stream.ts';
-import { asText, dig, isMap, type Value, type ValueMap } from '../../yaml/value.ts';
+import { TARGET_KINDS, type TargetKind } from '../../cluster/targets/kinds.ts';
+import { splitDocuments } from '../../lib/yaml/stream.ts';
+import { asText, dig, isMap, type Value, type ValueMap } from '../../lib/yaml/value.ts';
 import { isCertManagers, type Input } from '../input.ts';
 import { describe, manifestsIn, readManifests, valuesIn, type Manifest } from '../manifests.ts';
 import { Report } from '../report.ts';

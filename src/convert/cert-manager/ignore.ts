@@ -1,5 +1,5 @@
 // Those who do not own a chart cannot take a field out of it, so --ignore does.
-import { dig, isMap, type ValueMap } from '../../yaml/value.ts';
+import { dig, isMap, type ValueMap } from '../../lib/yaml/value.ts';
 import { isCertManagers } from '../input.ts';
 import type { Manifest } from '../manifests.ts';
 

@@ -1,7 +1,7 @@
 // The objects whose caBundle cert-manager's injector fills, and the Certificate that each of their entries calls.
 import { objectName } from '../../settings/reader.ts';
-import type { Path } from '../../yaml/edit.ts';
-import { asText, dig } from '../../yaml/value.ts';
+import type { Path } from '../../lib/yaml/edit.ts';
+import { asText, dig } from '../../lib/yaml/value.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, refusal, WAY_OUT, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';

@@ -1,8 +1,8 @@
 // Follows each Certificate's issuerRef, to learn which ones can be converted and which CA each is under.
-import { InputError } from '../../errors.ts';
-import { unique } from '../../lists.ts';
+import { InputError } from '../../lib/errors.ts';
+import { unique } from '../../lib/lists.ts';
 import { objectName } from '../../settings/reader.ts';
-import { asText, dig, isMap } from '../../yaml/value.ts';
+import { asText, dig, isMap } from '../../lib/yaml/value.ts';
 import { Fields } from '../fields.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, refusal, unsupported, WAY_OUT, type Manifest } from '../manifests.ts';

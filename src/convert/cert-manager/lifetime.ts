@@ -1,8 +1,8 @@
 // How long a Certificate lasts and when it is renewed, by cert-manager's rules.
-import { parseGoDuration } from '../../go-duration.ts';
+import { parseGoDuration } from '../../lib/go-duration.ts';
 import type { Format } from '../../settings/reader.ts';
 import type { Lifetime } from '../../settings/settings.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../../time.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../lib/time.ts';
 import type { Fields } from '../fields.ts';
 
 /** The longest validity that the chart takes. */

@@ -1,7 +1,7 @@
 // What a Certificate asks for, with cert-manager's defaults. A field that cannot be honoured is refused.
 import { isIP } from 'node:net';
-import { canonicalHost } from '../../addresses.ts';
-import { unique } from '../../lists.ts';
+import { canonicalHost } from '../../lib/addresses.ts';
+import { unique } from '../../lib/lists.ts';
 import { USAGES } from '../../settings/certificate-fields.ts';
 import { objectName, type Format } from '../../settings/reader.ts';
 import type { Lifetime } from '../../settings/settings.ts';

@@ -1,5 +1,5 @@
 // Each release of our chart has a CA of its own, which no pod can read. A CA of the user's has neither limit.
-import { dig } from '../../yaml/value.ts';
+import { dig } from '../../lib/yaml/value.ts';
 import { findUse } from '../cert-manager/dependants.ts';
 import { authorityOf, type CertificateObject } from '../cert-manager/issuers.ts';
 import type { Input } from '../input.ts';

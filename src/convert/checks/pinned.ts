@@ -1,6 +1,6 @@
 // A self-signed certificate is its own CA, so some charts hand its tls.crt to the other side to trust. Ours is signed
 // by a CA, and a TLS library does not take such a certificate for one.
-import { dig } from '../../yaml/value.ts';
+import { dig } from '../../lib/yaml/value.ts';
 import type { Leaf } from '../cert-manager/issuers.ts';
 import type { Input } from '../input.ts';
 import { describe, valuesIn } from '../manifests.ts';

@@ -1,5 +1,5 @@
 // An operator that may use cert-manager's API may create Certificates while it runs, which no converter sees.
-import { asList, asText, dig, type Value } from '../../yaml/value.ts';
+import { asList, asText, dig, type Value } from '../../lib/yaml/value.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';

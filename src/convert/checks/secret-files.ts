@@ -1,6 +1,6 @@
 // How a container gets at the keys of a Secret, and what its settings call them.
 import { posix } from 'node:path';
-import { asList, asMap, asText, dig, type Value } from '../../yaml/value.ts';
+import { asList, asMap, asText, dig, type Value } from '../../lib/yaml/value.ts';
 import type { Input } from '../input.ts';
 import { secretVolumesOf, type PodGroup, type SecretVolume } from '../workloads.ts';
 

@@ -4,10 +4,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { codeOf, InputError, messageOf } from '../../errors.ts';
-import { jsonAsYaml } from '../../yaml/json.ts';
-import { parseTree } from '../../yaml/tree.ts';
-import { asMap, asText, dig, toValue, type ValueMap } from '../../yaml/value.ts';
+import { codeOf, InputError, messageOf } from '../../lib/errors.ts';
+import { jsonAsYaml } from '../../lib/yaml/json.ts';
+import { parseTree } from '../../lib/yaml/tree.ts';
+import { asMap, asText, dig, toValue, type ValueMap } from '../../lib/yaml/value.ts';
 import type { Replacement } from '../replacement.ts';
 import { chartFiles, type ChartFiles } from './chart-files.ts';
 

@@ -1,6 +1,6 @@
-import { unique } from '../../lists.ts';
-import type { Entry } from '../../model/observed.ts';
-import { trustedCas, type TrustState } from '../../model/trust.ts';
+import { unique } from '../../lib/lists.ts';
+import type { Entry } from '../model/observed.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import { shortId, toPem, type Certificate } from '../../pki/certificate.ts';
 import { targetName } from '../../settings/names.ts';
 import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';

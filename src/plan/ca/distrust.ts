@@ -1,4 +1,4 @@
-import { trustedCas } from '../../model/trust.ts';
+import { trustedCas } from '../model/trust.ts';
 import { shortId } from '../../pki/certificate.ts';
 import type { TrustRule } from '../rules.ts';
 import { wantedCas, type Situation } from '../situation.ts';

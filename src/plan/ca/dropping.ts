@@ -1,9 +1,9 @@
 // Whether a CA that signs no more may leave the bundles: its overlap is over, and no pod can be serving under it.
-import { podName, type Pods } from '../../model/observed.ts';
-import type { DroppedCa, TrustedCa, TrustState } from '../../model/trust.ts';
+import { podName, type Pods } from '../model/observed.ts';
+import type { DroppedCa, TrustedCa, TrustState } from '../model/trust.ts';
 import { shortId, type Certificate } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime } from '../../lib/time.ts';
 import { patienceWith, restartOf } from '../pods/restarts.ts';
 import { belongsTo, stalePods } from '../pods/stale.ts';
 import { wantedCas, type Situation } from '../situation.ts';

@@ -1,5 +1,5 @@
 // How a CA that we did not create enters the record: the user gives it, or it is found in a bundle or the Secret.
-import { trustedCas, type DroppedCa, type TrustedCa, type TrustState, type UnknownCa } from '../../model/trust.ts';
+import { trustedCas, type DroppedCa, type TrustedCa, type TrustState, type UnknownCa } from '../model/trust.ts';
 import { isSame, shortId, type Certificate } from '../../pki/certificate.ts';
 import { isSelfSigned, isUnder } from '../../pki/chain.ts';
 import { targetName } from '../../settings/names.ts';

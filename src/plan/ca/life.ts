@@ -10,11 +10,11 @@
 //
 // Other parts of the plan act on the stages: bundle.ts puts a pending CA into the targets and takes a dropped one
 // out, and signing.ts lets a published one sign. The next observation then shows that the CA has moved on.
-import type { TrustedCa, TrustState } from '../../model/trust.ts';
+import type { TrustedCa, TrustState } from '../model/trust.ts';
 import { isSame, shortId, type KeyPair } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime } from '../../lib/time.ts';
 import { applyRules, type TrustChange, type TrustRule } from '../rules.ts';
 import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import type { Situation } from '../situation.ts';

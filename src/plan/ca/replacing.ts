@@ -1,9 +1,9 @@
 // When we create a CA of our own, and what becomes of those before it.
-import type { TrustedCa, TrustState } from '../../model/trust.ts';
+import type { TrustedCa, TrustState } from '../model/trust.ts';
 import { isSame, shortId } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime } from '../../lib/time.ts';
 import { isNewToken, issueRequest, withToken } from '../requests.ts';
 import type { TrustChange } from '../rules.ts';
 import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';

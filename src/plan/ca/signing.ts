@@ -1,9 +1,9 @@
 // The one decision of whether to sign a certificate now, and with which CA.
-import { trustedCas, type TrustedCa, type TrustState } from '../../model/trust.ts';
+import { trustedCas, type TrustedCa, type TrustState } from '../model/trust.ts';
 import { isSame, shortId, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { isUnder, topOf, trustedUntil } from '../../pki/chain.ts';
 import { whyRefused } from '../../pki/verify.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime } from '../../lib/time.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
 import type { Finding } from '../steps.ts';

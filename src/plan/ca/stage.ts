@@ -1,4 +1,4 @@
-import type { TrustedCa, TrustState } from '../../model/trust.ts';
+import type { TrustedCa, TrustState } from '../model/trust.ts';
 import { isSame } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import { wantedCas, type Situation } from '../situation.ts';

@@ -1,10 +1,10 @@
 // Having the kubelet deliver the Secret at once.
-import { unique } from '../../lists.ts';
-import type { Pod } from '../../model/observed.ts';
-import type { TrustState } from '../../model/trust.ts';
+import { unique } from '../../lib/lists.ts';
+import type { Pod } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
 import { isSame } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
-import { SECOND } from '../../time.ts';
+import { SECOND } from '../../lib/time.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import type { Finding, Step } from '../steps.ts';
 import { wasRefused } from './refusals.ts';

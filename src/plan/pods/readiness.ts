@@ -1,6 +1,6 @@
 // Whether the API server, calling now, would accept what the pods serve.
-import { podName } from '../../model/observed.ts';
-import { trustedCas, type TrustState } from '../../model/trust.ts';
+import { podName } from '../model/observed.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import type { Chain } from '../../pki/certificate.ts';
 import { serviceHost } from '../../settings/names.ts';
 import { whyRefusedAtEntries } from '../serving/acceptance.ts';

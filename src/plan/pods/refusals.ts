@@ -1,5 +1,5 @@
 // A nudge or a restart only helps a pod along, so a run goes on without one that the API server refuses.
-import { MINUTE } from '../../time.ts';
+import { MINUTE } from '../../lib/time.ts';
 import type { Situation } from '../situation.ts';
 import type { WorkloadRef } from '../../settings/settings.ts';
 

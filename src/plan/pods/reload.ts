@@ -1,9 +1,9 @@
 // Getting the certificate from the Secret into the running servers, and reporting those that lack it.
-import { podName } from '../../model/observed.ts';
-import type { TrustState } from '../../model/trust.ts';
+import { podName } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
 import { isSame, shortId } from '../../pki/certificate.ts';
 import { certificateNames, dialledNames } from '../../settings/names.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime } from '../../lib/time.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
 import type { Finding, Outcome } from '../steps.ts';

@@ -1,10 +1,10 @@
 // Whether, and when, a workload is rolled for a pod that does not reload.
-import { podName, type Pod, type Workload } from '../../model/observed.ts';
-import type { TrustState } from '../../model/trust.ts';
+import { podName, type Pod, type Workload } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
 import { shortId } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import { certificateNames } from '../../settings/names.ts';
-import { CLOCK_NOISE, formatTime, MINUTE } from '../../time.ts';
+import { CLOCK_NOISE, formatTime, MINUTE } from '../../lib/time.ts';
 import { endOf } from '../serving/acceptance.ts';
 import { calledNames } from '../serving/names.ts';
 import type { Situation } from '../situation.ts';

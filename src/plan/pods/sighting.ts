@@ -1,6 +1,6 @@
 // What the summary says of pods that do not reload.
-import type { StaleCertificate } from '../../model/summary.ts';
-import { formatTime } from '../../time.ts';
+import type { StaleCertificate } from '../model/summary.ts';
+import { formatTime } from '../../lib/time.ts';
 import { whyUnseen } from '../ca/dropping.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';

@@ -1,6 +1,6 @@
 // The pods that serve another certificate than the Secret's, and the times that matter to them.
-import { covers } from '../../addresses.ts';
-import type { Pod, Pods } from '../../model/observed.ts';
+import { covers } from '../../lib/addresses.ts';
+import type { Pod, Pods } from '../model/observed.ts';
 import { isSame, type Chain } from '../../pki/certificate.ts';
 import type { Settings, WorkloadRef } from '../../settings/settings.ts';
 import type { Situation } from '../situation.ts';

@@ -1,6 +1,6 @@
 // The bundle Secret, which the fill policy copies into entries that are written without a caBundle. It counts as one
 // more target: it is written before the others, and a CA is not published until it is in there.
-import { trustedCas, type TrustedCa, type TrustState } from '../../model/trust.ts';
+import { trustedCas, type TrustedCa, type TrustState } from '../model/trust.ts';
 import { isSame } from '../../pki/certificate.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { encodeBundle, listIds } from '../ca/bundle.ts';

@@ -1,5 +1,5 @@
 // Whether, and for how long, the API server accepts a chain at our entries.
-import { trustedCas, type TrustState } from '../../model/trust.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import type { Certificate, Chain } from '../../pki/certificate.ts';
 import { trustedUntil } from '../../pki/chain.ts';
 import { whyRefused } from '../../pki/verify.ts';

@@ -1,8 +1,8 @@
 // Whether the serving Secret is ours to overwrite. A mistyped name must not cost anyone a private key.
 import { isIP } from 'node:net';
-import { covers } from '../../addresses.ts';
-import { unique } from '../../lists.ts';
-import { type Entry, type Observed } from '../../model/observed.ts';
+import { covers } from '../../lib/addresses.ts';
+import { unique } from '../../lib/lists.ts';
+import { type Entry, type Observed } from '../model/observed.ts';
 import { isSame, type Certificate, type Chain } from '../../pki/certificate.ts';
 import { isUnder, whyRefused } from '../../pki/chain.ts';
 import { certificateNames, servicesOf } from '../../settings/names.ts';

@@ -1,5 +1,5 @@
 // Warnings that something will expire although we are running.
-import { formatDuration, formatTime } from '../../time.ts';
+import { formatDuration, formatTime } from '../../lib/time.ts';
 import type { Situation } from '../situation.ts';
 import type { Finding } from '../steps.ts';
 

@@ -1,6 +1,6 @@
 // A certificate that Helm rendered, as with genCA. While we change neither it nor its bundle, Helm can roll the switch
 // back. So we make no CA until one has to sign.
-import { trustedCas, type TrustState } from '../../model/trust.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import { isSame, readableCertificates, shortId } from '../../pki/certificate.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';

@@ -1,6 +1,6 @@
 // The names that the serving certificate must have.
-import { covers } from '../../addresses.ts';
-import { unique } from '../../lists.ts';
+import { covers } from '../../lib/addresses.ts';
+import { unique } from '../../lib/lists.ts';
 import { permitsName } from '../../pki/constraints.ts';
 import { certificateNames, dialledNames, namesFit, serviceHost } from '../../settings/names.ts';
 import type { Situation } from '../situation.ts';

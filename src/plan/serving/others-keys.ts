@@ -1,5 +1,5 @@
 // What becomes of a private key that we did not make: the run stops, or keeps a copy of it.
-import { TAKE_OVER_ANNOTATION } from '../../model/observed.ts';
+import { TAKE_OVER_ANNOTATION } from '../model/observed.ts';
 import type { SecretKeys } from '../../settings/settings.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';

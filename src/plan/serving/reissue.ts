@@ -1,10 +1,10 @@
 // Why the serving certificate must be replaced: the first check that objects gives the reason.
-import type { ServingSecret } from '../../model/observed.ts';
-import { trustedCas, type TrustState } from '../../model/trust.ts';
+import type { ServingSecret } from '../model/observed.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import { shortId, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { earliestExpiry, isUnder, topOf, trustedUntil } from '../../pki/chain.ts';
 import { lacks } from '../../pki/fields.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime } from '../../lib/time.ts';
 import { isNewToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';

@@ -1,11 +1,11 @@
 // What the serving Secret holds besides the certificate, and the write that mends that alone.
-import { unique } from '../../lists.ts';
-import type { ServingSecret } from '../../model/observed.ts';
-import { trustedCas, type TrustState } from '../../model/trust.ts';
+import { unique } from '../../lib/lists.ts';
+import type { ServingSecret } from '../model/observed.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import { toPem, type Certificate } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole, type SecretKeys } from '../../settings/settings.ts';
-import { SECOND } from '../../time.ts';
+import { SECOND } from '../../lib/time.ts';
 import { encodeBundle } from '../ca/bundle.ts';
 import type { Situation } from '../situation.ts';
 import type { Note, Step } from '../steps.ts';

@@ -1,7 +1,7 @@
-import type { TrustState } from '../../model/trust.ts';
+import type { TrustState } from '../model/trust.ts';
 import { shortId, type KeyPair } from '../../pki/certificate.ts';
 import { earliestExpiry, topOf } from '../../pki/chain.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime } from '../../lib/time.ts';
 import { decideSigning } from '../ca/signing.ts';
 import { issueRequest, withToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';

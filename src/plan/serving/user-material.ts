@@ -1,7 +1,7 @@
 // Checks of the CA or the certificate that the user brings.
-import type { UserChain } from '../../issuers/issuer.ts';
+import type { UserChain } from '../issuers/issuer.ts';
 import { permitsName } from '../../pki/constraints.ts';
-import { formatTime } from '../../time.ts';
+import { formatTime } from '../../lib/time.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 import { whyRefusedAtEntries } from './acceptance.ts';

@@ -1,5 +1,5 @@
-import type { Observed, Target } from '../../model/observed.ts';
-import { formatTime } from '../../time.ts';
+import type { Observed, Target } from '../model/observed.ts';
+import { formatTime } from '../../lib/time.ts';
 import type { RunMemory } from '../situation.ts';
 import type { Step } from '../steps.ts';
 

@@ -1,5 +1,5 @@
-import { unique } from '../../lists.ts';
-import type { FailedTarget, PresentTarget, Target } from '../../model/observed.ts';
+import { unique } from '../../lib/lists.ts';
+import type { FailedTarget, PresentTarget, Target } from '../model/observed.ts';
 import { serviceHost, targetName } from '../../settings/names.ts';
 import { targetPatience, type Situation } from '../situation.ts';
 import type { Finding } from '../steps.ts';

@@ -1,6 +1,6 @@
 // A wrong name in a person's flags stops the run before its first write. What is wrong with the release itself does not,
 // since the other targets still need their renewal.
-import type { Target } from '../../model/observed.ts';
+import type { Target } from '../model/observed.ts';
 import { targetName } from '../../settings/names.ts';
 import type { TargetRef } from '../../settings/settings.ts';
 import type { Situation } from '../situation.ts';

@@ -1,7 +1,7 @@
 // Which entries of which targets are ours.
-import { covers } from '../../addresses.ts';
-import type { Entry, Observed, PresentTarget, Target } from '../../model/observed.ts';
-import { trustedCas, type TrustState } from '../../model/trust.ts';
+import { covers } from '../../lib/addresses.ts';
+import type { Entry, Observed, PresentTarget, Target } from '../model/observed.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import { isSame, type Certificate } from '../../pki/certificate.ts';
 import { certificateNames } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';

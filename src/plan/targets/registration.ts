@@ -1,6 +1,6 @@
 // Webhook configurations that the Job creates, in place of Helm, once the pods serve.
-import type { Observed, Registration, Target } from '../../model/observed.ts';
-import type { TrustState } from '../../model/trust.ts';
+import type { Observed, Registration, Target } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
 import { targetName } from '../../settings/names.ts';
 import { bundleFor } from '../ca/bundle.ts';
 import { whyNotAnswering } from '../pods/readiness.ts';

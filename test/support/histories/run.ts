@@ -1,8 +1,8 @@
 // One run of the program's real loop on a World. It stops before each read and write, so that others can act between.
 import { Clock } from '../../../src/kube/clock.ts';
-import { SKIPPED_PODS } from '../../../src/model/observed.ts';
-import { Contention } from '../../../src/reconcile/contention.ts';
-import { runLoop } from '../../../src/reconcile/loop.ts';
+import { SKIPPED_PODS } from '../../../src/plan/model/observed.ts';
+import { Contention } from '../../../src/run/contention.ts';
+import { runLoop } from '../../../src/run/loop.ts';
 
 const TIMEOUT = 4 * 60_000;
 

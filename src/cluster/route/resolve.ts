@@ -1,0 +1,140 @@
+// Where the API server sends an entry's calls. No I/O.
+//
+// By default it dials the Service's cluster IP, and kube-proxy picks the pod. With --enable-aggregator-routing it picks
+// a ready endpoint itself. Nothing shows which of the two a cluster does, so where they differ, a problem says so.
+import { ApiError } from '../../kube/errors.ts';
+import type { ServiceRef } from '../../plan/model/observed.ts';
+import { endpointsOf, tcpPortOf, type Endpoint, type EndpointSlice, type Service } from '../pods/endpoints.ts';
+import type { Problem } from './problems.ts';
+import type { TargetEntry } from './route.ts';
+import { serviceName, type ServiceReading } from './services.ts';
+
+export interface Destination {
+  problems: Problem[];
+  endpoints: Endpoint[];
+  /** The host of a URL or of an ExternalName, which the API server dials at the entry's port. */
+  externalHost?: string;
+}
+
+const FLAG = '--enable-aggregator-routing';
+
+const deadEnd = (problem: Problem): Destination => ({ problems: [problem], endpoints: [] });
+
+function unread(what: string, reason: Problem['reason'], { status, message }: ApiError): Problem {
+  if (status === 403) return { level: 'unknown', reason, cause: `you may not read ${what}`, fix: message };
+  return { level: 'unknown', reason, cause: `${what} cannot be read`, fix: `${message} Try again.` };
+}
+
+function missingService(ref: ServiceRef): Problem {
+  return {
+    level: 'error',
+    reason: 'ServiceMissing',
+    cause: `Service ${serviceName(ref)} does not exist`,
+    fix: 'Restore the Service, or correct its name in the entry. If its application was removed for good, remove the entry.',
+  };
+}
+
+function missingPort(ref: ServiceRef, { spec: { ports = [] } }: Service): Problem {
+  const present = ports.map(({ port, protocol = 'TCP' }) => (protocol === 'TCP' ? port : `${port}/${protocol}`));
+  return {
+    level: 'error',
+    reason: 'PortMissing',
+    cause: `Service ${serviceName(ref)} has no port ${ref.port}${present.length > 0 ? `, only ${present.join(', ')}` : ''}`,
+    fix: "Make the two agree. The entry takes the Service's port, not the pod's, and 443 if it names none.",
+  };
+}
+
+function noReadyPod(ref: ServiceRef, service: Service | undefined, endpoints: Endpoint[]): Problem {
+  const problem = (why: string, fix: string): Problem => ({
+    level: 'error',
+    reason: 'NoReadyPod',
+    cause: `no pod is ready behind Service ${serviceName(ref)}${why}`,
+    fix,
+  });
+  const selector = Object.entries(service?.spec.selector ?? {}).map((pair) => pair.join('='));
+  const hasNoSelector = service !== undefined && selector.length === 0;
+  if (endpoints.some(({ ready }) => ready)) {
+    const fix = hasNoSelector
+      ? 'Give the port the same name in the Service and in its EndpointSlices.'
+      : "Correct the Service's targetPort: no container has a port of that name.";
+    return problem(` for its port ${ref.port}`, fix);
+  }
+  if (hasNoSelector)
+    return problem(', which has no selector', 'Give it a selector, or an EndpointSlice with a ready address.');
+  const describe = `kubectl -n ${ref.namespace} describe pods${selector.length > 0 ? ` -l ${selector.join()}` : ''}`;
+  return endpoints.length > 0
+    ? problem('', `See why with "${describe}".`)
+    : problem(', and none is running', `Start the pods, or correct the Service's selector. See "${describe}".`);
+}
+
+function dependsOnRouting(level: Problem['level'], ref: ServiceRef, what: string, fix: string): Problem {
+  return { level, reason: 'DependsOnRouting', cause: `Service ${serviceName(ref)} ${what}`, fix };
+}
+
+function ofExternalName(ref: ServiceRef, externalHost: string): Destination {
+  const what = `is an ExternalName, which an API server with ${FLAG} cannot call`;
+  const problem = dependsOnRouting('warning', ref, what, 'If calls fail with "unsupported service type", use a url.');
+  return { problems: [problem], endpoints: [], externalHost };
+}
+
+function risksOf({ target }: TargetEntry, ref: ServiceRef, { spec }: Service): Problem[] {
+  // An APIService's own condition shows whether the API server gets through.
+  if (target.kind === 'apiService') return [];
+  if (spec.clusterIP === 'None') {
+    const what = `is headless, which only an API server with ${FLAG} can call`;
+    return [dependsOnRouting('unknown', ref, what, 'Point the entry at a Service with a cluster IP.')];
+  }
+  if (spec.internalTrafficPolicy !== 'Local') return [];
+  const what = `leads only to pods on the API server's node, unless that has ${FLAG}`;
+  return [dependsOnRouting('warning', ref, what, 'Set its internalTrafficPolicy to Cluster.')];
+}
+
+function ofEndpoints(ref: ServiceRef, service: Service | undefined, slices: EndpointSlice[]): Destination {
+  const family = service?.spec.ipFamilies?.[0];
+  const ofFamily = slices.filter(({ addressType }) => addressType === family);
+  const all = endpointsOf(ofFamily.length > 0 ? ofFamily : slices, tcpPortOf(service, ref.port));
+  const withPort = all.filter(({ ports }) => ports.length > 0);
+  const ready = withPort.filter((endpoint) => endpoint.ready);
+  if (ready.length > 0) return { problems: [], endpoints: ready };
+  const draining = withPort.filter(({ serving, terminating }) => serving && terminating);
+  if (draining.length === 0) return deadEnd(noReadyPod(ref, service, all));
+  const what = `has only terminating pods, which an API server with ${FLAG} does not call`;
+  return { problems: [dependsOnRouting('unknown', ref, what, 'Start new pods.')], endpoints: draining };
+}
+
+function ofSlices(ref: ServiceRef, service: Service | undefined, slices: ServiceReading['slices']): Destination {
+  if (!(slices instanceof ApiError)) return ofEndpoints(ref, service, slices);
+  const reason = slices.status === 403 ? 'Forbidden' : 'Unreachable';
+  return deadEnd(unread(`the EndpointSlices of Service ${serviceName(ref)}`, reason, slices));
+}
+
+function ofService(entry: TargetEntry, ref: ServiceRef, { service, slices }: ServiceReading): Destination {
+  if (!service) return deadEnd(missingService(ref));
+  if (service instanceof ApiError) {
+    const { problems, endpoints } = ofSlices(ref, undefined, slices);
+    const what = `Service ${serviceName(ref)}, which tells whether it has port ${ref.port}`;
+    return { problems: [...problems, unread(what, 'ServiceUnseen', service)], endpoints };
+  }
+  if (service.spec.type === 'ExternalName') return ofExternalName(ref, service.spec.externalName ?? '');
+  if (!tcpPortOf(service, ref.port)) return deadEnd(missingPort(ref, service));
+  const { problems, endpoints } = ofSlices(ref, service, slices);
+  return { problems: [...problems, ...risksOf(entry, ref, service)], endpoints };
+}
+
+/** The API server calls itself by its loopback connection, which has a CA of its own, whatever the caBundle says. */
+export function callsApiServer({ target, host, port }: TargetEntry): boolean {
+  return target.kind !== 'apiService' && host === 'kubernetes.default.svc' && port === 443;
+}
+
+export function resolve(entry: TargetEntry, readings: ReadonlyMap<string, ServiceReading>): Destination {
+  const { service, urlLeadsTo, host } = entry;
+  const readingOf = (ref: ServiceRef): ServiceReading =>
+    readings.get(serviceName(ref)) ?? { service: undefined, slices: [] };
+  if (service) return ofService(entry, service, readingOf(service));
+  const direct = { problems: [], endpoints: [], externalHost: host };
+  if (!urlLeadsTo) return direct;
+  const { service: behind, slices } = readingOf(urlLeadsTo);
+  // A webhook that runs outside the cluster has no pods to ask.
+  if (slices instanceof ApiError || endpointsOf(slices).length === 0) return direct;
+  return { ...ofEndpoints(urlLeadsTo, behind instanceof ApiError ? undefined : behind, slices), externalHost: host };
+}

@@ -1,0 +1,173 @@
+import { mark } from '../../kube/objects.ts';
+import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../../plan/model/observed.ts';
+import { readableCertificates, toPem, type Certificate, type KeyPair } from '../../pki/certificate.ts';
+import { buildChain } from '../../pki/chain.ts';
+import { holdsPrivateKey, keyFingerprint, keyToPem, readPrivateKey } from '../../pki/private-key.ts';
+import {
+  KEY_ROLES,
+  USUAL_KEYS,
+  type KeyRole,
+  type SecretKeys,
+  type SecretMetadata,
+  type Settings,
+} from '../../settings/settings.ts';
+import { MaterialError, orFault, readKey, readKeyPair, servedChain } from './key-pair.ts';
+import { bytesOf, checkRole, hasOurFormat, toBase64, type Secret, type SecretContent } from './secret.ts';
+
+export type Layout = Record<KeyRole, string>;
+
+const LAYOUTS: Layout[] = [
+  USUAL_KEYS,
+  // kube-webhook-certgen
+  { certificate: 'cert', privateKey: 'key', ca: 'ca' },
+  // Knative and the controllers built on it
+  { certificate: 'server-cert.pem', privateKey: 'server-key.pem', ca: 'ca-cert.pem' },
+];
+
+/** The fingerprint of the certificate that we last put there. */
+const ISSUED_ANNOTATION = mark('issued');
+/** The fingerprint of the one that it replaced, if any. */
+const REPLACED_ANNOTATION = mark('replaced');
+/** That of its key, which is then known for ours even beside a damaged certificate. */
+const ISSUED_KEY_ANNOTATION = mark('issued-key');
+const TOKENS_ANNOTATION = mark('rotation-tokens');
+
+export function layoutOf({ data = {} }: Secret): Layout {
+  return (
+    LAYOUTS.find(({ certificate }) => data[certificate]) ??
+    LAYOUTS.find(({ certificate }) => certificate in data) ??
+    USUAL_KEYS
+  );
+}
+
+function byRole<T>(value: (role: KeyRole) => T): Record<KeyRole, T> {
+  return { certificate: value('certificate'), privateKey: value('privateKey'), ca: value('ca') };
+}
+
+/** Helm and Argo CD delete a Secret that leaves their manifest, unless the live object says otherwise. */
+function protections({ metadata: { annotations = {}, labels = {} } }: Secret): Record<string, string> {
+  const options = annotations['argocd.argoproj.io/sync-options']?.split(',') ?? [];
+  const isArgos = 'argocd.argoproj.io/tracking-id' in annotations || 'app.kubernetes.io/instance' in labels;
+  return {
+    ...('meta.helm.sh/release-name' in annotations && { 'helm.sh/resource-policy': 'keep' }),
+    ...(isArgos && {
+      'argocd.argoproj.io/sync-options': [...options.filter((each) => !each.startsWith('Prune=')), 'Prune=false'].join(
+        ',',
+      ),
+    }),
+  };
+}
+
+function isProtected(secret: Secret): boolean {
+  const { annotations = {}, ownerReferences = [] } = secret.metadata;
+  const isKept = Object.entries(protections(secret)).every(([key, value]) => annotations[key] === value);
+  return hasOurFormat(secret) && isKept && ownerReferences.length === 0 && certManagerKeys(secret).length === 0;
+}
+
+function certManagerKeys({ metadata }: Secret): string[] {
+  return Object.keys(metadata.annotations ?? {}).filter((key) => key.startsWith('cert-manager.io/'));
+}
+
+function lastWrite({ metadata }: Secret): number {
+  const times = [metadata.creationTimestamp, ...(metadata.managedFields ?? []).map(({ time }) => time)];
+  // The API server rounds down to seconds.
+  return Math.max(0, ...times.map((time) => Date.parse(time ?? '') + 999).filter((time) => !Number.isNaN(time)));
+}
+
+function readChain(secret: Secret, layout: Layout): Pick<ServingSecret, 'chain' | 'fault'> {
+  const pair = orFault(() => readKeyPair(secret, layout.certificate, layout.privateKey));
+  if (!(pair instanceof MaterialError)) return { chain: servedChain(pair, secret, layout.certificate) };
+  const [first, ...rest] = readableCertificates(bytesOf(secret, layout.certificate));
+  return { chain: first && buildChain(first, rest), fault: { reason: pair.reason, message: pair.fault } };
+}
+
+function holdsOthersKey(secret: Secret, key: string): boolean {
+  if (!holdsPrivateKey(bytesOf(secret, key))) return false;
+  const fingerprint = orFault(() => keyFingerprint(readKey(secret, key, readPrivateKey)));
+  return fingerprint !== secret.metadata.annotations?.[ISSUED_KEY_ANNOTATION];
+}
+
+function marksOf(secret: Secret): ServingSecret['marks'] {
+  if (!hasOurFormat(secret)) return 'none';
+  return secret.metadata.annotations?.[ISSUED_ANNOTATION] ? 'issued' : 'adopted';
+}
+
+export function decodeServingSecret(secret: Secret): ServingSecret {
+  checkRole(secret, 'serving');
+  const { data = {}, metadata } = secret;
+  const layout = layoutOf(secret);
+  const copies = byRole((role) => Object.keys(data).filter((key) => data[key] && data[key] === data[layout[role]]));
+  // Some tools fill in two layouts at once.
+  const inLayouts = (role: KeyRole): string[] =>
+    LAYOUTS.map((each) => each[role]).filter((key) => key === layout[role] || copies[role].includes(key));
+  const { chain, fault } = readChain(secret, layout);
+  const issuedByUs = chain !== undefined && metadata.annotations?.[ISSUED_ANNOTATION] === chain[0].fingerprint;
+  return {
+    chain,
+    fault,
+    cas: readableCertificates(bytesOf(secret, layout.ca)),
+    layout: byRole(inLayouts),
+    copies,
+    privateKeys: Object.keys(data).filter((key) => holdsOthersKey(secret, key)),
+    issuedByUs,
+    marks: marksOf(secret),
+    isRenderedByHelm: metadata.annotations?.['meta.helm.sh/release-name'] !== undefined,
+    isEmpty: Object.keys(data).every((key) => bytesOf(secret, key).toString().trim() === ''),
+    mayTakeOver: metadata.annotations?.[TAKE_OVER_ANNOTATION] === 'true',
+    isFirst: issuedByUs && !metadata.annotations?.[REPLACED_ANNOTATION],
+    isProtected: isProtected(secret),
+    metadata: { labels: metadata.labels ?? {}, annotations: metadata.annotations ?? {} },
+    tokens: metadata.annotations?.[TOKENS_ANNOTATION]?.split(',') ?? [],
+    changedAt: lastWrite(secret),
+  };
+}
+
+function content(
+  existing: Secret | undefined,
+  keys: SecretKeys,
+  parts: Record<KeyRole, string | undefined>,
+  { labels, annotations }: SecretMetadata,
+): SecretContent {
+  const data = Object.fromEntries(KEY_ROLES.flatMap((role) => keys[role].map((key) => [key, parts[role]] as const)));
+  if (!existing) return { role: 'serving', data, labels, annotations };
+  const released = Object.fromEntries(certManagerKeys(existing).map((key) => [key, undefined]));
+  // The protections are laid over the user's annotations: without them the Secret could be deleted.
+  const kept = protections({
+    metadata: { ...existing.metadata, annotations: { ...existing.metadata.annotations, ...annotations } },
+  });
+  return { role: 'serving', data, labels, annotations: { ...annotations, ...kept, ...released } };
+}
+
+export function encodeIssued(
+  existing: Secret | undefined,
+  pair: KeyPair,
+  wish: { keys: SecretKeys; cas: Certificate[]; tokens: string[] },
+  { keyEncoding, secretMetadata }: Settings,
+): SecretContent {
+  const parts = {
+    certificate: toBase64(toPem(pair.chain)),
+    privateKey: toBase64(keyToPem(pair.key, keyEncoding)),
+    ca: toBase64(toPem(wish.cas)),
+  };
+  const base = content(existing, wish.keys, parts, secretMetadata);
+  const marks = {
+    [ISSUED_ANNOTATION]: pair.chain[0].fingerprint,
+    [ISSUED_KEY_ANNOTATION]: keyFingerprint(pair.key),
+    [REPLACED_ANNOTATION]: existing && readChain(existing, layoutOf(existing)).chain?.[0].fingerprint,
+    [TOKENS_ANNOTATION]: wish.tokens.join(',') || undefined,
+    // The permission is good for one overwrite.
+    [TAKE_OVER_ANNOTATION]: undefined,
+  };
+  return { ...base, annotations: { ...base.annotations, ...marks } };
+}
+
+/** Keeps the certificate and its key byte for byte. */
+export function encodeUpdated(
+  existing: Secret,
+  { keys, cas }: { keys: SecretKeys; cas?: Certificate[] },
+  { secretMetadata }: Settings,
+): SecretContent {
+  const layout = layoutOf(existing);
+  const parts = byRole((role) => existing.data?.[layout[role]]);
+  return content(existing, keys, cas ? { ...parts, ca: toBase64(toPem(cas)) } : parts, secretMetadata);
+}

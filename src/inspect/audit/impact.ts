@@ -1,0 +1,42 @@
+// What is at stake when the calls of an entry fail. No I/O.
+import { someOf, unique } from '../../lib/lists.ts';
+import type { RouteFinding, TargetEntry } from '../../cluster/route/route.ts';
+import type { AdmissionScope } from '../../cluster/targets/kinds.ts';
+
+function requestsOf({
+  rules = [],
+  namespaceSelector = {},
+  objectSelector = {},
+  matchConditions = [],
+}: AdmissionScope): string {
+  const resources = rules.flatMap(({ apiGroups = [], resources = [] }) =>
+    apiGroups.flatMap((group) =>
+      resources.map((resource) => {
+        const name = resource.startsWith('*') ? 'all resources' : resource;
+        return ['', '*'].includes(group) ? name : `${name} (${group})`;
+      }),
+    ),
+  );
+  const operations = unique(rules.flatMap((rule) => rule.operations ?? []));
+  const isNarrowed = [namespaceSelector, objectSelector, matchConditions].some((each) => Object.keys(each).length > 0);
+  const verbs = operations.includes('*') ? 'any change' : operations.join(', ');
+  return `${verbs} of ${someOf(unique(resources))}${isNarrowed ? ' that it selects' : ''}`;
+}
+
+function atStake({ target, scope }: TargetEntry): string {
+  if (target.kind === 'crd') return `blocks requests for ${target.name} that need another version`;
+  if (!scope) {
+    const [version = '', ...group] = target.name.split('.');
+    return `blocks the API ${group.join('.')}/${version}, and can hold up discovery and the deletion of namespaces`;
+  }
+  if (!scope.rules?.length) return 'blocks nothing until it is given rules';
+  const requests = requestsOf(scope);
+  return scope.failurePolicy === 'Ignore' ? `skips the webhook without a word on ${requests}` : `blocks ${requests}`;
+}
+
+export function impactOf(entry: TargetEntry, { level, reason }: RouteFinding): string {
+  if (entry.isIdle && level !== 'error') return 'Nothing calls it until the CRD uses a second version.';
+  if (entry.isIdle) return `That blocks all requests for ${entry.target.name}.`;
+  const subject = level !== 'error' ? 'A failure' : reason === 'StalePod' ? 'Each call that goes there' : 'That';
+  return `${subject} ${atStake(entry)}.`;
+}

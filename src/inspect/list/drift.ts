@@ -1,0 +1,81 @@
+// Compares a release's live bundles with those that its last run left. No I/O.
+import { covers } from '../../lib/addresses.ts';
+import { unique } from '../../lib/lists.ts';
+import type { Entry } from '../../plan/model/observed.ts';
+import type { Summary } from '../../plan/model/summary.ts';
+import { shortId, type Certificate } from '../../pki/certificate.ts';
+import { certificateNames } from '../../settings/names.ts';
+import type { Settings } from '../../settings/settings.ts';
+import type { Read } from './read-many.ts';
+
+export interface Drift {
+  /** `unknown` when a target may not be read, or when there is no summary to compare with. */
+  state: 'none' | 'drifted' | 'unknown';
+  /** One sentence for each thing that is wrong or unknown. */
+  details: string[];
+}
+
+/** By a target's name, those of its entries that call the release. */
+export type OurEntries = Map<string, Read<Entry[]>>;
+
+export function callsRelease(settings: Settings): (entry: Entry) => boolean {
+  const names = certificateNames(settings);
+  return ({ host }) => covers(names, host);
+}
+
+const fingerprints = (cas: readonly { fingerprint: string }[]): string =>
+  unique(cas.map(({ fingerprint }) => fingerprint))
+    .sort()
+    .join();
+
+const isUnknownCa = (ca: Certificate, summary: Summary | undefined): boolean =>
+  summary !== undefined &&
+  summary.cas.length > 0 &&
+  !summary.cas.some(({ fingerprint }) => fingerprint === ca.fingerprint);
+
+function faultOf(entries: Read<Entry[]>, summary: Summary | undefined): string | undefined {
+  if (entries === 'forbidden') return undefined;
+  if (entries === 'absent') return 'does not exist';
+  if (entries.length === 0) return 'has no entry that calls this release';
+  const empty = entries.find(({ cas }) => cas.length === 0);
+  if (empty) return `has no CA in the caBundle of ${empty.name}`;
+  const other = entries.find(({ cas }) =>
+    summary?.cas.some(({ fingerprint }) => !cas.some((ca) => ca.fingerprint === fingerprint)),
+  );
+  return other && `has other CAs in the caBundle of ${other.name} than the last run left`;
+}
+
+/** A plain `reconcile` leaves such a CA where it is, until the overlap has passed. */
+function unknownCaNotes(targets: OurEntries, summary: Summary | undefined, release: string): string[] {
+  return [...targets].flatMap(([name, entries]) => {
+    const cas = Array.isArray(entries) ? entries.flatMap((entry) => entry.cas) : [];
+    const ids = unique(cas.filter((ca) => isUnknownCa(ca, summary)).map(shortId));
+    if (ids.length === 0) return [];
+    const flags = ids.map((id) => `--distrust ${id}`).join(' ');
+    return [
+      `${name} trusts the unknown CA ${ids.join(', ')}. It is removed after the overlap, ` +
+        `or now by: webhook-certs reconcile ${release} ${flags}`,
+    ];
+  });
+}
+
+/** `release` is how a command line names it. */
+export function driftOf(targets: OurEntries, summary: Summary | undefined, release: string): Drift {
+  const isSummarized = summary !== undefined && summary.cas.length > 0;
+  const faults = [...targets].flatMap(([name, entries]) => {
+    const fault = faultOf(entries, summary);
+    return fault ? [`${name} ${fault}.`] : [];
+  });
+  const bundles = [...targets.values()].flatMap((entries) => (Array.isArray(entries) ? entries : []));
+  const details = [
+    ...(faults.length > 0 ? [...faults, 'Run status for more, or reconcile to repair it.'] : []),
+    ...unknownCaNotes(targets, summary, release),
+  ];
+  if (details.length === 0 && unique(bundles.map(({ cas }) => fingerprints(cas))).length > 1)
+    details.push('Its entries trust different CAs.', 'Run status to see what to do.');
+  if (details.length > 0) return { state: 'drifted', details };
+  const unread = [...targets]
+    .filter(([, entries]) => entries === 'forbidden')
+    .map(([name]) => `You may not read ${name}.`);
+  return { state: unread.length > 0 || !isSummarized ? 'unknown' : 'none', details: unread };
+}

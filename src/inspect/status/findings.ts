@@ -1,0 +1,123 @@
+// The findings that `status` adds to those of the plan. No I/O.
+import * as v from 'valibot';
+import { issuerOf } from '../../plan/issuers/issuers.ts';
+import { someOf, unique } from '../../lib/lists.ts';
+import { podName, type Observed } from '../../plan/model/observed.ts';
+import { staleAdvice, type Summary } from '../../plan/model/summary.ts';
+import { isAboutToExpire } from '../../plan/pods/stale.ts';
+import type { Situation } from '../../plan/situation.ts';
+import type { Finding } from '../../plan/steps.ts';
+import type { ReleaseEntry, ReleaseRoutes } from '../../run/routes.ts';
+import type { FoundRelease } from '../../settings/release/found.ts';
+import { isAboutTrust } from '../../cluster/route/problems.ts';
+import { findingsOf, type Route, type RouteFinding } from '../../cluster/route/route.ts';
+import type { Secret } from '../../cluster/secrets/secret.ts';
+import { targetName } from '../../settings/names.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { formatTime } from '../../lib/time.ts';
+import type { FindingRow } from '../../cli/output.ts';
+
+export interface StatusFinding extends FindingRow, Pick<Finding, 'isUnhealthy'> {
+  /** What it leaves unverified, and why. That changes no exit code: the cause is mostly the user's rights or network. */
+  unverified?: string;
+}
+
+type EntryFinding = Omit<RouteFinding, 'reason'> & { reason: string; entry: ReleaseEntry };
+
+function findingsOfRoute(route: Route<ReleaseEntry>): EntryFinding[] {
+  const { entry } = route;
+  const { howToAdd, isInjected } = entry;
+  const findings = findingsOf(route).map((finding) => ({
+    ...finding,
+    entry,
+    fix: isAboutTrust(finding.reason) ? howToAdd : finding.fix,
+  }));
+  if (howToAdd === undefined || isInjected === true || findings.some(({ fix }) => fix === howToAdd)) return findings;
+  const message = 'Its caBundle does not follow a change of the CA.';
+  return [...findings, { level: 'warning', reason: 'NotATarget', message, fix: howToAdd, entry }];
+}
+
+/** Entries that share a finding are named in one. A warning that the plan has already is left out. */
+export function routeFindings({ routes }: ReleaseRoutes, planned: Finding[]): StatusFinding[] {
+  const isRepeated = ({ level, reason }: EntryFinding): boolean =>
+    level === 'warning' && planned.some((each) => each.reason === reason);
+  const findings = routes.flatMap(findingsOfRoute).filter((finding) => !isRepeated(finding));
+  return [...Map.groupBy(findings, ({ message, fix = '' }) => message + fix).values()].flatMap((alike) => {
+    if (!alike[0]) return [];
+    const { level, reason, message, fix } = alike[0];
+    const entries = someOf(alike.map(({ entry }) => `${entry.name} of ${targetName(entry.target)}`));
+    const isUnseen = level === 'unknown' || reason === 'UrlUnseen';
+    const text = [message, fix].filter(Boolean).join(' ');
+    return {
+      level: level === 'error' ? 'error' : 'warning',
+      reason,
+      message: `${isUnseen ? 'This is not verified: ' : 'Entry '}${entries}. ${text}`,
+      unverified: isUnseen ? text : undefined,
+    };
+  });
+}
+
+export const unreadFinding = (message: string): StatusFinding => ({
+  level: 'warning',
+  reason: 'Forbidden',
+  message,
+  unverified: message,
+});
+
+/** Those that no entry calls. An old CA is kept for their sake all the same. */
+export function unseenPods({ pods }: Observed, { routes }: ReleaseRoutes, { probePods }: Settings): StatusFinding[] {
+  const called = routes.flatMap(({ servers }) => servers.map(({ name }) => name));
+  const unseen = unique(pods.pods.filter(({ ready, chain }) => ready && !chain).map(podName)).filter(
+    (name) => !called.includes(name),
+  );
+  if (!probePods || unseen.length === 0) return [];
+  const message = `What these ready pods serve could not be seen, so it is not verified: ${unseen.join(', ')}.`;
+  return [{ level: 'warning', reason: 'PodUnseen', message, unverified: message }];
+}
+
+/** For pods that are out of this run's sight: what the release's own runs last saw of them. */
+export function publishedFindings(summary: Summary | undefined, situation: Situation): StatusFinding[] {
+  const stale = summary?.staleCertificate;
+  if (!stale) return [];
+  const isUnhealthy = isAboutToExpire(Date.parse(stale.notAfter), situation);
+  const message = `${staleAdvice(stale)} The release's Events name it.`;
+  return [{ level: 'warning', reason: 'StalePod', message, isUnhealthy }];
+}
+
+function isRenderedByHelm({ metadata: { annotations = {}, managedFields = [] } }: Secret): boolean {
+  return 'meta.helm.sh/release-name' in annotations || managedFields.some(({ manager }) => manager?.startsWith('helm'));
+}
+
+/** An adopted certificate is kept until it is due, which can be in ten years. */
+export function adoptedFindings(
+  { serving }: Observed,
+  secret: Secret | undefined,
+  settings: Settings,
+  now: number,
+): StatusFinding[] {
+  const leaf = serving?.chain?.[0];
+  if (!secret || !leaf || serving.issuedByUs || !issuerOf(settings).makesCertificate) return [];
+  const isInHistory = isRenderedByHelm(secret);
+  if (!isInHistory && leaf.notAfter - now <= settings.certificate.validity) return [];
+  const message = [
+    `The certificate was adopted, and lasts until ${formatTime(leaf.notAfter)}.`,
+    isInHistory
+      ? "Helm rendered it, so its key is in Helm's history."
+      : "If Helm rendered it, its key is in Helm's history.",
+    `To replace it now: webhook-certs rotate -n ${settings.namespace} --service ${settings.service} --secret ${settings.secret}`,
+  ].join(' ');
+  return [{ level: 'warning', reason: 'Adopted', message }];
+}
+
+const CONVERT_WARNINGS = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.array(v.object({ reason: v.string(), message: v.string() })),
+);
+
+/** Helm hides what `convert` prints, so it leaves its warnings on our objects. */
+export function convertFindings({ runners }: FoundRelease): StatusFinding[] {
+  const text = runners.find(({ convertWarnings }) => convertWarnings)?.convertWarnings;
+  const parsed = v.safeParse(CONVERT_WARNINGS, text);
+  return parsed.success ? parsed.output.map((warning) => ({ level: 'warning', ...warning })) : [];
+}

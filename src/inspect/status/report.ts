@@ -1,0 +1,176 @@
+import { unlessForbidden } from '../../kube/errors.ts';
+import { unique } from '../../lib/lists.ts';
+import { podName, type Observed, type Target } from '../../plan/model/observed.ts';
+import { trustedCas } from '../../plan/model/trust.ts';
+import { isSame, type Certificate } from '../../pki/certificate.ts';
+import { encodeBundle } from '../../plan/ca/bundle.ts';
+import { whyUnseen } from '../../plan/ca/dropping.ts';
+import { stageOf, type CaStage } from '../../plan/ca/stage.ts';
+import { assess, type Situation } from '../../plan/situation.ts';
+import { isFailure, type Finding } from '../../plan/steps.ts';
+import { ourEntries } from '../../plan/targets/ownership.ts';
+import { preview } from '../../run/converge.ts';
+import { fillStatus, type FillStatus } from './fill-policy.ts';
+import { readPublished } from '../../run/publish.ts';
+import type { Release } from '../../run/release.ts';
+import { followRelease } from '../../run/routes.ts';
+import type { FoundRelease } from '../../settings/release/found.ts';
+import { findObstacles, type Obstacles } from '../renewal/obstacles.ts';
+import { judgeRenewal, type Renewal } from '../renewal/renewal.ts';
+import type { Verdict } from '../../cluster/route/problems.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { KINDS } from '../../cluster/targets/kinds.ts';
+import { formatTime } from '../../lib/time.ts';
+import { findingRows, stepRows, type FindingRow, type StepRow } from '../../cli/output.ts';
+import {
+  adoptedFindings,
+  convertFindings,
+  publishedFindings,
+  routeFindings,
+  unreadFinding,
+  unseenPods,
+  type StatusFinding,
+} from './findings.ts';
+
+export interface CertificateRow {
+  subject: string;
+  fingerprint: string;
+  algorithm?: string;
+  notBefore: string;
+  notAfter: string;
+}
+
+interface TargetRow {
+  kind: string;
+  name: string;
+  cluster?: string;
+  state: 'current' | 'drifted' | 'foreign' | 'absent' | 'failed';
+  entries: { name: string; host: string; cas: string[] }[];
+}
+
+/** The JSON of `status`. Fields may be added, but never changed or removed. */
+export interface StatusReport {
+  healthy: boolean;
+  /** The worst among its entries. */
+  verdict: Verdict;
+  /** What could not be seen. While there is any, `healthy` means only that nothing was found wrong. */
+  unverified: string[];
+  certificate: (CertificateRow & { names: readonly string[] }) | null;
+  cas: (CertificateRow & { state: 'signing' | 'trusted' | 'retired'; stage: CaStage['is']; dropAfter?: string })[];
+  targets: TargetRow[];
+  pods: { name: string; ready: boolean; current: boolean; fingerprint?: string; notAfter?: string; error?: string }[];
+  renewal: Renewal;
+  admissionPolicies: { fill: FillStatus };
+  steps: StepRow[];
+  findings: FindingRow[];
+}
+
+function certificateRow({ subject, fingerprint, algorithm, notBefore, notAfter }: Certificate): CertificateRow {
+  return { subject, fingerprint, algorithm, notBefore: formatTime(notBefore), notAfter: formatTime(notAfter) };
+}
+
+/** `state` is older and coarser than `stage`. */
+const STATES = {
+  found: 'trusted',
+  pending: 'trusted',
+  published: 'trusted',
+  signing: 'signing',
+  retired: 'retired',
+} as const;
+
+function caRows(situation: Situation): StatusReport['cas'] {
+  const { trust } = situation.observed;
+  if (!trust) return [];
+  return trust.trusted.map((ca) => {
+    const stage = stageOf(ca, trust, situation).is;
+    const dropAfter = ca.dropAfter === undefined ? undefined : formatTime(ca.dropAfter);
+    return { ...certificateRow(ca.certificate), state: STATES[stage], stage, dropAfter };
+  });
+}
+
+function targetRow(target: Target, observed: Observed, settings: Settings): TargetRow {
+  const { trust } = observed;
+  const { kind, name, cluster } = target.ref;
+  const identity = { kind: KINDS[kind].kind, name, cluster };
+  if (target.state !== 'present') return { ...identity, state: target.state, entries: [] };
+  const ours = ourEntries(target, settings, observed);
+  // By the CAs, since a bundle that Helm rendered stays in its own bytes.
+  const wanted = trust && encodeBundle(trustedCas(trust)).caBundle;
+  const isCurrent = ours.every(({ cas }) => encodeBundle(cas).caBundle === wanted);
+  const entries = ours.map((entry) => ({
+    name: entry.name,
+    host: entry.host,
+    cas: entry.cas.map(({ fingerprint }) => fingerprint),
+  }));
+  return { ...identity, state: ours.length === 0 ? 'foreign' : isCurrent ? 'current' : 'drifted', entries };
+}
+
+/** Only the release's flags prove that it wants the policy: the record may have outlasted a rollback. */
+function fillFindings({ state, message }: FillStatus, { bundleSecret }: Settings): Finding[] {
+  if (state !== 'notInEffect') return [];
+  return [{ level: 'warning', reason: 'PolicyNotInEffect', message, isUnhealthy: bundleSecret !== undefined }];
+}
+
+/** Only a watch's success is told by the summary. If that cannot be read, it stays unknown. */
+export async function readRenewal(
+  release: Release,
+  found: FoundRelease,
+  obstacles?: Obstacles,
+): Promise<ReturnType<typeof judgeRenewal>> {
+  const hasWatch = found.runners.some(({ kind }) => kind === 'Deployment');
+  const summary = hasWatch ? await readPublished(release).catch(unlessForbidden) : undefined;
+  return judgeRenewal(found, summary, release.now(), obstacles);
+}
+
+export async function readStatus(release: Release, found: FoundRelease): Promise<StatusReport> {
+  const { settings, memory } = release;
+  const { observed, plan, servingSecret } = await preview(release);
+  const fill = await fillStatus(release, observed);
+  const followed = await followRelease(release, observed);
+  const { obstacles, unread } = await findObstacles(release.client, found, observed.targets);
+  const { renewal, findings: ofRenewal } = await readRenewal(release, found, obstacles);
+  const situation = assess(observed, settings, memory, release.now());
+  const isBlind = whyUnseen(observed.pods) !== undefined && !plan.findings.some(({ reason }) => reason === 'StalePod');
+  const lastSeen = isBlind ? await readPublished(release).catch(unlessForbidden) : undefined;
+  // What the pods serve says nothing about a Secret that is not theirs.
+  const findings: StatusFinding[] = found.whyMissing
+    ? [
+        { level: 'error', reason: 'NoSuchRelease', message: found.whyMissing },
+        ...plan.findings.filter(({ level }) => level === 'invalid'),
+      ]
+    : [
+        ...plan.findings,
+        ...routeFindings(followed, plan.findings),
+        ...unseenPods(observed, followed, settings),
+        ...publishedFindings(lastSeen, situation),
+        ...ofRenewal,
+        ...[...followed.unread, ...unread].map(unreadFinding),
+        ...fillFindings(fill, settings),
+        ...adoptedFindings(observed, servingSecret, settings, release.now()),
+        ...convertFindings(found),
+      ];
+  const leaf = observed.serving?.chain?.[0];
+  return {
+    healthy: plan.steps.length === 0 && !findings.some((finding) => isFailure(finding) || finding.isUnhealthy),
+    verdict: followed.verdict,
+    unverified: unique(findings.flatMap(({ unverified }) => unverified ?? [])),
+    certificate: leaf ? { ...certificateRow(leaf), names: leaf.names } : null,
+    cas: caRows(situation),
+    targets: observed.targets.map((target) => targetRow(target, observed, settings)),
+    pods: observed.pods.pods.map((pod) => {
+      const served = pod.chain?.[0];
+      return {
+        name: podName(pod),
+        ready: pod.ready,
+        current: isSame(served, leaf),
+        fingerprint: served?.fingerprint,
+        notAfter: served && formatTime(served.notAfter),
+        error: pod.error,
+      };
+    }),
+    renewal,
+    admissionPolicies: { fill },
+    steps: stepRows(plan.steps),
+    findings: findingRows(findings),
+  };
+}

@@ -1,0 +1,40 @@
+import type { Observed, UserMaterial } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
+import type { Certificate, KeyPair } from '../../pki/certificate.ts';
+import type { Secret } from '../../cluster/secrets/secret.ts';
+import type { FlagValues } from '../../settings/reader.ts';
+import type { IssuerChoice, Settings } from '../../settings/settings.ts';
+
+/** The certificates that the user must keep valid, and the Secret and key that hold them. */
+export interface UserChain {
+  place: string;
+  links: readonly Certificate[];
+}
+
+export interface IssuerSources {
+  settings: Settings;
+  serving?: Secret;
+  readSecret(name: string): Promise<Secret | undefined>;
+}
+
+/** Where the serving certificate and its CA come from. Nothing outside this folder asks which issuer it has. */
+export interface Issuer {
+  /** We create the CA, and replace it. */
+  makesCa: boolean;
+  /** We write the serving Secret. */
+  makesCertificate: boolean;
+  /** A good certificate that someone else made stays until it has to be reissued anyway. */
+  keepsAdopted: boolean;
+  /** The flags that choose this issuer. */
+  flags(choice: IssuerChoice): FlagValues;
+  describeFlags(choice: IssuerChoice): string;
+  /** Reads what the user brings. We never mend that, so every fault is an error that says where it is. */
+  read(sources: IssuerSources): Promise<UserMaterial | undefined>;
+  /** The CA that should sign from now on. */
+  signer(state: TrustState | undefined, user: UserMaterial | undefined): KeyPair | undefined;
+  /** The CAs that stay trusted when all changes are over. */
+  anchors(state: TrustState | undefined, user: UserMaterial | undefined): readonly Certificate[];
+  /** The Secret and key that hold the CA, for messages. */
+  caPlace(settings: Settings): string;
+  userChain(settings: Settings, observed: Observed): UserChain;
+}

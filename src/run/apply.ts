@@ -1,0 +1,140 @@
+import { InputError, messageOf } from '../lib/errors.ts';
+import { issuerOf } from '../plan/issuers/issuers.ts';
+import type { Client } from '../kube/client.ts';
+import { ApiError } from '../kube/errors.ts';
+import type { Target } from '../plan/model/observed.ts';
+import { withNewCa } from '../plan/model/trust.ts';
+import type { KeyPair } from '../pki/certificate.ts';
+import { topOf, whyRefused } from '../pki/chain.ts';
+import { createCa, issueCertificate } from '../pki/issue.ts';
+import type { Reason, Step } from '../plan/steps.ts';
+import { nudgePod, restartWorkload } from '../cluster/pods/workloads.ts';
+import { encodeBundleSecret } from '../cluster/secrets/bundle-secret.ts';
+import { encodeCaSecret } from '../cluster/secrets/ca-secret.ts';
+import { whyImmutable } from '../cluster/secrets/immutable.ts';
+import { encodeKeptKeys } from '../cluster/secrets/kept-keys.ts';
+import {
+  changesData,
+  secretPath,
+  writeSecret,
+  type Secret,
+  type SecretContent,
+  type SecretRef,
+} from '../cluster/secrets/secret.ts';
+import { encodeIssued, encodeUpdated } from '../cluster/secrets/serving-secret.ts';
+import { targetPath } from '../cluster/targets/kinds.ts';
+import { patchBundle } from '../cluster/targets/patch.ts';
+import { register } from '../cluster/targets/registrations.ts';
+import { createEvent, type EventNote } from './events.ts';
+import type { Snapshot } from './observe.ts';
+import { caRef, servingRef, type Release } from './release.ts';
+
+const NEW_KEY = { what: 'a new key to be made', isOptional: true };
+const WARNING_REASONS: Reason[] = ['UnknownCa', 'Unreadable', 'SkipsVerification', 'KeyKept'];
+
+type StepOf<A extends Step['action']> = Step & { action: A };
+
+function clientOf({ clusters }: Release, { ref }: Target): Client {
+  const client = clusters.clientFor(ref.cluster);
+  if (!client) throw new ApiError(409, `The kubeconfig of ${ref.cluster ?? ''} changed.`);
+  return client;
+}
+
+/** Issues a certificate and verifies it, since a CA may forbid what we ask of it. */
+export async function issueChecked(release: Release, { signer, names, request }: StepOf<'Issue'>): Promise<KeyPair> {
+  const { settings } = release;
+  const pair = await release.deadline.during(NEW_KEY, () => issueCertificate(signer, names, request));
+  const why = whyRefused(pair.chain, [topOf(signer.chain)], names[0] ?? '', release.now());
+  if (!why) return pair;
+  throw new InputError(
+    `${issuerOf(settings).caPlace(settings)}, holds a CA whose certificate for ${names.join(', ')} ` +
+      `would be refused: ${why}. Use a CA whose constraints allow server certificates with these names.`,
+  );
+}
+
+function store(
+  { client, settings }: Release,
+  ref: SecretRef,
+  old: Secret | undefined,
+  content: SecretContent,
+): Promise<void> {
+  if (old?.immutable && changesData(old, content)) throw new InputError(whyImmutable(old, settings));
+  return writeSecret(client, ref, old, content);
+}
+
+/** Saves the keys of others that `step` is about to overwrite. */
+async function keepKeys(release: Release, { caSecret, servingSecret }: Snapshot, step: Step): Promise<void> {
+  if ('keep' in step && step.keep.length > 0 && servingSecret)
+    await store(release, caRef(release.settings), caSecret, encodeKeptKeys(servingSecret, step.keep));
+}
+
+/** A pod that has loaded a certificate which came after our read of the Secret only looks stale. */
+async function checkUnchanged({ client, settings }: Release, read: Secret | undefined): Promise<void> {
+  const live = await client.get<Secret>(secretPath(servingRef(settings)));
+  if (live?.metadata.resourceVersion !== read?.metadata.resourceVersion)
+    throw new ApiError(409, `Secret ${settings.secret} changed.`);
+}
+
+async function write(
+  release: Release,
+  { caSecret, servingSecret, bundleSecret }: Snapshot,
+  step: Step,
+): Promise<unknown> {
+  const { client, settings } = release;
+  switch (step.action) {
+    case 'StoreTrust': {
+      const { newCa } = step;
+      const ca = newCa && (await release.deadline.during(NEW_KEY, () => createCa(newCa)));
+      const state = ca ? withNewCa(step.state, ca) : step.state;
+      return store(release, caRef(settings), caSecret, encodeCaSecret(state));
+    }
+    case 'StoreBundle': {
+      const ref = { namespace: settings.namespace, name: step.name };
+      return store(release, ref, bundleSecret, encodeBundleSecret(step.caBundle));
+    }
+    case 'Issue': {
+      const content = encodeIssued(servingSecret, await issueChecked(release, step), step, settings);
+      return store(release, servingRef(settings), servingSecret, content);
+    }
+    case 'UpdateSecret': {
+      const content = servingSecret && encodeUpdated(servingSecret, step, settings);
+      return content && store(release, servingRef(settings), servingSecret, content);
+    }
+    case 'PatchBundle':
+      return release.targets.accept(
+        step.target,
+        await patchBundle(clientOf(release, step.target), step.target, step.changes),
+      );
+    case 'Register':
+      return register(clientOf(release, step.target), step, settings);
+    case 'Unregister':
+      return clientOf(release, step.target).delete(targetPath(step.target.ref), step.target.resourceVersion);
+    case 'Nudge':
+      release.memory.nudgedAt.set(step.pod, release.now());
+      return nudgePod(client, settings.namespace, step.pod, release.now());
+    case 'Restart':
+      await checkUnchanged(release, servingSecret);
+      return restartWorkload(client, settings.namespace, step.workload, step.fingerprint, release.now());
+  }
+}
+
+/** An Event is a courtesy: failing to record one never fails a run. */
+export async function recordEvent(release: Release, note: EventNote): Promise<void> {
+  const { client, settings, log } = release;
+  await createEvent(client, servingRef(settings), note, release.now()).catch((error: unknown) => {
+    log.warn(`Not every Event was recorded. ${messageOf(error)}`);
+  });
+}
+
+export async function applyStep(release: Release, snapshot: Snapshot, step: Step): Promise<void> {
+  await keepKeys(release, snapshot, step);
+  await write(release, snapshot, step);
+  const { action, object } = step;
+  release.memory.hasWritten = true;
+  if (action === 'PatchBundle') release.memory.patchedAt = release.now();
+  for (const { reason, message } of step.notes) {
+    const isWarning = WARNING_REASONS.includes(reason);
+    release.log[isWarning ? 'warn' : 'info'](message, { reason, action, object });
+    await recordEvent(release, { type: isWarning ? 'Warning' : 'Normal', reason, message: `${object}: ${message}` });
+  }
+}

@@ -1,0 +1,71 @@
+// Changes to a target's metadata that no request depends on, but Helm's next upgrade does.
+import { InputError, messageOf } from '../../lib/errors.ts';
+import { hasStatus, mayNotChangeOwners } from '../../kube/errors.ts';
+import { isOurManager } from '../../kube/objects.ts';
+import { unique } from '../../lib/lists.ts';
+import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
+import { phaseOf } from '../../plan/phases.ts';
+import { ownedTargets, type OwnedTarget } from '../../plan/targets/ownership.ts';
+import { targetName } from '../../settings/names.ts';
+import { dropBundleClaims } from '../../cluster/targets/bundle-claims.ts';
+import { KINDS, targetPath } from '../../cluster/targets/kinds.ts';
+import { isOurOwner } from '../../cluster/targets/registrations.ts';
+import { dropClaims } from '../../cluster/targets/selector-claims.ts';
+import type { Release } from '../release.ts';
+
+/** When registerAfterReady is switched off, Helm takes the configuration over and deletes the owner that we gave it. */
+async function disown({ client, log }: Release, { ref, owners = [], registeredByUs }: PresentTarget): Promise<void> {
+  if (!registeredByUs || !owners.some(isOurOwner)) return;
+  const object = targetName(ref);
+  const ownerReferences = owners.filter((owner) => !isOurOwner(owner));
+  const patch = { metadata: { ownerReferences } };
+  await client.patch(targetPath(ref), 'merge', patch).catch((error: unknown) => {
+    if (!mayNotChangeOwners(error)) throw error;
+    throw new InputError(
+      `${object} would be deleted with the owner that it got from registerAfterReady, and this cluster does not let us ` +
+        `remove that. Run: kubectl patch ${KINDS[ref.kind].resource} ${ref.name} --type merge --patch '${JSON.stringify(patch)}'`,
+    );
+  });
+  log.info('Remove its owner, so that Helm can take it over', { object });
+}
+
+async function freeSelectors({ client, log, settings }: Release, { target, entries }: OwnedTarget): Promise<void> {
+  // A manager that applies would take its claim back at once, so that is worth it only just before Helm's turn.
+  const claims = (target.selectorClaims ?? []).filter(
+    ({ entry, isApplied }) =>
+      entries.some(({ name }) => name === entry) && (!isApplied || phaseOf(settings).precedesHelm),
+  );
+  if (claims.length === 0) return;
+  const object = targetName(target.ref);
+  const managers = unique(claims.map(({ manager }) => JSON.stringify(manager))).join(', ');
+  const drop = (): Promise<void> => dropClaims(client, target.ref, claims);
+  try {
+    await drop().catch((error: unknown) => {
+      if (!hasStatus(error, 409)) throw error;
+      return drop();
+    });
+    log.info(`Let Helm set the selectors that field manager ${managers} has added to`, { object });
+  } catch (error) {
+    log.warn(`Helm 4 will need --force-conflicts, since ${managers} holds its selectors. ${messageOf(error)}`, {
+      object,
+    });
+  }
+}
+
+/** Server-side apply removes a caBundle that leaves the manifest, unless Helm no longer owns it. */
+async function keepBundles({ client, log }: Release, { target, entries }: OwnedTarget): Promise<void> {
+  if (await dropBundleClaims(client, target.ref, entries, (manager) => !isOurManager(manager)))
+    log.info('Keep the caBundle that Helm has rendered', { object: targetName(target.ref) });
+}
+
+export async function prepareForHelm(release: Release, observed: Observed): Promise<void> {
+  const { isByHand, precedesHelm } = phaseOf(release.settings);
+  if (isByHand) return;
+  for (const owned of ownedTargets(observed, release.settings)) {
+    const { named, registration, ref } = owned.target;
+    if (!named || registration || ref.cluster) continue;
+    if (precedesHelm) await disown(release, owned.target);
+    if (precedesHelm && observed.trust && owned.target.bundleWriter) await keepBundles(release, owned);
+    await freeSelectors(release, owned);
+  }
+}

@@ -1,0 +1,147 @@
+import { isIP } from 'node:net';
+import { ApiError } from '../kube/errors.ts';
+import type { Observed, Pod, Pods, Served, ServiceRef, UnreadWorkload, Workload } from '../plan/model/observed.ts';
+import { trustedCas } from '../plan/model/trust.ts';
+import { isSame, type Chain } from '../pki/certificate.ts';
+import { isUnder } from '../pki/chain.ts';
+import { phaseOf } from '../plan/phases.ts';
+import { stalePods } from '../plan/pods/stale.ts';
+import { ownedTargets } from '../plan/targets/ownership.ts';
+import { awaitsRegistration } from '../plan/targets/registration.ts';
+import { listEndpoints, readService, type Endpoint } from '../cluster/pods/endpoints.ts';
+import { probeWithin } from '../cluster/pods/probe.ts';
+import { PodViewer } from '../cluster/pods/viewer.ts';
+import { readWorkload } from '../cluster/pods/workloads.ts';
+import { serviceHost } from '../settings/names.ts';
+import type { Settings } from '../settings/settings.ts';
+import type { Release } from './release.ts';
+
+/** The main Service first, then the additional ones and any that a target still calls. */
+function servicesInUse(observed: Observed, settings: Settings): [ServiceRef, ...ServiceRef[]] {
+  const { namespace, additionalServices } = settings;
+  const called = ownedTargets(observed, settings)
+    .flatMap(({ entries }) => entries.flatMap(({ service }) => service ?? []))
+    .filter((service) => service.namespace === namespace);
+  const refOf = (name: string): ServiceRef =>
+    called.find((service) => service.name === name) ?? { namespace, name, port: 443 };
+  const main = refOf(settings.service);
+  const others = new Map(
+    [...additionalServices.map(refOf), ...called].map((each) => [`${each.name}:${each.port}`, each]),
+  );
+  others.delete(`${main.name}:${main.port}`);
+  return [main, ...others.values()];
+}
+
+/** Kept beside each release, for as long as it is. */
+const viewers = new WeakMap<Release, PodViewer>();
+
+export function viewerOf(release: Release): PodViewer {
+  const { client, settings, deadline, log } = release;
+  const { isByHand } = phaseOf(settings);
+  const options = {
+    // `watch` has no deadline. Like the Jobs, it keeps to the rights that the chart grants.
+    mayForward: isByHand && deadline.remaining !== Infinity,
+    isOutside: isByHand && !client.transport.isInCluster,
+    log,
+  };
+  const viewer = viewers.get(release) ?? new PodViewer(client, options);
+  viewers.set(release, viewer);
+  return viewer;
+}
+
+/** It is the serving Secret's, or under one of the release's CAs. */
+export function isOfRelease(chain: Chain, observed: Observed, settings: Settings): boolean {
+  const inBundles = ownedTargets(observed, settings).flatMap(({ entries }) => entries.flatMap(({ cas }) => cas));
+  return (
+    isSame(chain[0], observed.serving?.chain?.[0]) ||
+    [...trustedCas(observed.trust), ...inBundles].some((ca) => isUnder(chain, ca))
+  );
+}
+
+async function probePods(
+  release: Release,
+  observed: Observed,
+  endpoints: Endpoint[],
+): Promise<Pick<Pods, 'pods' | 'unlisted'>> {
+  const { settings } = release;
+  const questions = endpoints.map((endpoint) => ({
+    endpoint,
+    host: serviceHost({ ...settings, service: endpoint.service }),
+    isExpected: (chain: Chain) => isOfRelease(chain, observed, settings),
+  }));
+  const sighting = settings.probePods ? await viewerOf(release).look(questions) : undefined;
+  const pods = endpoints.map(({ name, address, service, ready, terminating }, index): Pod => {
+    const { chain, error, fault } = sighting?.answers[index] ?? { error: 'probing is switched off' };
+    return { name, address, service, ready, terminating, chain, error, closed: fault === 'closed' };
+  });
+  return sighting?.doubt ? { pods, unlisted: sighting.doubt } : { pods };
+}
+
+/** What a Service serves that is out of our reach: the same as its pods, once kube-proxy has had time to learn of them. */
+function serviceByItsPods({ settings, now }: Release, pods: Pod[], endpoints: Endpoint[]): Served {
+  const isBehindIt = ({ service, ready }: Pod): boolean => ready && service === settings.service;
+  // The time is cut to whole seconds, and comes from a node's clock.
+  const age = now() - Math.max(...endpoints.filter(isBehindIt).map(({ changedAt }) => changedAt));
+  if (Math.abs(age) < settings.settle) return { error: 'its pods have only just changed' };
+  const { chain, error } = pods.find(isBehindIt) ?? {};
+  return { chain, error };
+}
+
+/** Probes the Service by its address, which needs no cluster DNS, and shows that kube-proxy has caught up. */
+async function probeService(
+  release: Release,
+  ref: ServiceRef,
+  isCalled: boolean,
+  byItsPods: () => Served,
+): Promise<Served> {
+  const { client, settings } = release;
+  const { clusterIP = '', ports = [] } = (await readService(client, ref))?.spec ?? {};
+  const port = ports.find((each) => each.port === ref.port)?.port ?? (isCalled ? undefined : ports[0]?.port);
+  if (!isIP(clusterIP)) return { error: 'it has no cluster IP' };
+  if (!port) return { error: `it has no port ${ref.port}` };
+  return viewerOf(release).isByForwardOnly ? byItsPods() : probeWithin(client, clusterIP, port, serviceHost(settings));
+}
+
+/** One that cannot be read is only reported: the certificate is renewed without it. */
+async function readWorkloads({ client, settings }: Release): Promise<Pick<Pods, 'workloads' | 'unreadWorkloads'>> {
+  const workloads: Workload[] = [];
+  const unreadWorkloads: UnreadWorkload[] = [];
+  for (const ref of settings.restart) {
+    try {
+      const workload = await readWorkload(client, settings.namespace, ref);
+      const why = `Namespace ${settings.namespace} does not have it. Correct reload.restart (--restart).`;
+      if (workload) workloads.push(workload);
+      else unreadWorkloads.push({ ...ref, reason: 'Missing', why });
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      unreadWorkloads.push({ ...ref, reason: error.status === 403 ? 'Forbidden' : 'Unreachable', why: error.message });
+    }
+  }
+  return { workloads, unreadWorkloads };
+}
+
+export async function observePods(release: Release, observed: Observed): Promise<Pods> {
+  const { client, settings } = release;
+  const services = servicesInUse(observed, settings);
+  let endpoints: Endpoint[] | undefined;
+  try {
+    endpoints = await listEndpoints(client, settings.namespace, services);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { pods: [], workloads: [], unlisted: error.message };
+  }
+  if (!endpoints) return { pods: [], workloads: [], unlisted: `Service ${settings.service} has no EndpointSlices` };
+  const seen = await probePods(release, observed, endpoints);
+  const { pods } = seen;
+  const byItsPods = (): Served => serviceByItsPods(release, pods, endpoints);
+  const isAwaited = settings.waitForWebhook || observed.targets.some(awaitsRegistration);
+  const isCalled = ownedTargets(observed, settings).some(({ entries }) =>
+    entries.some(({ service }) => service === services[0]),
+  );
+  const mayAnswer = isAwaited && settings.probePods && pods.some(({ ready }) => ready);
+  return {
+    ...seen,
+    throughService: mayAnswer ? await probeService(release, services[0], isCalled, byItsPods) : undefined,
+    ...(stalePods(seen, observed.serving?.chain).length > 0 ? await readWorkloads(release) : { workloads: [] }),
+  };
+}

@@ -1,0 +1,98 @@
+import { issuerOf } from '../plan/issuers/issuers.ts';
+import { SKIPPED_PODS, type Observed, type ServingSecret } from '../plan/model/observed.ts';
+import { hasIssuer, type TrustState } from '../plan/model/trust.ts';
+import { bundleSecretName } from '../plan/policy/bundle-secret.ts';
+import { otherServicesIn } from '../plan/serving/evidence.ts';
+import { liveServices } from '../cluster/pods/live-services.ts';
+import { readBundleSecret } from '../cluster/secrets/bundle-secret.ts';
+import { decodeCaSecret } from '../cluster/secrets/ca-secret.ts';
+import { certManagerClaim } from '../cluster/secrets/cert-manager.ts';
+import { whyImmutable } from '../cluster/secrets/immutable.ts';
+import { recordIn } from '../cluster/secrets/recorded.ts';
+import { secretPath, type Secret } from '../cluster/secrets/secret.ts';
+import { decodeServingSecret } from '../cluster/secrets/serving-secret.ts';
+import { targetName } from '../settings/names.ts';
+import type { Settings } from '../settings/settings.ts';
+import { observePods } from './observe-pods.ts';
+import type { Release } from './release.ts';
+
+/** An observation, and the Secrets as they were read, for the writes that follow from it. */
+export interface Snapshot {
+  observed: Observed;
+  caSecret?: Secret;
+  servingSecret?: Secret;
+  bundleSecret?: Secret;
+}
+
+/** Another run has changed the issuer since this one took its settings. */
+export class IssuerChanged extends Error {}
+
+/** For a Secret that we are to write, also who else may be using it. */
+async function observeServing({ client, settings }: Release, secret: Secret): Promise<ServingSecret> {
+  const serving = decodeServingSecret(secret);
+  if (!issuerOf(settings).makesCertificate) return serving;
+  const others = serving.chain && !serving.issuedByUs ? otherServicesIn(serving.chain[0], settings) : [];
+  return {
+    ...serving,
+    certManagerClaim: await certManagerClaim(client, secret),
+    liveServices: await liveServices(client, settings.namespace, others),
+  };
+}
+
+/** Reads what the settings name, and what the trust record of an earlier observation adds to that. */
+async function readAll(release: Release, earlier: TrustState | undefined): Promise<Snapshot> {
+  const { settings, client } = release;
+  const { namespace } = settings;
+  const readSecret = (name: string): Promise<Secret | undefined> => client.get(secretPath({ namespace, name }));
+  const issuer = issuerOf(settings);
+
+  // Targets first and the trust record last: a write that rests on something outdated then always conflicts.
+  const targets = await release.targets.readAll(earlier?.targets ?? []);
+  const bundleName = bundleSecretName(settings, earlier);
+  const bundle = bundleName ? await readBundleSecret(client, { namespace, name: bundleName }) : {};
+  const servingSecret = await readSecret(settings.secret);
+  const user = await issuer.read({ settings, serving: servingSecret, readSecret });
+  const caSecret = await readSecret(settings.caSecret);
+
+  const record = caSecret && decodeCaSecret(caSecret);
+  if (settings.keepsIssuer && record?.trust && !hasIssuer(record.trust, settings.issuer) && recordIn(caSecret)) {
+    throw new IssuerChanged("The release's issuer has changed meanwhile. Run this again, to go by its new settings.");
+  }
+  const serving = servingSecret && (await observeServing(release, servingSecret));
+  const written = [issuer.makesCertificate ? servingSecret : undefined, caSecret, bundle.raw];
+  const immutableSecrets = written.flatMap((secret) => (secret?.immutable ? [whyImmutable(secret, settings)] : []));
+  const observed = {
+    ...targets,
+    ...record,
+    serving,
+    immutableSecrets,
+    bundleSecret: bundle.seen,
+    user,
+    pods: SKIPPED_PODS,
+  };
+  return { observed, caSecret, servingSecret, bundleSecret: bundle.raw };
+}
+
+/** Whether all that its own trust record names has been read. */
+function isComplete({ trust, targets, bundleSecret }: Observed, settings: Settings): boolean {
+  const read = new Set(targets.map(({ ref }) => targetName(ref)));
+  const hasTargets = trust?.targets.every((ref) => read.has(targetName(ref))) ?? true;
+  return hasTargets && bundleSecret?.name === bundleSecretName(settings, trust);
+}
+
+/** Everything but the pods. */
+export async function observe(release: Release): Promise<Snapshot> {
+  const { settings, memory } = release;
+  let snapshot: Snapshot;
+  do {
+    snapshot = await readAll(release, memory.lastTrust);
+    memory.lastTrust = snapshot.observed.trust;
+  } while (!isComplete(snapshot.observed, settings));
+  await release.mandate?.checkObserved(snapshot.observed, release.now());
+  return snapshot;
+}
+
+export async function observeWithPods(release: Release): Promise<Snapshot> {
+  const snapshot = await observe(release);
+  return { ...snapshot, observed: { ...snapshot.observed, pods: await observePods(release, snapshot.observed) } };
+}

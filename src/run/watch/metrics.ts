@@ -1,0 +1,59 @@
+import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
+import { stalePods } from '../../plan/pods/stale.ts';
+import { isFailure, type Step } from '../../plan/steps.ts';
+import { SECOND } from '../../lib/time.ts';
+import type { Planned } from '../converge.ts';
+
+export class Metrics {
+  readonly registry = new Registry();
+  readonly #certificateExpiry = this.#gauge(
+    'certificate_expiry_timestamp_seconds',
+    'When the certificate in the serving Secret ends.',
+  );
+  readonly #servedExpiry = this.#gauge(
+    'served_expiry_timestamp_seconds',
+    'When the first certificate that a pod serves ends.',
+  );
+  readonly #caExpiry = this.#gauge(
+    'ca_expiry_timestamp_seconds',
+    'When the longest-lived CA that is not retired ends.',
+  );
+  readonly #lastSuccess = this.#gauge('last_success_timestamp_seconds', 'When a pass last ended without an error.');
+  readonly #stalePods = this.#gauge('stale_pods', 'Pods that serve a superseded certificate.');
+  readonly #repairs = this.#counter('repairs_total', 'Writes that were made.', ['action', 'reason']);
+  readonly #failures = this.#counter('failures_total', 'Passes that ended with an error.', []);
+
+  constructor() {
+    collectDefaultMetrics({ register: this.registry });
+  }
+
+  recordStep({ action, notes }: Step): void {
+    this.#repairs.inc({ action, reason: notes[0]?.reason });
+  }
+
+  recordFailure(): void {
+    this.#failures.inc();
+  }
+
+  recordPass({ observed, plan }: Planned, now: number): void {
+    const certificateEnd = observed.serving?.chain?.[0].notAfter ?? 0;
+    const servedEnds = observed.pods.pods.flatMap(({ chain }) => chain?.[0].notAfter ?? []);
+    const caEnds = (observed.trust?.trusted ?? [])
+      .filter((ca) => ca.retiredAt === undefined)
+      .map((ca) => ca.certificate.notAfter);
+    this.#certificateExpiry.set(certificateEnd / SECOND);
+    this.#servedExpiry.set((servedEnds.length > 0 ? Math.min(...servedEnds) : certificateEnd) / SECOND);
+    this.#caExpiry.set(Math.max(0, ...caEnds) / SECOND);
+    this.#stalePods.set(stalePods(observed.pods, observed.serving?.chain).length);
+    if (plan.findings.some(isFailure)) this.recordFailure();
+    else this.#lastSuccess.set(now / SECOND);
+  }
+
+  #gauge(name: string, help: string): Gauge {
+    return new Gauge({ name: `webhook_certs_${name}`, help, registers: [this.registry] });
+  }
+
+  #counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({ name: `webhook_certs_${name}`, help, labelNames, registers: [this.registry] });
+  }
+}
