@@ -1,16 +1,12 @@
 import { dump } from 'js-yaml';
 import { InputError } from '../lib/errors.ts';
-import { isFailure, type Finding, type Note, type Step } from '../plan/steps.ts';
+import { isFailure, type Finding } from '../plan/model/finding.ts';
 import type { RunResult } from '../run/run.ts';
 import type { FlagReader } from '../settings/reader.ts';
 import { oneLine, withEscapes } from '../lib/terminal-safe.ts';
 import { withoutKeys } from '../lib/without-keys.ts';
 import { EXIT, type Invocation, type Print } from './command.ts';
-import { table } from '../lib/table.ts';
-
-export type StepRow = Pick<Step, 'action' | 'object'> & Note;
-/** Its reason may also be a route's, or one that `convert` left. */
-export type FindingRow = Pick<Finding, 'level' | 'message'> & { reason: string };
+import { findingRows, planTables, stepRows } from '../inspect/plan-rows.ts';
 
 /** What came of a command's work on one release. */
 export interface Result {
@@ -40,25 +36,6 @@ export function printerFor(format: string | undefined): Print {
 }
 
 export const wantsData = (flags: FlagReader): boolean => ['json', 'yaml'].includes(flags.optional('output') ?? '');
-
-export function stepRows(steps: Step[]): StepRow[] {
-  return steps.flatMap(({ action, object, notes }) =>
-    notes.map(({ reason, message }) => ({ action, object, reason, message })),
-  );
-}
-
-export function findingRows(findings: FindingRow[]): FindingRow[] {
-  return findings.map(({ level, reason, message }) => ({ level, reason, message }));
-}
-
-export function planTables(steps: StepRow[], findings: FindingRow[]): string[] {
-  const stepCells = steps.map(({ action, object, reason, message }) => [action, object, reason, message]);
-  const findingCells = findings.map(({ level, reason, message }) => [level, reason, message]);
-  return [
-    ...(steps.length > 0 ? [table([['STEP', 'OBJECT', 'REASON', 'DETAIL'], ...stepCells])] : []),
-    ...(findings.length > 0 ? [table([['FINDING', 'REASON', 'DETAIL'], ...findingCells])] : []),
-  ];
-}
 
 function exitCodeOf(findings: Finding[]): number {
   if (findings.some(({ level }) => level === 'invalid')) return EXIT.wrongInput;

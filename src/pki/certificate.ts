@@ -17,13 +17,19 @@ export interface Certificate {
   readonly hasDates?: boolean;
   readonly isCa: boolean;
   readonly algorithm?: KeyAlgorithm;
-  /** What the API server reads in it. Without them, the fields above are all that constrains it. */
+  /** What the API server reads in it. Unset if it cannot parse it, and then it trusts it for nothing. */
   readonly details?: Details;
   /** Why the API server cannot parse it. */
   readonly defect?: string;
   /** Whether that certificate's key signed this one, under its name. It need not have had the right to. */
   isIssuedBy(issuer: Certificate): boolean;
 }
+
+/** One that the API server can parse. */
+export type ParsedCertificate = Certificate & { readonly details: Details };
+
+export const isParsed = (certificate: Certificate): certificate is ParsedCertificate =>
+  certificate.details !== undefined;
 
 /** A certificate, then its issuers. */
 export type Chain = readonly [Certificate, ...Certificate[]];

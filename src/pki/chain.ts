@@ -1,8 +1,6 @@
 import { isSame, type Certificate, type Chain } from './certificate.ts';
 import { maySign } from './details.ts';
 
-export { whyRefused } from './verify.ts';
-
 export function isSelfSigned(certificate: Certificate): boolean {
   return certificate.isIssuedBy(certificate);
 }

@@ -1,7 +1,7 @@
 // Name constraints, as Go applies them: to every alternative name below the CA, and never to a subject.
 import { isIP } from 'node:net';
 import { isDomain, nameText, parseMailbox, toAltName, uriHost, type AltName, type NameType } from './alt-names.ts';
-import type { Certificate } from './certificate.ts';
+import type { Certificate, ParsedCertificate } from './certificate.ts';
 import type { Extensions } from './extensions.ts';
 
 type Constraints = NonNullable<Extensions['nameConstraints']>;
@@ -72,12 +72,12 @@ function whyForbidden(constraints: Constraints, name: AltName): string | undefin
 }
 
 /** Which name of the certificates `below` it a CA may not vouch for. */
-export function whyNamesForbidden(ca: Certificate, below: readonly Certificate[]): string | undefined {
-  const constraints = ca.details?.nameConstraints;
+export function whyNamesForbidden(ca: ParsedCertificate, below: readonly ParsedCertificate[]): string | undefined {
+  const constraints = ca.details.nameConstraints;
   if (!constraints) return undefined;
   const all = [...constraints.permitted, ...constraints.excluded];
   let comparisons = 0;
-  for (const name of below.flatMap(({ details, names }) => details?.altNames ?? names.map(toAltName))) {
+  for (const name of below.flatMap(({ details }) => details.altNames ?? [])) {
     comparisons += ofType(all, name).length;
     const why = comparisons > MOST_COMPARISONS ? 'too many names to compare' : whyForbidden(constraints, name);
     if (why) return why;

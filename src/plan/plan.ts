@@ -11,6 +11,7 @@ import { unknownCaFindings } from './ca/found.ts';
 import { nudgesForWaits } from './pods/nudges.ts';
 import { readinessFindings } from './pods/readiness.ts';
 import { planReload, reloadDeadlines } from './pods/reload.ts';
+import { wrongPortFindings } from './pods/wrong-port.ts';
 import { bundleSecretFindings, planBundleSecret } from './policy/bundle-secret.ts';
 import { whyStop } from './preconditions.ts';
 import { planRecord } from './record.ts';
@@ -69,6 +70,7 @@ function planFor(situation: Situation): Plan {
     plan.steps = steps.map(withSkipWarning);
     plan.findings.push(...findings);
   }
+  plan.findings.push(...wrongPortFindings(plan.findings, situation));
   if (plan.steps.length === 0) plan.steps = nudgesForWaits(plan.findings, state, situation);
   return plan;
 }

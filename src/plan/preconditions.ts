@@ -8,7 +8,7 @@ import { whyNotRestore } from './serving/helm-rendered.ts';
 import { whyForeign } from './serving/others-keys.ts';
 import { whyUnusable } from './serving/user-material.ts';
 import { targetPatience, type Situation } from './situation.ts';
-import type { Finding, Note } from './steps.ts';
+import type { Finding, Note } from './model/finding.ts';
 import { injected } from './targets/findings.ts';
 import { whyMistyped } from './targets/mistyped.ts';
 import { namedEntries } from './targets/ownership.ts';

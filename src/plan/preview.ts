@@ -2,34 +2,21 @@
 import { createSecretKey } from 'node:crypto';
 import type { Observed, ServingSecret, Target } from './model/observed.ts';
 import { withNewCa } from './model/trust.ts';
-import { isSame, type Certificate, type KeyPair } from '../pki/certificate.ts';
-import type { IssueRequest } from '../pki/issue.ts';
+import type { KeyPair } from '../pki/certificate.ts';
+import { imagineCertificate } from '../pki/imagined.ts';
 import type { Settings } from '../settings/settings.ts';
 import { makePlan } from './plan.ts';
 import type { RunMemory } from './situation.ts';
-import type { Finding, Plan, Step } from './steps.ts';
+import type { Plan, Step } from './steps.ts';
+import type { Finding } from './model/finding.ts';
 
 const MOST_ROUNDS = 20;
 
-function imagined(request: IssueRequest, names: string[], issuer?: Certificate): Certificate {
-  const fingerprint = issuer ? '(new leaf)' : '(new)';
-  const certificate: Certificate = {
-    ...request,
-    fingerprint,
-    pem: fingerprint,
-    subject: fingerprint,
-    names,
-    isCa: !issuer,
-    isIssuedBy: (other) => isSame(other, issuer ?? certificate),
-  };
-  return certificate;
-}
-
 function afterIssue(step: Step & { action: 'Issue' }, isFirst: boolean, now: number): ServingSecret {
-  const { signer, keys, tokens } = step;
-  const chain = [imagined(step.request, step.names, signer.chain[0]), ...signer.chain] as const;
+  const { request, names, signer, keys, tokens } = step;
+  const leaf = imagineCertificate({ ...request, id: '(new leaf)', names, isCa: false, issuer: signer.chain[0] });
   return {
-    chain,
+    chain: [leaf, ...signer.chain],
     cas: step.cas,
     layout: keys,
     copies: keys,
@@ -58,7 +45,7 @@ function afterPatch(target: Target, step: Step & { action: 'PatchBundle' }): Tar
 function imagine(observed: Observed, step: Step, now: number): Observed | undefined {
   if (step.action === 'StoreTrust') {
     const ca: KeyPair | undefined = step.newCa && {
-      chain: [imagined(step.newCa, [])],
+      chain: [imagineCertificate({ ...step.newCa, id: '(new)', names: [], isCa: true })],
       key: createSecretKey(Buffer.alloc(1)),
     };
     return { ...observed, trustDamage: undefined, trust: ca ? withNewCa(step.state, ca) : step.state };

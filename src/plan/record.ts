@@ -8,7 +8,8 @@ import { advanceCas, ARRIVALS } from './ca/life.ts';
 import { awaitBundleSecret, recordBundleSecret } from './policy/bundle-secret.ts';
 import { applyRules, type TrustRule } from './rules.ts';
 import type { Situation } from './situation.ts';
-import type { Note, Step } from './steps.ts';
+import type { Step } from './steps.ts';
+import type { Note } from './model/finding.ts';
 import { hasLeft } from './targets/ownership.ts';
 
 const recordTargets: TrustRule = (state, { observed, settings, phase, owned }) => {

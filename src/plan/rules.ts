@@ -1,6 +1,6 @@
 import type { TrustState } from './model/trust.ts';
 import type { Situation } from './situation.ts';
-import type { Note } from './steps.ts';
+import type { Note } from './model/finding.ts';
 
 /** A revised trust record, with what to log about the revision. */
 export interface TrustChange {

@@ -1,72 +1,10 @@
-import type { Entry, PresentTarget, Registration, Target, Workload } from './model/observed.ts';
+import type { PresentTarget, Registration, Target, Workload } from './model/observed.ts';
+import type { Entry } from './model/entry.ts';
 import type { TrustState } from './model/trust.ts';
 import type { Certificate, KeyPair } from '../pki/certificate.ts';
 import type { IssueRequest } from '../pki/issue.ts';
 import type { SecretKeys } from '../settings/settings.ts';
-
-/** Every reason code. Logs, Events, `--dry-run` and `status` show them, so a code is never renamed. */
-export const REASONS = [
-  'Missing',
-  'Unreadable',
-  'KeyMismatch',
-  'Expired',
-  'Expiring',
-  'NotYetValid',
-  'Untrusted',
-  'NameMissing',
-  'Requested',
-  'CaChanged',
-  'UnknownCa',
-  'Recorded',
-  'Unpublished',
-  'Published',
-  'Retired',
-  'Dropped',
-  'BundleDrift',
-  'Adopted',
-  'KeysDrift',
-  'SpecDrift',
-  'Unwanted',
-  'StalePod',
-  'Settling',
-  'CaChangeHeld',
-  'CaKept',
-  'TargetMissing',
-  'ForeignTarget',
-  'OtherManager',
-  'Forbidden',
-  'Unreachable',
-  'Contested',
-  'BadKubeconfig',
-  'SelfBlocking',
-  'PodRefused',
-  'NotAnswering',
-  'ForeignSecret',
-  'Distrusted',
-  'RenewalTooRare',
-  'ClockSkew',
-  'FieldMissing',
-  'TooLarge',
-  'Denied',
-  'SkipsVerification',
-  'WrongInput',
-  'Failed',
-  'PolicyNotInEffect',
-  'NoSuchRelease',
-  'PodUnseen',
-  'RenewalSuspended',
-  'RenewalFailing',
-  'KeyKept',
-  'Immutable',
-  'PortMissing',
-  'NotATarget',
-] as const;
-export type Reason = (typeof REASONS)[number];
-
-export interface Note {
-  reason: Reason;
-  message: string;
-}
+import type { Finding, Note } from './model/finding.ts';
 
 export interface Bundle {
   cas: Certificate[];
@@ -101,17 +39,6 @@ export type Action =
 /** One write. It may hold private keys: show only `action`, `object` and `notes`. */
 export type Step = Action & { object: string; notes: Note[] };
 
-/** Something that no write of ours mends. `invalid` is an error that a retry cannot help. */
-export interface Finding extends Note {
-  level: 'info' | 'warning' | 'error' | 'invalid';
-  /** It may pass by itself until then; Infinity means as long as the run may take. */
-  waitUntil?: number;
-  /** That wait is for the kubelet to deliver the Secret, which a nudge brings forward. */
-  awaitsKubelet?: boolean;
-  /** It fails no run, but `status` does not call the release healthy. */
-  isUnhealthy?: boolean;
-}
-
 export interface Plan {
   /** The writes that are safe now. After them, observe again. */
   steps: Step[];
@@ -123,8 +50,4 @@ export interface Plan {
 export interface Outcome {
   steps?: Step[];
   findings?: Finding[];
-}
-
-export function isFailure({ level }: Pick<Finding, 'level'>): boolean {
-  return level === 'error' || level === 'invalid';
 }

@@ -27,7 +27,7 @@ export async function preview(release: Release): Promise<Planned> {
 }
 
 /** Throws if the certificate that the user's CA would sign is one that the API server refuses. */
-async function previewChecked(release: Release, observed: Observed): Promise<Plan> {
+export async function previewChecked(release: Release, observed: Observed): Promise<Plan> {
   const plan = previewPlan(observed, release.settings, release.memory, release.now());
   const issue = plan.steps.find((step) => step.action === 'Issue');
   if (issue && observed.user?.signer) await issueChecked(release, issue);

@@ -5,7 +5,7 @@ import type { Client } from '../kube/client.ts';
 import { DeniedError, hasStatus, OtherNamespaceError } from '../kube/errors.ts';
 import type { Log } from '../lib/log.ts';
 import { phaseOf } from '../plan/phases.ts';
-import type { Reason } from '../plan/steps.ts';
+import type { Reason } from '../plan/model/finding.ts';
 import type { SecretRef } from '../cluster/secrets/secret.ts';
 import { SECOND } from '../lib/time.ts';
 import { createEvent } from './events.ts';

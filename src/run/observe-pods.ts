@@ -1,6 +1,9 @@
+// Observes the release's pods, the workloads that may be restarted, and the routes that lead to them.
 import { isIP } from 'node:net';
 import { ApiError } from '../kube/errors.ts';
-import type { Observed, Pod, Pods, Served, ServiceRef, UnreadWorkload, Workload } from '../plan/model/observed.ts';
+import type { Observed, Pod, Pods, UnreadWorkload, Workload } from '../plan/model/observed.ts';
+import type { Answer } from '../plan/model/route.ts';
+import type { ServiceRef } from '../plan/model/entry.ts';
 import { trustedCas } from '../plan/model/trust.ts';
 import { isSame, type Chain } from '../pki/certificate.ts';
 import { isUnder } from '../pki/chain.ts';
@@ -8,7 +11,11 @@ import { phaseOf } from '../plan/phases.ts';
 import { stalePods } from '../plan/pods/stale.ts';
 import { ownedTargets } from '../plan/targets/ownership.ts';
 import { awaitsRegistration } from '../plan/targets/registration.ts';
-import { listEndpoints, readService, type Endpoint } from '../cluster/pods/endpoints.ts';
+import { entriesOfTargets } from '../plan/targets/routes.ts';
+import type { Endpoint } from '../cluster/pods/endpoints.ts';
+import { listEndpoints } from '../cluster/pods/services.ts';
+import { Survey } from '../cluster/pods/survey.ts';
+import { traceRoutes } from '../cluster/route/trace.ts';
 import { probeWithin } from '../cluster/pods/probe.ts';
 import { PodViewer } from '../cluster/pods/viewer.ts';
 import { readWorkload } from '../cluster/pods/workloads.ts';
@@ -35,7 +42,7 @@ function servicesInUse(observed: Observed, settings: Settings): [ServiceRef, ...
 /** Kept beside each release, for as long as it is. */
 const viewers = new WeakMap<Release, PodViewer>();
 
-export function viewerOf(release: Release): PodViewer {
+function viewerOf(release: Release): PodViewer {
   const { client, settings, deadline, log } = release;
   const { isByHand } = phaseOf(settings);
   const options = {
@@ -49,6 +56,8 @@ export function viewerOf(release: Release): PodViewer {
   return viewer;
 }
 
+export const newSurvey = (release: Release): Survey => new Survey(release.client, viewerOf(release));
+
 /** It is the serving Secret's, or under one of the release's CAs. */
 export function isOfRelease(chain: Chain, observed: Observed, settings: Settings): boolean {
   const inBundles = ownedTargets(observed, settings).flatMap(({ entries }) => entries.flatMap(({ cas }) => cas));
@@ -59,26 +68,27 @@ export function isOfRelease(chain: Chain, observed: Observed, settings: Settings
 }
 
 async function probePods(
-  release: Release,
+  { settings }: Release,
+  survey: Survey,
   observed: Observed,
   endpoints: Endpoint[],
 ): Promise<Pick<Pods, 'pods' | 'unlisted'>> {
-  const { settings } = release;
   const questions = endpoints.map((endpoint) => ({
     endpoint,
     host: serviceHost({ ...settings, service: endpoint.service }),
     isExpected: (chain: Chain) => isOfRelease(chain, observed, settings),
   }));
-  const sighting = settings.probePods ? await viewerOf(release).look(questions) : undefined;
-  const pods = endpoints.map(({ name, address, service, ready, terminating }, index): Pod => {
-    const { chain, error, fault } = sighting?.answers[index] ?? { error: 'probing is switched off' };
-    return { name, address, service, ready, terminating, chain, error, closed: fault === 'closed' };
+  if (settings.probePods) await survey.ask(questions);
+  const pods = questions.map((question): Pod => {
+    const { name, address, service, ready, terminating } = question.endpoint;
+    const { chain, error, fault } = survey.answerTo(question) ?? { error: 'probing is switched off' };
+    return { name, address, service, ready, terminating, chain, error, fault };
   });
-  return sighting?.doubt ? { pods, unlisted: sighting.doubt } : { pods };
+  return survey.doubt ? { pods, unlisted: survey.doubt } : { pods };
 }
 
 /** What a Service serves that is out of our reach: the same as its pods, once kube-proxy has had time to learn of them. */
-function serviceByItsPods({ settings, now }: Release, pods: Pod[], endpoints: Endpoint[]): Served {
+function serviceByItsPods({ settings, now }: Release, pods: Pod[], endpoints: Endpoint[]): Answer {
   const isBehindIt = ({ service, ready }: Pod): boolean => ready && service === settings.service;
   // The time is cut to whole seconds, and comes from a node's clock.
   const age = now() - Math.max(...endpoints.filter(isBehindIt).map(({ changedAt }) => changedAt));
@@ -90,12 +100,13 @@ function serviceByItsPods({ settings, now }: Release, pods: Pod[], endpoints: En
 /** Probes the Service by its address, which needs no cluster DNS, and shows that kube-proxy has caught up. */
 async function probeService(
   release: Release,
+  survey: Survey,
   ref: ServiceRef,
   isCalled: boolean,
-  byItsPods: () => Served,
-): Promise<Served> {
+  byItsPods: () => Answer,
+): Promise<Answer> {
   const { client, settings } = release;
-  const { clusterIP = '', ports = [] } = (await readService(client, ref))?.spec ?? {};
+  const { clusterIP = '', ports = [] } = (await survey.services.service(ref))?.spec ?? {};
   const port = ports.find((each) => each.port === ref.port)?.port ?? (isCalled ? undefined : ports[0]?.port);
   if (!isIP(clusterIP)) return { error: 'it has no cluster IP' };
   if (!port) return { error: `it has no port ${ref.port}` };
@@ -120,20 +131,20 @@ async function readWorkloads({ client, settings }: Release): Promise<Pick<Pods, 
   return { workloads, unreadWorkloads };
 }
 
-export async function observePods(release: Release, observed: Observed): Promise<Pods> {
-  const { client, settings } = release;
+async function observeServers(release: Release, survey: Survey, observed: Observed): Promise<Pods> {
+  const { settings } = release;
   const services = servicesInUse(observed, settings);
   let endpoints: Endpoint[] | undefined;
   try {
-    endpoints = await listEndpoints(client, settings.namespace, services);
+    endpoints = await listEndpoints(survey.services, services);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     return { pods: [], workloads: [], unlisted: error.message };
   }
   if (!endpoints) return { pods: [], workloads: [], unlisted: `Service ${settings.service} has no EndpointSlices` };
-  const seen = await probePods(release, observed, endpoints);
+  const seen = await probePods(release, survey, observed, endpoints);
   const { pods } = seen;
-  const byItsPods = (): Served => serviceByItsPods(release, pods, endpoints);
+  const byItsPods = (): Answer => serviceByItsPods(release, pods, endpoints);
   const isAwaited = settings.waitForWebhook || observed.targets.some(awaitsRegistration);
   const isCalled = ownedTargets(observed, settings).some(({ entries }) =>
     entries.some(({ service }) => service === services[0]),
@@ -141,7 +152,15 @@ export async function observePods(release: Release, observed: Observed): Promise
   const mayAnswer = isAwaited && settings.probePods && pods.some(({ ready }) => ready);
   return {
     ...seen,
-    throughService: mayAnswer ? await probeService(release, services[0], isCalled, byItsPods) : undefined,
+    throughService: mayAnswer ? await probeService(release, survey, services[0], isCalled, byItsPods) : undefined,
     ...(stalePods(seen, observed.serving?.chain).length > 0 ? await readWorkloads(release) : { workloads: [] }),
   };
+}
+
+/** A caller that goes on to follow routes passes the `survey`, so that both rest on the same answers. */
+export async function observePods(release: Release, observed: Observed, survey = newSurvey(release)): Promise<Pods> {
+  const pods = await observeServers(release, survey, observed);
+  if (!phaseOf(release.settings).warnsOfWrongPort) return pods;
+  const entries = entriesOfTargets(observed, release.settings).filter(({ service }) => service);
+  return { ...pods, traces: await traceRoutes(survey, entries) };
 }

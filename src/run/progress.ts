@@ -1,5 +1,5 @@
 import { phaseOf } from '../plan/phases.ts';
-import type { Finding } from '../plan/steps.ts';
+import type { Finding } from '../plan/model/finding.ts';
 import { formatDuration, SECOND } from '../lib/time.ts';
 import type { Release } from './release.ts';
 

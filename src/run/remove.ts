@@ -1,7 +1,7 @@
 // What an uninstall asks for.
 import { issuerOf } from '../plan/issuers/issuers.ts';
 import { hasStatus } from '../kube/errors.ts';
-import type { Finding } from '../plan/steps.ts';
+import type { Finding } from '../plan/model/finding.ts';
 import { removals } from '../plan/targets/registration.ts';
 import { isBundleSecret } from '../cluster/secrets/bundle-secret.ts';
 import { holdsKeptKeys } from '../cluster/secrets/kept-keys.ts';

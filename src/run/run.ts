@@ -2,7 +2,8 @@ import { StoppedError } from '../lib/errors.ts';
 import { NoIssuerSecret } from '../plan/issuers/ca.ts';
 import { TimeoutError } from '../kube/deadline.ts';
 import { phaseOf } from '../plan/phases.ts';
-import { isFailure, type Finding, type Reason, type Step } from '../plan/steps.ts';
+import type { Step } from '../plan/steps.ts';
+import { isFailure, type Finding, type Reason } from '../plan/model/finding.ts';
 import { MINUTE, SECOND } from '../lib/time.ts';
 import { recordEvent } from './apply.ts';
 import { ChangeWatcher } from './change-watcher.ts';
@@ -10,7 +11,6 @@ import { converge } from './converge.ts';
 import { Progress } from './progress.ts';
 import { Publisher } from './publish.ts';
 import type { Release } from './release.ts';
-import { wrongPortFindings } from './wrong-port.ts';
 
 export interface RunResult {
   steps: Step[];
@@ -86,7 +86,7 @@ async function convergeInTime(
   try {
     const { observed, plan } = await converge(release, (step) => steps.push(step), stop);
     await publisher.publish(observed);
-    return [...plan.findings, ...(await wrongPortFindings(release, observed, plan.findings))];
+    return plan.findings;
   } catch (error) {
     if (error instanceof NoIssuerSecret && phaseOf(release.settings).waitsForIssuer)
       return [awaitedIssuer(error, release)];

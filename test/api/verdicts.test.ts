@@ -209,6 +209,23 @@ test('status calls a URL, and fails when nothing listens there', async (t) => {
   assert.match(told((await subject.run('status', [], { code: 1 })).report), /^error PortClosed/);
 });
 
+test('status asks a pod once, and gives one finding for one that is refused', async () => {
+  const subject = await Subject.create();
+  await subject.reconcile();
+  const pod = await startLoopbackPod(subject, 'svc', 'tls', 'web-0');
+  await pod.freeze();
+  for (const secret of ['tls', 'tls-ca']) await subject.objects.delete('Secret', secret);
+  await subject.setBundle('');
+  await subject.reconcile('--no-probe-pods');
+
+  const before = pod.handshakes();
+  const { report } = await subject.run('status', [], { code: 1 });
+  assert.equal(pod.handshakes() - before, 1);
+  assert.match(told(report), /^error PodRefused Pod web-0 is refused: certificate signed by unknown authority[^\n]*$/);
+  assert.equal(report.verdict, 'error');
+  assert.equal((await subject.run('check', [], { code: 1 })).report.results[0].reason, 'Untrusted');
+});
+
 test('an adopted genCA certificate is told of until it is rotated, and is healthy', async () => {
   const [subject, ca] = [await Subject.create(), await makeCa()];
   const { cert, key } = await makeLeaf(ca, [subject.host], { days: 3600 });

@@ -21,7 +21,11 @@ export async function startLoopbackPod({ objects }, service = 'svc', secret = 't
     return createSecureContext({ cert: decode(data['tls.crt']), key: decode(data['tls.key']) });
   }
   let frozen;
-  const SNICallback = (_, done) => (frozen ?? readContext()).then((context) => done(null, context), done);
+  let handshakes = 0;
+  function SNICallback(_, done) {
+    handshakes += 1;
+    (frozen ?? readContext()).then((context) => done(null, context), done);
+  }
   const port = await listenOnLoopback(createServer({ SNICallback }, admit).unref());
   await objects.create('Service', service, { spec: { ports: [{ port: 443 }] } });
   await objects.create('EndpointSlice', `${service}-pod`, {
@@ -31,5 +35,5 @@ export async function startLoopbackPod({ objects }, service = 'svc', secret = 't
     ports: [{ name: '', port }],
     endpoints: [{ addresses: ['127.0.0.1'], targetRef: name && { kind: 'Pod', name } }],
   });
-  return { freeze: () => (frozen = readContext()) };
+  return { freeze: () => (frozen = readContext()), handshakes: () => handshakes };
 }

@@ -1,5 +1,6 @@
 // A cluster as the planner sees it, with certificates that cost nothing to make. It exists to try many
 // histories quickly; what Kubernetes itself does is tested against Kubernetes.
+import { imagineCertificate } from '../../src/pki/imagined.ts';
 import { withNewCa } from '../../src/plan/model/trust.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 
@@ -35,12 +36,10 @@ export class World {
     this.entries = this.targets.flatMap(({ entries }) => entries);
   }
 
-  certificate({ notBefore, notAfter }, names = [], issuer?) {
-    const fingerprint = String(this.byPem.size + 1).padStart(12, '0');
-    const pem = `${fingerprint}\n`;
-    const made = { fingerprint, pem, subject: fingerprint, names, notBefore, notAfter, isCa: !issuer, issuer };
-    made.isIssuedBy = (other) => other === (issuer ?? made);
-    this.byPem.set(fingerprint, made);
+  certificate({ notBefore, notAfter }, names = [], issuer?, isCa = !issuer) {
+    const id = String(this.byPem.size + 1).padStart(12, '0');
+    const made = Object.assign(imagineCertificate({ id, names, notBefore, notAfter, isCa, issuer }), { issuer });
+    this.byPem.set(id, made);
     return made;
   }
 
@@ -81,7 +80,7 @@ export class World {
   readPods() {
     const see = ({ leaf, isStopped, ready = true }) =>
       isStopped
-        ? { ready: false, closed: true }
+        ? { ready: false, fault: 'closed' }
         : this.arePodsHidden
           ? { error: 'no answer' }
           : { chain: [leaf], ready };

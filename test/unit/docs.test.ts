@@ -4,8 +4,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { referencePages } from '../../scripts/reference.ts';
 import { REFUSAL_REASONS, WARNING_REASONS } from '../../src/convert/report.ts';
-import { REASONS } from '../../src/plan/steps.ts';
-import { ROUTE_REASONS } from '../../src/cluster/route/problems.ts';
+import { REASONS } from '../../src/plan/model/finding.ts';
 import { CANNOT_RUN, commandsOf, FOLLOWED_PAGES } from '../support/manual.ts';
 import { MAIN, ROOT, run } from '../support/process.ts';
 
@@ -29,7 +28,7 @@ test('the commands and flags in --help are those in the reference', async () => 
 
 test('every reason code is explained', () => {
   const codesByPage = {
-    'docs/troubleshooting.md': [...REASONS, ...ROUTE_REASONS],
+    'docs/troubleshooting.md': REASONS,
     'docs/convert.md': [...REFUSAL_REASONS, ...WARNING_REASONS],
   };
   for (const [page, codes] of Object.entries(codesByPage)) {

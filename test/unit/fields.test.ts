@@ -4,7 +4,7 @@ import { X509Certificate } from 'node:crypto';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { readCertificates, toPem } from '../../src/pki/certificate.ts';
-import { whyRefused } from '../../src/pki/chain.ts';
+import { whyRefused } from '../../src/pki/verify.ts';
 import { lacks } from '../../src/pki/fields.ts';
 import { createCa, issueCertificate } from '../../src/pki/issue.ts';
 import { keyToPem, readPrivateKey } from '../../src/pki/private-key.ts';

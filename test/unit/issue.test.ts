@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { toPem } from '../../src/pki/certificate.ts';
-import { whyRefused } from '../../src/pki/chain.ts';
+import { refusalOf, whyRefused } from '../../src/pki/verify.ts';
 import { createCa, issueCertificate } from '../../src/pki/issue.ts';
 import { KEY_ALGORITHMS } from '../../src/settings/settings.ts';
 import { verifyStrictly } from '../support/pki.ts';
@@ -48,4 +48,13 @@ test('a chain is refused for the reasons that the API server gives', async () =>
   assert.match(whyRefused(chain, other.chain, 'svc', now), /unknown authority/);
   assert.match(whyRefused(chain, ca.chain, 'svc', lifetime.notAfter + 1), /has expired/);
   assert.match(whyRefused(chain, ca.chain, 'svc', lifetime.notBefore - 1), /not valid before/);
+  assert.deepEqual(
+    [
+      refusalOf(chain, ca.chain, 'a.b.example.com', now),
+      refusalOf(chain, other.chain, 'svc', now),
+      refusalOf(chain, ca.chain, 'svc', lifetime.notAfter + 1),
+      refusalOf(chain, ca.chain, 'svc', lifetime.notBefore - 1),
+    ].map(({ reason }) => reason),
+    ['NameMissing', 'Untrusted', 'Expired', 'NotYetValid'],
+  );
 });

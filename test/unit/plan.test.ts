@@ -126,11 +126,22 @@ test('pods are told from their names', () => {
 test('no run passes while a pod leaves out the intermediate of the current certificate', () => {
   const [world, settings] = [installed(), settingsWith({ phase: 'post' })];
   const [leaf] = world.servingSecret.chain;
-  const intermediate = Object.assign(world.certificate(leaf, [], leaf.issuer), { isCa: true });
+  const intermediate = world.certificate(leaf, [], leaf.issuer, true);
   const under = world.certificate(leaf, leaf.names, intermediate);
   world.servingSecret = { ...world.servingSecret, chain: [under, intermediate], issuedByUs: false };
   world.pods = [{ leaf: under }];
   assert.partialDeepStrictEqual(world.plan(settings).findings, [{ reason: 'PodRefused', level: 'error' }]);
+  assert.match(world.plan(settings).findings[0].message, /send the whole chain/);
+});
+
+test('a certificate that has expired with its CA is called that, while the new CA settles', () => {
+  const [world, settings] = [installed(), settingsWith()];
+  world.now += 4000 * DAY;
+  for (let plan = world.plan(settings); plan.steps.length > 0; plan = world.plan(settings))
+    for (const step of plan.steps) world.write(step, { ...world });
+  const { message } = world.plan(settings).findings.find(({ reason }) => reason === 'PodRefused');
+  assert.match(message, /serves the Secret's certificate.*It has expired/);
+  assert.doesNotMatch(message, /whole chain/);
 });
 
 test('a schedule that can miss the renewal window is reported, and so is having none', () => {

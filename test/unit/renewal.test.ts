@@ -60,7 +60,8 @@ for (const [what, source, report, state, message] of [
   ['one with no pod', watch({ isRunning: false }), undefined, 'failing', /no ready pod/],
   ['one that is starting', watch({ isRunning: false, createdAt: NOW }), undefined, 'ok'],
   ['one scaled to zero', watch({ isPaused: true }), undefined, 'suspended', /--replicas=1/],
-  ['a release Job alone', runner('Job', { values: { 'summary-account': 'a', renewal: 'never' } }), undefined, 'off'],
+  ['a release Job alone', runner('Job', { values: { renewal: 'never' } }), undefined, 'off'],
+  ['one that was told of a renewal', runner('Job', { values: {} }), undefined, 'missing', /has been deleted/],
 ]) {
   test(`${what} is ${state}`, () => {
     const { renewal, findings } = judgeRenewal({ runners: [source], forbidden: [] }, { watch: report }, NOW);

@@ -1,7 +1,7 @@
 import { auditCluster } from '../../inspect/audit/audit.ts';
 import { InputError } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
-import { rankOf } from '../../cluster/route/problems.ts';
+import { rankOf } from '../../plan/model/finding.ts';
 import { CONNECTION_FLAGS, OUTPUT_FLAG } from '../../settings/flags.ts';
 import { showProgress } from '../../inspect/audit/progress.ts';
 import { auditReport } from '../../inspect/audit/report.ts';

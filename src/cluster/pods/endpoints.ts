@@ -1,9 +1,10 @@
 // From a Service to the addresses behind it.
 import type { Client } from '../../kube/client.ts';
-import { hasStatus } from '../../kube/errors.ts';
 import { namespaced, withQuery, type KubeObject, type List } from '../../kube/objects.ts';
 import { unique } from '../../lib/lists.ts';
-import type { Pod, Served, ServiceRef } from '../../plan/model/observed.ts';
+import type { Pod } from '../../plan/model/observed.ts';
+import type { Answer } from '../../plan/model/route.ts';
+import type { ServiceRef } from '../../plan/model/entry.ts';
 
 export interface EndpointSlice extends KubeObject {
   addressType: string;
@@ -36,7 +37,7 @@ export interface Service {
   };
 }
 
-export interface Endpoint extends Omit<Pod, keyof Served> {
+export interface Endpoint extends Omit<Pod, keyof Answer> {
   namespace: string;
   /** The webhook's port, or all that it could be. */
   ports: number[];
@@ -89,41 +90,12 @@ function endpointsOfSlice({ metadata, ports, endpoints }: EndpointSlice, service
 }
 
 /** A dual-stack pod is listed once for each family. */
-function distinct(endpoints: Endpoint[]): Endpoint[] {
+export function distinctEndpoints(endpoints: Endpoint[]): Endpoint[] {
   const alike = Map.groupBy(endpoints, ({ service, name, address, ports }) => [service, name ?? address, ports].join());
   return [...alike.values()].flatMap((each) => each.slice(0, 1));
 }
 
 /** The endpoints of one Service, ready or not. Without `servicePort`, each has all of its ports. */
 export function endpointsOf(slices: EndpointSlice[], servicePort?: ServicePort): Endpoint[] {
-  return distinct(slices.flatMap((slice) => endpointsOfSlice(slice, servicePort)));
-}
-
-async function readPort(client: Client, service: ServiceRef): Promise<ServicePort | undefined> {
-  try {
-    return tcpPortOf(await readService(client, service), service.port);
-  } catch (error) {
-    // The Role does not name a Service that the release is moving away from.
-    if (hasStatus(error, 403)) return undefined;
-    throw error;
-  }
-}
-
-/** The pods behind the Services, in as few requests as can be. Undefined when none has been given endpoints. */
-export async function listEndpoints(
-  client: Client,
-  namespace: string,
-  services: ServiceRef[],
-): Promise<Endpoint[] | undefined> {
-  const names = services.map(({ name }) => name);
-  const slicesByService = await listSlices(client, namespace, names);
-  const found: Endpoint[] = [];
-  for (const service of services) {
-    const slices = slicesByService.get(service.name) ?? [];
-    const withAllPorts = endpointsOf(slices);
-    // Only the Service knows which of several ports is the webhook's, so only then is it read.
-    const hasSeveral = withAllPorts.some(({ ports }) => ports.length > 1);
-    found.push(...(hasSeveral ? endpointsOf(slices, await readPort(client, service)) : withAllPorts));
-  }
-  return slicesByService.size > 0 ? distinct(found) : undefined;
+  return distinctEndpoints(slices.flatMap((slice) => endpointsOfSlice(slice, servicePort)));
 }

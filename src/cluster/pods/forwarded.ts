@@ -11,7 +11,8 @@ import { forwardPort } from '../../kube/port-forward.ts';
 import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
 import type { Endpoint } from './endpoints.ts';
-import { handshake, type Answer } from './probe.ts';
+import { handshake } from './probe.ts';
+import type { Answer } from '../../plan/model/route.ts';
 
 export interface ForwardedAnswer extends Answer {
   /** Nothing listens on localhost. That is a fault only if nothing listens on the pod's address either. */

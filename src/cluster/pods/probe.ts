@@ -5,21 +5,9 @@ import { connect, createSecureContext } from 'node:tls';
 import { hostAndPort } from '../../lib/addresses.ts';
 import { codeOf, messageOf } from '../../lib/errors.ts';
 import type { Client } from '../../kube/client.ts';
-import type { Chain } from '../../pki/certificate.ts';
+import type { Answer } from '../../plan/model/route.ts';
 import { formatDuration, SECOND } from '../../lib/time.ts';
 import { sentCertificates } from './sent-chain.ts';
-
-/** Why no caller gets a certificate from a server, as opposed to why we cannot reach it. */
-export type Fault = 'closed' | 'localhostOnly' | 'notTls' | 'noHandshake';
-
-/** What a server showed, or why it showed nothing. */
-export interface Answer {
-  chain?: Chain;
-  error?: string;
-  fault?: Fault;
-  /** A right that we lack would have shown more. `error` names it. */
-  isForbidden?: boolean;
-}
 
 const CONNECT_TIMEOUT = 2 * SECOND;
 const HANDSHAKE_TIMEOUT = 5 * SECOND;

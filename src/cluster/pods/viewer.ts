@@ -9,7 +9,8 @@ import type { Log } from '../../lib/log.ts';
 import type { Chain } from '../../pki/certificate.ts';
 import type { Endpoint } from './endpoints.ts';
 import { Forwarder, type ForwardedAnswer } from './forwarded.ts';
-import { probeWithin, type Answer } from './probe.ts';
+import { probeWithin } from './probe.ts';
+import type { Answer } from '../../plan/model/route.ts';
 
 type Way = 'address' | 'forward';
 

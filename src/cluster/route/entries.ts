@@ -5,8 +5,8 @@ import { listAll } from '../../kube/list.ts';
 import type { Metadata } from '../../kube/objects.ts';
 import { entriesOf } from '../targets/decode.ts';
 import { KINDS, TARGET_KINDS, targetPath, type TargetKind, type TargetObject } from '../targets/kinds.ts';
-import type { Problem } from './problems.ts';
-import type { TargetEntry } from './route.ts';
+import type { Finding } from '../../plan/model/finding.ts';
+import type { TargetEntry } from '../../plan/model/entry.ts';
 import { asResult } from './services.ts';
 
 /** What to keep of an entry. The target itself is let go at once, since a CRD can be megabytes. */
@@ -17,21 +17,21 @@ export interface EntryListing<E> {
   /** The names of the targets that were read. Some have no entry. */
   targetNames: Set<string>;
   /** The kinds that could not be read, and why. */
-  unread: Map<TargetKind, Problem>;
+  unread: Map<TargetKind, Finding>;
 }
 
-function whyUnread(kind: TargetKind, verb: string, error?: ApiError): Problem {
+function whyUnread(kind: TargetKind, verb: string, error?: ApiError): Finding {
   const { resource } = KINDS[kind];
   if (error && error.status !== 403)
-    return { level: 'unknown', reason: 'Unreachable', cause: `the ${resource} cannot be read`, fix: error.message };
+    return { level: 'unknown', reason: 'Unreachable', message: `the ${resource} cannot be read`, fix: error.message };
   const fix = `Grant "${verb}" on ${resource} in a ClusterRole.`;
-  return { level: 'unknown', reason: 'Forbidden', cause: `you may not ${verb} ${resource}`, fix };
+  return { level: 'unknown', reason: 'Forbidden', message: `you may not ${verb} ${resource}`, fix };
 }
 
 /** With `names` it gets just those targets, which needs no right to list. */
 export async function findEntries<E>(client: Client, keep: Keep<E>, names: string[] = []): Promise<EntryListing<E>> {
   const targetNames = new Set<string>();
-  const unread = new Map<TargetKind, Problem>();
+  const unread = new Map<TargetKind, Finding>();
 
   function decode(kind: TargetKind, object: TargetObject): E[] {
     const target = { kind, name: object.metadata.name };

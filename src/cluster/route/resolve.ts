@@ -1,16 +1,16 @@
 // Where the API server sends an entry's calls. No I/O.
 //
 // By default it dials the Service's cluster IP, and kube-proxy picks the pod. With --enable-aggregator-routing it picks
-// a ready endpoint itself. Nothing shows which of the two a cluster does, so where they differ, a problem says so.
+// a ready endpoint itself. Nothing shows which of the two a cluster does, so where they differ, a finding says so.
 import { ApiError } from '../../kube/errors.ts';
-import type { ServiceRef } from '../../plan/model/observed.ts';
+import type { ServiceRef, TargetEntry } from '../../plan/model/entry.ts';
 import { endpointsOf, tcpPortOf, type Endpoint, type EndpointSlice, type Service } from '../pods/endpoints.ts';
-import type { Problem } from './problems.ts';
-import type { TargetEntry } from './route.ts';
-import { serviceName, type ServiceReading } from './services.ts';
+import type { Finding } from '../../plan/model/finding.ts';
+import { serviceName } from '../pods/services.ts';
+import type { ServiceReading } from './services.ts';
 
 export interface Destination {
-  problems: Problem[];
+  obstacles: Finding[];
   endpoints: Endpoint[];
   /** The host of a URL or of an ExternalName, which the API server dials at the entry's port. */
   externalHost?: string;
@@ -18,37 +18,37 @@ export interface Destination {
 
 const FLAG = '--enable-aggregator-routing';
 
-const deadEnd = (problem: Problem): Destination => ({ problems: [problem], endpoints: [] });
+const deadEnd = (finding: Finding): Destination => ({ obstacles: [finding], endpoints: [] });
 
-function unread(what: string, reason: Problem['reason'], { status, message }: ApiError): Problem {
-  if (status === 403) return { level: 'unknown', reason, cause: `you may not read ${what}`, fix: message };
-  return { level: 'unknown', reason, cause: `${what} cannot be read`, fix: `${message} Try again.` };
+function unread(what: string, reason: Finding['reason'], { status, message }: ApiError): Finding {
+  if (status === 403) return { level: 'unknown', reason, message: `you may not read ${what}`, fix: message };
+  return { level: 'unknown', reason, message: `${what} cannot be read`, fix: `${message} Try again.` };
 }
 
-function missingService(ref: ServiceRef): Problem {
+function missingService(ref: ServiceRef): Finding {
   return {
     level: 'error',
     reason: 'ServiceMissing',
-    cause: `Service ${serviceName(ref)} does not exist`,
+    message: `Service ${serviceName(ref)} does not exist`,
     fix: 'Restore the Service, or correct its name in the entry. If its application was removed for good, remove the entry.',
   };
 }
 
-function missingPort(ref: ServiceRef, { spec: { ports = [] } }: Service): Problem {
+function missingPort(ref: ServiceRef, { spec: { ports = [] } }: Service): Finding {
   const present = ports.map(({ port, protocol = 'TCP' }) => (protocol === 'TCP' ? port : `${port}/${protocol}`));
   return {
     level: 'error',
     reason: 'PortMissing',
-    cause: `Service ${serviceName(ref)} has no port ${ref.port}${present.length > 0 ? `, only ${present.join(', ')}` : ''}`,
+    message: `Service ${serviceName(ref)} has no port ${ref.port}${present.length > 0 ? `, only ${present.join(', ')}` : ''}`,
     fix: "Make the two agree. The entry takes the Service's port, not the pod's, and 443 if it names none.",
   };
 }
 
-function noReadyPod(ref: ServiceRef, service: Service | undefined, endpoints: Endpoint[]): Problem {
-  const problem = (why: string, fix: string): Problem => ({
+function noReadyPod(ref: ServiceRef, service: Service | undefined, endpoints: Endpoint[]): Finding {
+  const finding = (why: string, fix: string): Finding => ({
     level: 'error',
     reason: 'NoReadyPod',
-    cause: `no pod is ready behind Service ${serviceName(ref)}${why}`,
+    message: `no pod is ready behind Service ${serviceName(ref)}${why}`,
     fix,
   });
   const selector = Object.entries(service?.spec.selector ?? {}).map((pair) => pair.join('='));
@@ -57,27 +57,27 @@ function noReadyPod(ref: ServiceRef, service: Service | undefined, endpoints: En
     const fix = hasNoSelector
       ? 'Give the port the same name in the Service and in its EndpointSlices.'
       : "Correct the Service's targetPort: no container has a port of that name.";
-    return problem(` for its port ${ref.port}`, fix);
+    return finding(` for its port ${ref.port}`, fix);
   }
   if (hasNoSelector)
-    return problem(', which has no selector', 'Give it a selector, or an EndpointSlice with a ready address.');
+    return finding(', which has no selector', 'Give it a selector, or an EndpointSlice with a ready address.');
   const describe = `kubectl -n ${ref.namespace} describe pods${selector.length > 0 ? ` -l ${selector.join()}` : ''}`;
   return endpoints.length > 0
-    ? problem('', `See why with "${describe}".`)
-    : problem(', and none is running', `Start the pods, or correct the Service's selector. See "${describe}".`);
+    ? finding('', `See why with "${describe}".`)
+    : finding(', and none is running', `Start the pods, or correct the Service's selector. See "${describe}".`);
 }
 
-function dependsOnRouting(level: Problem['level'], ref: ServiceRef, what: string, fix: string): Problem {
-  return { level, reason: 'DependsOnRouting', cause: `Service ${serviceName(ref)} ${what}`, fix };
+function dependsOnRouting(level: Finding['level'], ref: ServiceRef, what: string, fix: string): Finding {
+  return { level, reason: 'DependsOnRouting', message: `Service ${serviceName(ref)} ${what}`, fix };
 }
 
 function ofExternalName(ref: ServiceRef, externalHost: string): Destination {
   const what = `is an ExternalName, which an API server with ${FLAG} cannot call`;
-  const problem = dependsOnRouting('warning', ref, what, 'If calls fail with "unsupported service type", use a url.');
-  return { problems: [problem], endpoints: [], externalHost };
+  const finding = dependsOnRouting('warning', ref, what, 'If calls fail with "unsupported service type", use a url.');
+  return { obstacles: [finding], endpoints: [], externalHost };
 }
 
-function risksOf({ target }: TargetEntry, ref: ServiceRef, { spec }: Service): Problem[] {
+function risksOf({ target }: TargetEntry, ref: ServiceRef, { spec }: Service): Finding[] {
   // An APIService's own condition shows whether the API server gets through.
   if (target.kind === 'apiService') return [];
   if (spec.clusterIP === 'None') {
@@ -95,11 +95,11 @@ function ofEndpoints(ref: ServiceRef, service: Service | undefined, slices: Endp
   const all = endpointsOf(ofFamily.length > 0 ? ofFamily : slices, tcpPortOf(service, ref.port));
   const withPort = all.filter(({ ports }) => ports.length > 0);
   const ready = withPort.filter((endpoint) => endpoint.ready);
-  if (ready.length > 0) return { problems: [], endpoints: ready };
+  if (ready.length > 0) return { obstacles: [], endpoints: ready };
   const draining = withPort.filter(({ serving, terminating }) => serving && terminating);
   if (draining.length === 0) return deadEnd(noReadyPod(ref, service, all));
   const what = `has only terminating pods, which an API server with ${FLAG} does not call`;
-  return { problems: [dependsOnRouting('unknown', ref, what, 'Start new pods.')], endpoints: draining };
+  return { obstacles: [dependsOnRouting('unknown', ref, what, 'Start new pods.')], endpoints: draining };
 }
 
 function ofSlices(ref: ServiceRef, service: Service | undefined, slices: ServiceReading['slices']): Destination {
@@ -111,19 +111,14 @@ function ofSlices(ref: ServiceRef, service: Service | undefined, slices: Service
 function ofService(entry: TargetEntry, ref: ServiceRef, { service, slices }: ServiceReading): Destination {
   if (!service) return deadEnd(missingService(ref));
   if (service instanceof ApiError) {
-    const { problems, endpoints } = ofSlices(ref, undefined, slices);
+    const { obstacles, endpoints } = ofSlices(ref, undefined, slices);
     const what = `Service ${serviceName(ref)}, which tells whether it has port ${ref.port}`;
-    return { problems: [...problems, unread(what, 'ServiceUnseen', service)], endpoints };
+    return { obstacles: [...obstacles, unread(what, 'ServiceUnseen', service)], endpoints };
   }
   if (service.spec.type === 'ExternalName') return ofExternalName(ref, service.spec.externalName ?? '');
   if (!tcpPortOf(service, ref.port)) return deadEnd(missingPort(ref, service));
-  const { problems, endpoints } = ofSlices(ref, service, slices);
-  return { problems: [...problems, ...risksOf(entry, ref, service)], endpoints };
-}
-
-/** The API server calls itself by its loopback connection, which has a CA of its own, whatever the caBundle says. */
-export function callsApiServer({ target, host, port }: TargetEntry): boolean {
-  return target.kind !== 'apiService' && host === 'kubernetes.default.svc' && port === 443;
+  const { obstacles, endpoints } = ofSlices(ref, service, slices);
+  return { obstacles: [...obstacles, ...risksOf(entry, ref, service)], endpoints };
 }
 
 export function resolve(entry: TargetEntry, readings: ReadonlyMap<string, ServiceReading>): Destination {
@@ -131,7 +126,7 @@ export function resolve(entry: TargetEntry, readings: ReadonlyMap<string, Servic
   const readingOf = (ref: ServiceRef): ServiceReading =>
     readings.get(serviceName(ref)) ?? { service: undefined, slices: [] };
   if (service) return ofService(entry, service, readingOf(service));
-  const direct = { problems: [], endpoints: [], externalHost: host };
+  const direct = { obstacles: [], endpoints: [], externalHost: host };
   if (!urlLeadsTo) return direct;
   const { service: behind, slices } = readingOf(urlLeadsTo);
   // A webhook that runs outside the cluster has no pods to ask.

@@ -5,8 +5,8 @@ import { namespaced, type KubeObject } from '../../kube/objects.ts';
 import type { Service } from '../pods/endpoints.ts';
 import type { Labels } from '../../lib/selectors.ts';
 import { mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
-import type { Problem } from './problems.ts';
-import type { TargetEntry } from './route.ts';
+import type { Finding } from '../../plan/model/finding.ts';
+import type { TargetEntry } from '../../plan/model/entry.ts';
 import { asResult } from './services.ts';
 
 /** The labels of the object at this path. Undefined when they cannot be read. */
@@ -29,21 +29,19 @@ export async function selfBlocking(
   { spec: { selector } }: Service,
   pod: string | undefined,
   labelsAt: LabelReader,
-): Promise<Problem[]> {
-  if (!scope || !ref || !selector) return [];
+): Promise<Finding | undefined> {
+  if (!scope || !ref || !selector) return undefined;
   const { namespace } = ref;
   // Most webhooks leave pods alone, and then nothing needs to be read.
-  if (!mayBlockPods({ ...scope, namespaceSelector: {}, objectSelector: {} }, {}, {})) return [];
+  if (!mayBlockPods({ ...scope, namespaceSelector: {}, objectSelector: {} }, {}, {})) return undefined;
   const ofNamespace = namespaceLabels(namespace, await labelsAt(`/api/v1/namespaces/${namespace}`));
   const ofPod = pod === undefined ? undefined : await labelsAt(namespaced(namespace, 'pods', pod));
-  if (!mayBlockPods(scope, ofPod ?? selector, ofNamespace)) return [];
+  if (!mayBlockPods(scope, ofPod ?? selector, ofNamespace)) return undefined;
   const unless = scope.matchConditions?.length ? ', unless its matchConditions exempt them' : '';
-  return [
-    {
-      level: 'warning',
-      reason: 'SelfBlocking',
-      cause: `it fails closed on its own pods${unless}, so once all are gone, none can be created`,
-      fix: `Exempt namespace ${namespace} with a namespaceSelector, or those pods with an objectSelector.`,
-    },
-  ];
+  return {
+    level: 'warning',
+    reason: 'SelfBlocking',
+    message: `it fails closed on its own pods${unless}, so once all are gone, none can be created`,
+    fix: `Exempt namespace ${namespace} with a namespaceSelector, or those pods with an objectSelector.`,
+  };
 }

@@ -1,20 +1,14 @@
-// Reads the Services that entries call, and their EndpointSlices, each once.
-import type { Client } from '../../kube/client.ts';
+// Reads the Services that entries call, and their EndpointSlices. One that cannot be read is a result, not an error.
 import { ApiError } from '../../kube/errors.ts';
-import type { ServiceRef } from '../../plan/model/observed.ts';
-import { listSlices, readService, type EndpointSlice, type Service } from '../pods/endpoints.ts';
-import { SECOND } from '../../lib/time.ts';
-import { takingTurns } from '../../lib/turns.ts';
+import type { ServiceRef } from '../../plan/model/entry.ts';
+import type { EndpointSlice, Service } from '../pods/endpoints.ts';
+import { serviceName, type ServiceReader } from '../pods/services.ts';
 
 export interface ServiceReading {
   /** Undefined when it does not exist. */
   service: Service | ApiError | undefined;
   slices: EndpointSlice[] | ApiError;
 }
-
-const MOST_REQUESTS = 8;
-
-export const serviceName = ({ namespace, name }: Omit<ServiceRef, 'port'>): string => `${namespace}/${name}`;
 
 /** What cannot be read is unknown, and does not stop the rest. */
 export function asResult(error: unknown): ApiError {
@@ -27,19 +21,14 @@ const canExist = ({ namespace, name }: ServiceRef): boolean =>
   [namespace, name].every((part) => /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(part));
 
 /** By `serviceName`. One that cannot exist is left out. */
-export async function readServices(client: Client, refs: ServiceRef[]): Promise<Map<string, ServiceReading>> {
-  const inTurn = takingTurns(MOST_REQUESTS, SECOND);
-  const distinct = new Map(refs.filter(canExist).map((ref) => [serviceName(ref), ref]));
-  const readings = [...Map.groupBy(distinct.values(), ({ namespace }) => namespace)].flatMap(([namespace, group]) => {
-    const names = group.map(({ name }) => name);
-    const listing = inTurn(() => listSlices(client, namespace, names)).catch(asResult);
-    return group.map(async (ref): Promise<[string, ServiceReading]> => {
-      const [service, listed] = await Promise.all([inTurn(() => readService(client, ref)).catch(asResult), listing]);
-      return [
-        serviceName(ref),
-        { service, slices: listed instanceof ApiError ? listed : (listed.get(ref.name) ?? []) },
-      ];
-    });
+export async function readServices(reader: ServiceReader, refs: ServiceRef[]): Promise<Map<string, ServiceReading>> {
+  const possible = refs.filter(canExist);
+  const readings = possible.map(async (ref): Promise<[string, ServiceReading]> => {
+    const [slices, service] = await Promise.all([
+      reader.slices(ref, possible).catch(asResult),
+      reader.service(ref).catch(asResult),
+    ]);
+    return [serviceName(ref), { service, slices }];
   });
   return new Map(await Promise.all(readings));
 }

@@ -2,7 +2,7 @@
 // set it again without a conflict. So at a switch, in either direction, the tool that is leaving gives up its claim.
 import type { Client } from '../../kube/client.ts';
 import { isRecord } from '../../kube/objects.ts';
-import type { Entry } from '../../plan/model/observed.ts';
+import type { Entry } from '../../plan/model/entry.ts';
 import type { TargetRef } from '../../settings/settings.ts';
 import { targetPath, type TargetObject } from './kinds.ts';
 

@@ -1,7 +1,8 @@
 import { canonicalHost } from '../../lib/addresses.ts';
 import { METADATA_ONLY, type Client } from '../../kube/client.ts';
 import { FIELD_MANAGER, type Metadata } from '../../kube/objects.ts';
-import type { Entry, PresentTarget, TargetWish } from '../../plan/model/observed.ts';
+import type { PresentTarget, TargetWish } from '../../plan/model/observed.ts';
+import type { Entry } from '../../plan/model/entry.ts';
 import { bundleCertificates, type Certificate } from '../../pki/certificate.ts';
 import { serviceHost } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';

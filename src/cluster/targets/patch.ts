@@ -1,5 +1,6 @@
 import { Client } from '../../kube/client.ts';
-import type { Entry, PresentTarget } from '../../plan/model/observed.ts';
+import type { PresentTarget } from '../../plan/model/observed.ts';
+import type { Entry } from '../../plan/model/entry.ts';
 import { KINDS, targetPath, type TargetObject } from './kinds.ts';
 
 /** A JSON patch: had we applied caBundle server-side, Helm 4 could no longer remove the entry around it. */

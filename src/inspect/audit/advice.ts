@@ -1,17 +1,17 @@
 // What to do about a finding, in terms of the tool that manages the entry. No I/O.
-import { isAboutTrust, type RouteReason } from '../../cluster/route/problems.ts';
-import type { RouteFinding, TargetEntry } from '../../cluster/route/route.ts';
+import { isAboutTrust, type Reason, type Finding } from '../../plan/model/finding.ts';
+import type { TargetEntry } from '../../plan/model/entry.ts';
 import { certificateOf, type CertificateState } from './cert-manager.ts';
 import type { Management, Manager } from './manager.ts';
 
 export type ManagedEntry = TargetEntry & Management;
 
-type Advisor = (entry: ManagedEntry, reason: RouteReason, certificate?: CertificateState) => string;
+type Advisor = (entry: ManagedEntry, reason: Reason, certificate?: CertificateState) => string;
 
 const SWITCH = 'webhook-certs would renew it and keep the caBundle in step: add it to the chart (docs/switching.md).';
 const CONVERT = 'Or do without cert-manager: install the chart through "webhook-certs convert" (docs/convert.md).';
 
-const needsNewCertificate = (reason: RouteReason): boolean =>
+const needsNewCertificate = (reason: Reason): boolean =>
   ['NameMissing', 'Expired', 'Expiring', 'NotYetValid'].includes(reason);
 
 function upgradeOf({ helmRelease }: ManagedEntry): string {
@@ -72,7 +72,7 @@ const ADVISORS: Record<Manager, Advisor> = {
   },
 };
 
-export function adviceFor(entry: ManagedEntry, { reason, fix, level }: RouteFinding, state?: CertificateState): string {
+export function adviceFor(entry: ManagedEntry, { reason, fix, level }: Finding, state?: CertificateState): string {
   if (reason === 'SkipsVerification')
     return 'Give it a caBundle instead. webhook-certs does that for the names in targets.apiServices.';
   if (isAboutTrust(reason)) return ADVISORS[entry.manager](entry, reason, state);

@@ -4,18 +4,13 @@ import type { Client } from '../../kube/client.ts';
 import { isUnderOurCa } from '../../pki/issue.ts';
 import { PodViewer } from '../../cluster/pods/viewer.ts';
 import { findEntries, type EntryListing, type Keep } from '../../cluster/route/entries.ts';
-import { followRoutes } from '../../cluster/route/follow.ts';
-import { rankOf, worstOf, type Verdict } from '../../cluster/route/problems.ts';
-import {
-  destinationName,
-  expiryOf,
-  findingOf,
-  findingsOf,
-  verdictOf,
-  type Route,
-  type RouteFinding,
-  type TargetEntry,
-} from '../../cluster/route/route.ts';
+import { Survey } from '../../cluster/pods/survey.ts';
+import { judgeRoute } from '../../plan/judge/route.ts';
+import { traceRoutes } from '../../cluster/route/trace.ts';
+import { rankOf, worstOf, type Verdict, type Finding } from '../../plan/model/finding.ts';
+import { expiryOf, asSentence, findingsOf, verdictOf } from '../../plan/judge/verdict.ts';
+import { destinationName, type TargetEntry } from '../../plan/model/entry.ts';
+import type { Route } from '../../plan/model/route.ts';
 import { TARGET_KINDS, type TargetKind } from '../../cluster/targets/kinds.ts';
 import { adviceFor, type ManagedEntry } from './advice.ts';
 import { certificateOf, readCertificateStates, type CertificateState } from './cert-manager.ts';
@@ -42,7 +37,7 @@ export interface AuditedEntry {
   manager: Manager;
   expires?: number;
   verdict: Verdict;
-  findings: (Required<RouteFinding> & { impact: string })[];
+  findings: (Finding & { fix: string; impact: string })[];
 }
 
 export interface Audit {
@@ -50,7 +45,7 @@ export interface Audit {
   /** The worst first. */
   entries: AuditedEntry[];
   /** One for each kind of target that could not be read. */
-  unread: RouteFinding[];
+  unread: Finding[];
   /** Not one kind could be read, or not one of the named targets. */
   isBlind: boolean;
 }
@@ -112,13 +107,15 @@ export async function auditCluster(client: Client, request: AuditRequest): Promi
   const listing = await findWanted(client, request);
 
   onProgress(`Reading the Services of ${listing.entries.length} entries`);
-  const routes = await followRoutes(listing.entries, {
-    ...request,
-    client,
-    viewer: new PodViewer(client, { mayForward: true, isOutside: !client.transport.isInCluster }),
+  const viewer = new PodViewer(client, { mayForward: true, isOutside: !client.transport.isInCluster });
+  const traces = await traceRoutes(new Survey(client, viewer), listing.entries, {
+    probesPods: true,
+    probesUrls: request.probesUrls,
     readsLabels: true,
     onAnswer: (answered, asked) => onProgress(`Asking the servers: ${answered} of ${asked}`),
   });
+  const moment = { now: request.now(), expiresWithin: request.expiresWithin };
+  const routes = traces.map((trace) => judgeRoute(trace, moment));
 
   const troubled = routes.filter((route) => verdictOf(route) !== 'ok');
   const certificates = await readCertificateStates(
@@ -126,7 +123,7 @@ export async function auditCluster(client: Client, request: AuditRequest): Promi
     troubled.flatMap(({ entry }) => certificateOf(entry) ?? []),
   );
   const entries = routes.map((route) => toAudited(route, certificates));
-  const unread = TARGET_KINDS.flatMap((kind) => listing.unread.get(kind) ?? []).map(findingOf);
+  const unread = TARGET_KINDS.flatMap((kind) => listing.unread.get(kind) ?? []).map(asSentence);
   return {
     verdict: worstOf([...entries.map(({ verdict }) => verdict), ...unread.map(({ level }) => level)]),
     entries: entries.sort((a, b) => rankOf(a.verdict) - rankOf(b.verdict)),

@@ -1,6 +1,7 @@
 // What is at stake when the calls of an entry fail. No I/O.
 import { someOf, unique } from '../../lib/lists.ts';
-import type { RouteFinding, TargetEntry } from '../../cluster/route/route.ts';
+import type { Finding } from '../../plan/model/finding.ts';
+import type { TargetEntry } from '../../plan/model/entry.ts';
 import type { AdmissionScope } from '../../cluster/targets/kinds.ts';
 
 function requestsOf({
@@ -34,7 +35,7 @@ function atStake({ target, scope }: TargetEntry): string {
   return scope.failurePolicy === 'Ignore' ? `skips the webhook without a word on ${requests}` : `blocks ${requests}`;
 }
 
-export function impactOf(entry: TargetEntry, { level, reason }: RouteFinding): string {
+export function impactOf(entry: TargetEntry, { level, reason }: Finding): string {
   if (entry.isIdle && level !== 'error') return 'Nothing calls it until the CRD uses a second version.';
   if (entry.isIdle) return `That blocks all requests for ${entry.target.name}.`;
   const subject = level !== 'error' ? 'A failure' : reason === 'StalePod' ? 'Each call that goes there' : 'That';

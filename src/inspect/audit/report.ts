@@ -1,13 +1,12 @@
 import type { Audit, AuditedEntry } from './audit.ts';
-import { isUnverified } from '../../cluster/route/problems.ts';
-import type { RouteFinding } from '../../cluster/route/route.ts';
+import { isUnverified, type Finding } from '../../plan/model/finding.ts';
 import { KINDS } from '../../cluster/targets/kinds.ts';
 import { formatTime } from '../../lib/time.ts';
 
 interface EntryRow extends Omit<AuditedEntry, 'kind' | 'expires' | 'findings'> {
   kind: string;
   expires: string | null;
-  findings: RouteFinding[];
+  findings: Finding[];
 }
 
 /** The JSON of `audit`. Fields may be added, but never changed or removed. */
@@ -15,7 +14,7 @@ export interface AuditReport {
   healthy: boolean;
   entries: EntryRow[];
   /** Those that belong to no entry. */
-  findings: RouteFinding[];
+  findings: Finding[];
 }
 
 function entryRow(entry: AuditedEntry): EntryRow {

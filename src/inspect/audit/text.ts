@@ -2,8 +2,7 @@
 import { styleText } from 'node:util';
 import type { Audit, AuditedEntry } from './audit.ts';
 import { someOf, unique } from '../../lib/lists.ts';
-import { VERDICTS, type Verdict } from '../../cluster/route/problems.ts';
-import type { RouteFinding } from '../../cluster/route/route.ts';
+import { VERDICTS, worstOf, type Level, type Verdict, type Finding } from '../../plan/model/finding.ts';
 import { KINDS } from '../../cluster/targets/kinds.ts';
 import { oneLine } from '../../lib/terminal-safe.ts';
 import { formatDuration, formatTime } from '../../lib/time.ts';
@@ -26,7 +25,7 @@ const SHORTEST_NAME = 12;
 const MOST_IMPACTS = 3;
 
 /** `styleText` leaves it plain unless stdout is a terminal, and heeds NO_COLOR. */
-const paint = (verdict: Verdict, text: string = verdict): string => styleText(COLOURS[verdict], text);
+const paint = (level: Level | Verdict, text: string = level): string => styleText(COLOURS[worstOf([level])], text);
 
 function rowsOf(all: AuditedEntry[]): Row[] {
   const groups = Map.groupBy(all, ({ kind, name, verdict }) => `${kind} ${verdict} ${name}`);
@@ -90,7 +89,7 @@ function wrap(text: string, indent: string, width: number): string {
   return lines.join('\n');
 }
 
-function findingText({ level, reason, message, fix }: RouteFinding, details: string[], width: number): string {
+function findingText({ level, reason, message, fix }: Finding, details: string[], width: number): string {
   const first = wrap(`${level} ${reason}: ${message}`, '  ', width).replace(level, paint(level));
   return [first, ...[...details, `Fix: ${fix ?? ''}`].map((text) => wrap(text, '    ', width))].join('\n');
 }

@@ -1,13 +1,14 @@
 // What `check` and `helm test` conclude: one result for each entry and server.
 import { InputError } from '../../lib/errors.ts';
 import { phaseOf } from '../../plan/phases.ts';
-import { isAboutTrust, isUnverified, rankOf, type Problem, type Verdict } from '../../cluster/route/problems.ts';
-import type { Route } from '../../cluster/route/route.ts';
+import { isAboutTrust, isUnverified, rankOf, type Finding, type Verdict } from '../../plan/model/finding.ts';
+import type { Route } from '../../plan/model/route.ts';
 import { targetName } from '../../settings/names.ts';
 import { recordEvent } from '../../run/apply.ts';
 import { observe } from '../../run/observe.ts';
 import type { Release } from '../../run/release.ts';
-import { followRelease, type ReleaseEntry } from '../../run/routes.ts';
+import { followRelease, type ReleaseEntry } from '../routes.ts';
+import { newSurvey } from '../../run/observe-pods.ts';
 
 /** In the JSON of `check`. Fields may be added, but never changed or removed. */
 export interface CheckResult {
@@ -15,7 +16,7 @@ export interface CheckResult {
   entry?: string;
   server?: string;
   ok: boolean;
-  reason?: Problem['reason'];
+  reason?: Finding['reason'];
   /** Why not, or what is at risk. */
   message?: string;
   fix?: string;
@@ -27,30 +28,30 @@ export interface Check {
 }
 
 /** An account that may not read the Service can still verify its pods, and that is enough. */
-const fails = ({ level, reason }: Problem): boolean => isUnverified(level) && reason !== 'ServiceUnseen';
+const fails = ({ level, reason }: Finding): boolean => isUnverified(level) && reason !== 'ServiceUnseen';
 
-function resultOf(entry: ReleaseEntry, server: string | undefined, problems: Problem[]): CheckResult {
-  const worstFirst = problems.toSorted((a, b) => rankOf(a.level) - rankOf(b.level));
-  const problem = worstFirst.find(fails) ?? worstFirst[0];
+function resultOf(entry: ReleaseEntry, server: string | undefined, findings: Finding[]): CheckResult {
+  const worstFirst = findings.toSorted((a, b) => rankOf(a.level) - rankOf(b.level));
+  const finding = worstFirst.find(fails) ?? worstFirst[0];
   const where = { target: targetName(entry.target), entry: entry.name, server };
-  if (!problem) return { ...where, ok: true };
-  const { reason, cause, fix } = problem;
+  if (!finding) return { ...where, ok: true };
+  const { reason, message, fix } = finding;
   const howToAdd = entry.howToAdd && isAboutTrust(reason) ? `${where.target}: ${entry.howToAdd}` : undefined;
-  return { ...where, ok: !fails(problem), reason, message: cause, fix: howToAdd ?? fix };
+  return { ...where, ok: !fails(finding), reason, message, fix: howToAdd ?? fix };
 }
 
-function resultsOf({ entry, problems, servers }: Route<ReleaseEntry>): CheckResult[] {
-  if (servers.length === 0) return [resultOf(entry, undefined, problems)];
-  return servers.map(({ name, problem }) => resultOf(entry, name, problem ? [...problems, problem] : problems));
+function resultsOf({ entry, findings, servers }: Route<ReleaseEntry>): CheckResult[] {
+  if (servers.length === 0) return [resultOf(entry, undefined, findings)];
+  return servers.map(({ name, finding }) => resultOf(entry, name, finding ? [...findings, finding] : findings));
 }
 
 /** A release that `isInstalled` may well have no target, as for a metrics certificate. Flags without one are a mistake. */
 export async function checkRelease(release: Release, { isInstalled }: { isInstalled: boolean }): Promise<Check> {
   const { observed } = await observe(release);
-  const { verdict, routes, brokenTargets, unread } = await followRelease(release, observed);
+  const { verdict, routes, brokenTargets, unread } = await followRelease(release, observed, newSurvey(release));
   for (const message of unread) release.log.warn(message, { reason: 'Forbidden' });
   const results = [
-    ...brokenTargets.map(({ target, cause }) => ({ target: targetName(target), ok: false, message: cause })),
+    ...brokenTargets.map(({ target, message }) => ({ target: targetName(target), ok: false, message })),
     ...routes.flatMap(resultsOf),
   ];
   if (results.length === 0 && (!isInstalled || observed.trust?.hadTargets))

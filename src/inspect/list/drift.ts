@@ -1,12 +1,13 @@
 // Compares a release's live bundles with those that its last run left. No I/O.
 import { covers } from '../../lib/addresses.ts';
 import { unique } from '../../lib/lists.ts';
-import type { Entry } from '../../plan/model/observed.ts';
+import type { Entry } from '../../plan/model/entry.ts';
 import type { Summary } from '../../plan/model/summary.ts';
-import { shortId, type Certificate } from '../../pki/certificate.ts';
+import { shortId } from '../../pki/certificate.ts';
 import { certificateNames } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { Read } from './read-many.ts';
+import { areSameCas, casNotIn } from '../../plan/ca/drift.ts';
 
 export interface Drift {
   /** `unknown` when a target may not be read, or when there is no summary to compare with. */
@@ -23,33 +24,22 @@ export function callsRelease(settings: Settings): (entry: Entry) => boolean {
   return ({ host }) => covers(names, host);
 }
 
-const fingerprints = (cas: readonly { fingerprint: string }[]): string =>
-  unique(cas.map(({ fingerprint }) => fingerprint))
-    .sort()
-    .join();
-
-const isUnknownCa = (ca: Certificate, summary: Summary | undefined): boolean =>
-  summary !== undefined &&
-  summary.cas.length > 0 &&
-  !summary.cas.some(({ fingerprint }) => fingerprint === ca.fingerprint);
-
 function faultOf(entries: Read<Entry[]>, summary: Summary | undefined): string | undefined {
   if (entries === 'forbidden') return undefined;
   if (entries === 'absent') return 'does not exist';
   if (entries.length === 0) return 'has no entry that calls this release';
   const empty = entries.find(({ cas }) => cas.length === 0);
   if (empty) return `has no CA in the caBundle of ${empty.name}`;
-  const other = entries.find(({ cas }) =>
-    summary?.cas.some(({ fingerprint }) => !cas.some((ca) => ca.fingerprint === fingerprint)),
-  );
+  const other = entries.find(({ cas }) => casNotIn(summary?.cas ?? [], cas).length > 0);
   return other && `has other CAs in the caBundle of ${other.name} than the last run left`;
 }
 
 /** A plain `reconcile` leaves such a CA where it is, until the overlap has passed. */
 function unknownCaNotes(targets: OurEntries, summary: Summary | undefined, release: string): string[] {
+  if (!summary?.cas.length) return [];
   return [...targets].flatMap(([name, entries]) => {
     const cas = Array.isArray(entries) ? entries.flatMap((entry) => entry.cas) : [];
-    const ids = unique(cas.filter((ca) => isUnknownCa(ca, summary)).map(shortId));
+    const ids = unique(casNotIn(cas, summary.cas).map(shortId));
     if (ids.length === 0) return [];
     const flags = ids.map((id) => `--distrust ${id}`).join(' ');
     return [
@@ -71,7 +61,7 @@ export function driftOf(targets: OurEntries, summary: Summary | undefined, relea
     ...(faults.length > 0 ? [...faults, 'Run status for more, or reconcile to repair it.'] : []),
     ...unknownCaNotes(targets, summary, release),
   ];
-  if (details.length === 0 && unique(bundles.map(({ cas }) => fingerprints(cas))).length > 1)
+  if (details.length === 0 && bundles.some(({ cas }) => !areSameCas(cas, bundles[0]?.cas ?? [])))
     details.push('Its entries trust different CAs.', 'Run status to see what to do.');
   if (details.length > 0) return { state: 'drifted', details };
   const unread = [...targets]

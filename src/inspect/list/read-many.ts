@@ -3,12 +3,13 @@ import { METADATA_ONLY, type Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { listAll, type Listing } from '../../kube/list.ts';
 import { namespaced, type KubeObject } from '../../kube/objects.ts';
-import type { Entry } from '../../plan/model/observed.ts';
+import type { Entry } from '../../plan/model/entry.ts';
 import { targetName } from '../../settings/names.ts';
 import type { TargetRef } from '../../settings/settings.ts';
 import { entriesOf } from '../../cluster/targets/decode.ts';
 import { KINDS, TARGET_KINDS, targetPath, type TargetObject } from '../../cluster/targets/kinds.ts';
 import { OUR_COMPONENTS } from '../../settings/release/runners.ts';
+import { takingTurns } from '../../lib/turns.ts';
 
 export type Read<T> = T | 'absent' | 'forbidden';
 
@@ -32,19 +33,18 @@ async function readMany<T>(client: Client, wish: Wish<T>): Promise<Map<string, R
     paths.has(wish.keyOf(object)) ? [[wish.keyOf(object), wish.keep(object)]] : [];
   const listed = listing && paths.size > FEW ? await listAll(client, listing, keepWanted) : [];
   const read = new Map<string, Read<T>>(listed);
-  const missing = [...paths].filter(([key]) => !read.has(key)).values();
-  const getEach = async (): Promise<void> => {
-    for (const [key, path] of missing) {
-      try {
-        const object = await client.get<unknown>(path, listing?.metadataOnly ? METADATA_ONLY : undefined);
-        read.set(key, object ? wish.keep(object as never) : 'absent');
-      } catch (error) {
-        if (!hasStatus(error, 403)) throw error;
-        read.set(key, 'forbidden');
-      }
+  const get = async (path: string): Promise<Read<T>> => {
+    try {
+      const object = await client.get<unknown>(path, listing?.metadataOnly ? METADATA_ONLY : undefined);
+      return object ? wish.keep(object as never) : 'absent';
+    } catch (error) {
+      if (!hasStatus(error, 403)) throw error;
+      return 'forbidden';
     }
   };
-  await Promise.all(Array.from({ length: AT_ONCE }, getEach));
+  const inTurn = takingTurns(AT_ONCE);
+  const missing = [...paths].filter(([key]) => !read.has(key));
+  await Promise.all(missing.map(async ([key, path]) => read.set(key, await inTurn(() => get(path)))));
   return read;
 }
 

@@ -57,9 +57,8 @@ function accountOf({ settings }: Details): AccountRef | undefined {
 
 function withSummary(details: Details, accounts: Map<string, Read<Record<string, string>>>): Details {
   const { settings } = details;
-  if (!settings) return details;
   const account = accountOf(details);
-  if (!account) return { settings, whyUnknown: 'Its version publishes no summary. Upgrade it, or use status.' };
+  if (!settings || !account) return details;
   const annotations = accounts.get(accountKey(account));
   if (annotations === 'forbidden')
     return { settings, whyUnknown: `You may not read ServiceAccount ${account.name}, which holds its summary.` };

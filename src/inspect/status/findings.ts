@@ -6,23 +6,29 @@ import { podName, type Observed } from '../../plan/model/observed.ts';
 import { staleAdvice, type Summary } from '../../plan/model/summary.ts';
 import { isAboutToExpire } from '../../plan/pods/stale.ts';
 import type { Situation } from '../../plan/situation.ts';
-import type { Finding } from '../../plan/steps.ts';
-import type { ReleaseEntry, ReleaseRoutes } from '../../run/routes.ts';
+import { isAboutTrust, rankOf, type Finding } from '../../plan/model/finding.ts';
+import type { ReleaseEntry, ReleaseRoutes } from '../routes.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
-import { isAboutTrust } from '../../cluster/route/problems.ts';
-import { findingsOf, type Route, type RouteFinding } from '../../cluster/route/route.ts';
-import type { Secret } from '../../cluster/secrets/secret.ts';
+import { findingsOf } from '../../plan/judge/verdict.ts';
+import type { Route, Server } from '../../plan/model/route.ts';
 import { targetName } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { formatTime } from '../../lib/time.ts';
-import type { FindingRow } from '../../cli/output.ts';
+import type { FindingRow } from '../plan-rows.ts';
 
-export interface StatusFinding extends FindingRow, Pick<Finding, 'isUnhealthy'> {
-  /** What it leaves unverified, and why. That changes no exit code: the cause is mostly the user's rights or network. */
-  unverified?: string;
+type EntryFinding = Finding & { entry: ReleaseEntry };
+
+/** One fault is one finding. Where the plan has reported a pod's certificate, its finding stands: it knows the remedy. */
+function withoutPlanned(route: Route<ReleaseEntry>, planned: Finding[]): Route<ReleaseEntry> {
+  // The plan knows nothing of an entry that is no target.
+  if (route.entry.howToAdd !== undefined) return route;
+  const isPlanned = ({ name, finding }: Server): boolean =>
+    finding !== undefined &&
+    (isAboutTrust(finding.reason) || finding.reason === 'StalePod') &&
+    planned.some(({ pod, level }) => pod === name && rankOf(level) <= rankOf(finding.level));
+  const servers = route.servers.map((server) => (isPlanned(server) ? { ...server, finding: undefined } : server));
+  return { ...route, servers };
 }
-
-type EntryFinding = Omit<RouteFinding, 'reason'> & { reason: string; entry: ReleaseEntry };
 
 function findingsOfRoute(route: Route<ReleaseEntry>): EntryFinding[] {
   const { entry } = route;
@@ -38,10 +44,12 @@ function findingsOfRoute(route: Route<ReleaseEntry>): EntryFinding[] {
 }
 
 /** Entries that share a finding are named in one. A warning that the plan has already is left out. */
-export function routeFindings({ routes }: ReleaseRoutes, planned: Finding[]): StatusFinding[] {
+export function routeFindings({ routes }: ReleaseRoutes, planned: Finding[]): Finding[] {
   const isRepeated = ({ level, reason }: EntryFinding): boolean =>
     level === 'warning' && planned.some((each) => each.reason === reason);
-  const findings = routes.flatMap(findingsOfRoute).filter((finding) => !isRepeated(finding));
+  const findings = routes
+    .flatMap((route) => findingsOfRoute(withoutPlanned(route, planned)))
+    .filter((finding) => !isRepeated(finding));
   return [...Map.groupBy(findings, ({ message, fix = '' }) => message + fix).values()].flatMap((alike) => {
     if (!alike[0]) return [];
     const { level, reason, message, fix } = alike[0];
@@ -57,7 +65,7 @@ export function routeFindings({ routes }: ReleaseRoutes, planned: Finding[]): St
   });
 }
 
-export const unreadFinding = (message: string): StatusFinding => ({
+export const unreadFinding = (message: string): Finding => ({
   level: 'warning',
   reason: 'Forbidden',
   message,
@@ -65,7 +73,7 @@ export const unreadFinding = (message: string): StatusFinding => ({
 });
 
 /** Those that no entry calls. An old CA is kept for their sake all the same. */
-export function unseenPods({ pods }: Observed, { routes }: ReleaseRoutes, { probePods }: Settings): StatusFinding[] {
+export function unseenPods({ pods }: Observed, { routes }: ReleaseRoutes, { probePods }: Settings): Finding[] {
   const called = routes.flatMap(({ servers }) => servers.map(({ name }) => name));
   const unseen = unique(pods.pods.filter(({ ready, chain }) => ready && !chain).map(podName)).filter(
     (name) => !called.includes(name),
@@ -76,7 +84,7 @@ export function unseenPods({ pods }: Observed, { routes }: ReleaseRoutes, { prob
 }
 
 /** For pods that are out of this run's sight: what the release's own runs last saw of them. */
-export function publishedFindings(summary: Summary | undefined, situation: Situation): StatusFinding[] {
+export function publishedFindings(summary: Summary | undefined, situation: Situation): Finding[] {
   const stale = summary?.staleCertificate;
   if (!stale) return [];
   const isUnhealthy = isAboutToExpire(Date.parse(stale.notAfter), situation);
@@ -84,20 +92,11 @@ export function publishedFindings(summary: Summary | undefined, situation: Situa
   return [{ level: 'warning', reason: 'StalePod', message, isUnhealthy }];
 }
 
-function isRenderedByHelm({ metadata: { annotations = {}, managedFields = [] } }: Secret): boolean {
-  return 'meta.helm.sh/release-name' in annotations || managedFields.some(({ manager }) => manager?.startsWith('helm'));
-}
-
 /** An adopted certificate is kept until it is due, which can be in ten years. */
-export function adoptedFindings(
-  { serving }: Observed,
-  secret: Secret | undefined,
-  settings: Settings,
-  now: number,
-): StatusFinding[] {
+export function adoptedFindings({ serving }: Observed, settings: Settings, now: number): Finding[] {
   const leaf = serving?.chain?.[0];
-  if (!secret || !leaf || serving.issuedByUs || !issuerOf(settings).makesCertificate) return [];
-  const isInHistory = isRenderedByHelm(secret);
+  if (!leaf || serving.issuedByUs || !issuerOf(settings).makesCertificate) return [];
+  const isInHistory = serving.isRenderedByHelm;
   if (!isInHistory && leaf.notAfter - now <= settings.certificate.validity) return [];
   const message = [
     `The certificate was adopted, and lasts until ${formatTime(leaf.notAfter)}.`,
@@ -116,7 +115,7 @@ const CONVERT_WARNINGS = v.pipe(
 );
 
 /** Helm hides what `convert` prints, so it leaves its warnings on our objects. */
-export function convertFindings({ runners }: FoundRelease): StatusFinding[] {
+export function convertFindings({ runners }: FoundRelease): FindingRow[] {
   const text = runners.find(({ convertWarnings }) => convertWarnings)?.convertWarnings;
   const parsed = v.safeParse(CONVERT_WARNINGS, text);
   return parsed.success ? parsed.output.map((warning) => ({ level: 'warning', ...warning })) : [];

@@ -3,25 +3,26 @@ import { unique } from '../../lib/lists.ts';
 import { podName, type Observed, type Target } from '../../plan/model/observed.ts';
 import { trustedCas } from '../../plan/model/trust.ts';
 import { isSame, type Certificate } from '../../pki/certificate.ts';
-import { encodeBundle } from '../../plan/ca/bundle.ts';
+import { areSameCas } from '../../plan/ca/drift.ts';
 import { whyUnseen } from '../../plan/ca/dropping.ts';
 import { stageOf, type CaStage } from '../../plan/ca/stage.ts';
 import { assess, type Situation } from '../../plan/situation.ts';
-import { isFailure, type Finding } from '../../plan/steps.ts';
+import { isFailure, type Finding, type Verdict } from '../../plan/model/finding.ts';
 import { ourEntries } from '../../plan/targets/ownership.ts';
-import { preview } from '../../run/converge.ts';
+import { previewChecked } from '../../run/converge.ts';
+import { newSurvey, observePods } from '../../run/observe-pods.ts';
+import { observe } from '../../run/observe.ts';
 import { fillStatus, type FillStatus } from './fill-policy.ts';
 import { readPublished } from '../../run/publish.ts';
 import type { Release } from '../../run/release.ts';
-import { followRelease } from '../../run/routes.ts';
+import { followRelease, type ReleaseRoutes } from '../routes.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
 import { findObstacles, type Obstacles } from '../renewal/obstacles.ts';
 import { judgeRenewal, type Renewal } from '../renewal/renewal.ts';
-import type { Verdict } from '../../cluster/route/problems.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { KINDS } from '../../cluster/targets/kinds.ts';
 import { formatTime } from '../../lib/time.ts';
-import { findingRows, stepRows, type FindingRow, type StepRow } from '../../cli/output.ts';
+import { findingRows, stepRows, type FindingRow, type StepRow } from '../plan-rows.ts';
 import {
   adoptedFindings,
   convertFindings,
@@ -29,7 +30,6 @@ import {
   routeFindings,
   unreadFinding,
   unseenPods,
-  type StatusFinding,
 } from './findings.ts';
 
 export interface CertificateRow {
@@ -95,8 +95,7 @@ function targetRow(target: Target, observed: Observed, settings: Settings): Targ
   if (target.state !== 'present') return { ...identity, state: target.state, entries: [] };
   const ours = ourEntries(target, settings, observed);
   // By the CAs, since a bundle that Helm rendered stays in its own bytes.
-  const wanted = trust && encodeBundle(trustedCas(trust)).caBundle;
-  const isCurrent = ours.every(({ cas }) => encodeBundle(cas).caBundle === wanted);
+  const isCurrent = ours.every(({ cas }) => trust !== undefined && areSameCas(cas, trustedCas(trust)));
   const entries = ours.map((entry) => ({
     name: entry.name,
     host: entry.host,
@@ -122,18 +121,26 @@ export async function readRenewal(
   return judgeRenewal(found, summary, release.now(), obstacles);
 }
 
+/** The plan and the routes are judged by the same answers of the pods, so they cannot disagree. */
+async function observeWithRoutes(release: Release): Promise<{ observed: Observed; followed: ReleaseRoutes }> {
+  const { observed: stored } = await observe(release);
+  const survey = newSurvey(release);
+  const observed = { ...stored, pods: await observePods(release, stored, survey) };
+  return { observed, followed: await followRelease(release, observed, survey) };
+}
+
 export async function readStatus(release: Release, found: FoundRelease): Promise<StatusReport> {
   const { settings, memory } = release;
-  const { observed, plan, servingSecret } = await preview(release);
+  const { observed, followed } = await observeWithRoutes(release);
+  const plan = await previewChecked(release, observed);
   const fill = await fillStatus(release, observed);
-  const followed = await followRelease(release, observed);
   const { obstacles, unread } = await findObstacles(release.client, found, observed.targets);
   const { renewal, findings: ofRenewal } = await readRenewal(release, found, obstacles);
   const situation = assess(observed, settings, memory, release.now());
   const isBlind = whyUnseen(observed.pods) !== undefined && !plan.findings.some(({ reason }) => reason === 'StalePod');
   const lastSeen = isBlind ? await readPublished(release).catch(unlessForbidden) : undefined;
   // What the pods serve says nothing about a Secret that is not theirs.
-  const findings: StatusFinding[] = found.whyMissing
+  const findings: Finding[] = found.whyMissing
     ? [
         { level: 'error', reason: 'NoSuchRelease', message: found.whyMissing },
         ...plan.findings.filter(({ level }) => level === 'invalid'),
@@ -146,8 +153,7 @@ export async function readStatus(release: Release, found: FoundRelease): Promise
         ...ofRenewal,
         ...[...followed.unread, ...unread].map(unreadFinding),
         ...fillFindings(fill, settings),
-        ...adoptedFindings(observed, servingSecret, settings, release.now()),
-        ...convertFindings(found),
+        ...adoptedFindings(observed, settings, release.now()),
       ];
   const leaf = observed.serving?.chain?.[0];
   return {
@@ -171,6 +177,6 @@ export async function readStatus(release: Release, found: FoundRelease): Promise
     renewal,
     admissionPolicies: { fill },
     steps: stepRows(plan.steps),
-    findings: findingRows(findings),
+    findings: [...findingRows(findings), ...(found.whyMissing ? [] : convertFindings(found))],
   };
 }

@@ -1,7 +1,7 @@
 import { unique } from '../../lib/lists.ts';
 import { oneLine } from '../../lib/terminal-safe.ts';
 import { formatDuration } from '../../lib/time.ts';
-import { planTables } from '../../cli/output.ts';
+import { planTables } from '../plan-rows.ts';
 import type { CertificateRow, StatusReport } from './report.ts';
 import { ago, table } from '../../lib/table.ts';
 

@@ -1,11 +1,12 @@
 import { unique } from '../../lib/lists.ts';
-import type { Entry } from '../model/observed.ts';
+import type { Entry } from '../model/entry.ts';
 import { trustedCas, type TrustState } from '../model/trust.ts';
 import { shortId, toPem, type Certificate } from '../../pki/certificate.ts';
 import { targetName } from '../../settings/names.ts';
 import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import type { Situation } from '../situation.ts';
 import type { Bundle, Outcome, Step } from '../steps.ts';
+import { areSameCas } from './drift.ts';
 
 /** Encodes the CAs in a fixed order, so that every run writes the same bytes. */
 export function encodeBundle(cas: readonly Certificate[]): Bundle {
@@ -37,8 +38,8 @@ export function planBundles(state: TrustState, situation: Situation): Outcome {
   // The same CAs in other bytes are left to the plan that has seen the pods. They stay if Helm rendered them, since a
   // write would make the field ours.
   const onlyCasCount = situation.observed.pods.isSkipped === true || isAsHelmLeftIt(state, situation);
-  const isInPlace = (entry: Entry, { caBundle }: Bundle): boolean =>
-    caBundle === (onlyCasCount ? encodeBundle(entry.cas).caBundle : entry.caBundle);
+  const isInPlace = (entry: Entry, { cas, caBundle }: Bundle): boolean =>
+    onlyCasCount ? areSameCas(entry.cas, cas) : entry.caBundle === caBundle;
   const steps = situation.owned.flatMap(({ target, entries }): Step[] => {
     const changes = entries
       .map((entry) => ({ entry, ...bundleFor(entry.cas, state, situation) }))

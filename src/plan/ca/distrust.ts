@@ -2,7 +2,7 @@ import { trustedCas } from '../model/trust.ts';
 import { shortId } from '../../pki/certificate.ts';
 import type { TrustRule } from '../rules.ts';
 import { wantedCas, type Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
+import type { Note } from '../model/finding.ts';
 import { casInBundles } from './found.ts';
 
 /** Marks the CAs that an operator distrusts as leaked: each goes once no pod serves under it, and never comes back. */

@@ -7,7 +7,7 @@ import { formatTime } from '../../lib/time.ts';
 import { patienceWith, restartOf } from '../pods/restarts.ts';
 import { belongsTo, stalePods } from '../pods/stale.ts';
 import { wantedCas, type Situation } from '../situation.ts';
-import type { Finding } from '../steps.ts';
+import type { Finding } from '../model/finding.ts';
 import { casInBundles } from './found.ts';
 import { stageOf } from './stage.ts';
 
@@ -42,7 +42,7 @@ export function unknownCasInSight({ unknownCas }: TrustState, situation: Situati
 
 /** Why we cannot tell what every pod serves. */
 export function whyUnseen({ pods, unlisted }: Pods): string | undefined {
-  const hidden = pods.find((pod) => !pod.chain && (pod.ready || !(pod.closed === true || pod.terminating)));
+  const hidden = pods.find((pod) => !pod.chain && (pod.ready || !(pod.fault === 'closed' || pod.terminating)));
   return unlisted ?? (hidden && `${podName(hidden)}: ${hidden.error ?? 'no answer'}`);
 }
 

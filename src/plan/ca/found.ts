@@ -6,7 +6,7 @@ import { targetName } from '../../settings/names.ts';
 import type { TrustChange, TrustRule } from '../rules.ts';
 import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import { wantedCas, type Situation } from '../situation.ts';
-import type { Finding, Note } from '../steps.ts';
+import type { Finding, Note } from '../model/finding.ts';
 import { listIds } from './bundle.ts';
 
 function trust(state: TrustState, candidates: readonly Certificate[], note: (ca: Certificate) => Note): TrustChange {

@@ -18,7 +18,7 @@ import { formatTime } from '../../lib/time.ts';
 import { applyRules, type TrustChange, type TrustRule } from '../rules.ts';
 import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
+import type { Note } from '../model/finding.ts';
 import { listIds } from './bundle.ts';
 import { distrust } from './distrust.ts';
 import { mayDrop, retiredAmong, unknownCasInSight, withDropped } from './dropping.ts';

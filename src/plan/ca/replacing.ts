@@ -9,7 +9,7 @@ import type { TrustChange } from '../rules.ts';
 import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import { whyReissue } from '../serving/reissue.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
+import type { Note } from '../model/finding.ts';
 
 function isRequested(state: TrustState, { settings, memory, observed }: Situation): boolean {
   // The token of a first install asks for nothing; one that arrives beside an adopted certificate does.

@@ -6,7 +6,7 @@ import { whyRefused } from '../../pki/verify.ts';
 import { formatTime } from '../../lib/time.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
-import type { Finding } from '../steps.ts';
+import type { Finding } from '../model/finding.ts';
 import { stageOf } from './stage.ts';
 
 export type Signing =
@@ -34,7 +34,7 @@ function whySafe(signer: KeyPair, state: TrustState, situation: Situation): 'inU
   if (stage.is !== 'published') return undefined;
   // With the serving Secret gone, the pods show which CA is in use.
   const { pods } = observed.pods;
-  const podsAgree = !chain && pods.every((pod) => pod.closed === true || isUnder(pod.chain, record.certificate));
+  const podsAgree = !chain && pods.every((pod) => pod.fault === 'closed' || isUnder(pod.chain, record.certificate));
   if (podsAgree && pods.some((pod) => pod.chain)) return 'inUse';
   if (stage.partly || now < settledAt(record, state, situation)) return undefined;
   // The record may come from an old backup, so it counts for an unreadable target only if no pod says otherwise.

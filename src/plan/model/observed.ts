@@ -1,31 +1,9 @@
 // What one look at the cluster found. `secrets`, `targets` and `pods` fill it in; `plan` reads it.
 import type { Certificate, Chain, KeyPair } from '../../pki/certificate.ts';
 import type { SecretKeys, SecretMetadata, TargetRef, WorkloadRef } from '../../settings/settings.ts';
-import type { CallConditions } from '../../cluster/targets/kinds.ts';
+import type { Entry } from './entry.ts';
+import type { Answer, Trace } from './route.ts';
 import type { TrustState } from './trust.ts';
-
-export interface ServiceRef {
-  namespace: string;
-  name: string;
-  port: number;
-}
-
-/** One place in a target that says where to call and whom to trust. */
-export interface Entry extends CallConditions {
-  name: string;
-  /** JSON pointer to the object that holds `caBundle`. */
-  pointer: string;
-  /** The name that the API server verifies. */
-  host: string;
-  port: number;
-  service?: ServiceRef;
-  /** As stored: base64, or empty. */
-  caBundle: string;
-  cas: readonly Certificate[];
-  skipsVerification: boolean;
-  /** It fails closed on objects that our own Jobs need. */
-  mayBlockJobs: boolean;
-}
 
 /** A webhook configuration that the chart hands to the Job. */
 export interface Registration {
@@ -135,15 +113,7 @@ export interface UserMaterial {
   anchors: readonly Certificate[];
 }
 
-/** What an address served, or why that is unknown. */
-export interface Served {
-  chain?: Chain;
-  error?: string;
-  /** Nothing listens there, as opposed to being out of our reach. */
-  closed?: boolean;
-}
-
-export interface Pod extends Served {
+export interface Pod extends Answer {
   /** Unset for an address that no pod stands behind. */
   name?: string;
   address: string;
@@ -179,10 +149,12 @@ export interface Pods {
   /** This plan is made without looking at them. */
   isSkipped?: boolean;
   /** What the Service's own address served; only looked at when something waits for it. */
-  throughService?: Served;
+  throughService?: Answer;
   /** Those that may be restarted. They are read only while some pod is stale. */
   workloads: Workload[];
   unreadWorkloads?: UnreadWorkload[];
+  /** The ways from entries to them. Only a run that reports on routes has these. */
+  traces?: Trace[];
 }
 
 export interface Observed {
@@ -210,4 +182,4 @@ export const SKIPPED_PODS: Pods = {
   isSkipped: true,
 };
 
-export const podName = (pod: Pod): string => pod.name ?? pod.address;
+export const podName = (pod: Pick<Pod, 'name' | 'address'>): string => pod.name ?? pod.address;

@@ -6,7 +6,8 @@ import { isSame } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import { SECOND } from '../../lib/time.ts';
 import { wantedCas, type Situation } from '../situation.ts';
-import type { Finding, Step } from '../steps.ts';
+import type { Step } from '../steps.ts';
+import type { Finding } from '../model/finding.ts';
 import { wasRefused } from './refusals.ts';
 import { graceEnd } from './stale.ts';
 

@@ -1,17 +1,11 @@
 // Whether the API server, calling now, would accept what the pods serve.
 import { podName } from '../model/observed.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
-import type { Chain } from '../../pki/certificate.ts';
+import type { TrustState } from '../model/trust.ts';
 import { serviceHost } from '../../settings/names.ts';
-import { whyRefusedAtEntries } from '../serving/acceptance.ts';
+import { judgeServed } from '../judge/pod.ts';
 import { hostsInUse } from '../serving/names.ts';
 import type { Situation } from '../situation.ts';
-import type { Finding } from '../steps.ts';
-
-/** Judges a pod's chain against the trusted CAs, which every live bundle holds by the time this is asked. */
-export function whyPodRefused(chain: Chain | undefined, state: TrustState, situation: Situation): string | undefined {
-  return whyRefusedAtEntries(chain, trustedCas(state), situation);
-}
+import type { Finding } from '../model/finding.ts';
 
 export function whyNotAnswering(state: TrustState, situation: Situation): string | undefined {
   const { settings, observed } = situation;
@@ -28,7 +22,7 @@ export function whyNotAnswering(state: TrustState, situation: Situation): string
     { ...throughService, name: nameOf(settings.service) },
   ];
   for (const { name, chain, error } of answers) {
-    const why = chain ? whyPodRefused(chain, state, situation) : (error ?? 'no answer');
+    const why = chain ? judgeServed({ chain }, state, situation)?.message : (error ?? 'no answer');
     if (why) return `${name}: ${why}`;
   }
   return undefined;

@@ -6,9 +6,10 @@ import { certificateNames, dialledNames } from '../../settings/names.ts';
 import { formatTime } from '../../lib/time.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
-import type { Finding, Outcome } from '../steps.ts';
+import type { Outcome } from '../steps.ts';
+import type { Finding } from '../model/finding.ts';
 import { nudges } from './nudges.ts';
-import { whyPodRefused } from './readiness.ts';
+import { judgePod, judgeServed } from '../judge/pod.ts';
 import { workloadName } from './refusals.ts';
 import { patienceWith, restartOf, restarts } from './restarts.ts';
 import { graceEnd, isAboutToExpire, lackedNames, stalePods, type StalePod } from './stale.ts';
@@ -32,34 +33,44 @@ function afterRelease(pod: StalePod, state: TrustState, situation: Situation): F
   const { settings, phase, now } = situation;
   const restart = restartOf(pod, state, situation);
   const patience = patienceWith(restart, situation);
-  const refused = pod.ready && whyPodRefused(pod.chain, state, situation);
-  if (refused) {
+  const refusal = judgePod(pod, state, situation);
+  if (refusal) {
     const waitUntil = phase.waitsOutRefusedPods ? Infinity : patience;
-    const message = `Pod ${podName(pod)} is refused: ${refused}. ${now < patience ? DELIVERY_HINT : restart.advice}`;
-    return { level: 'error', reason: 'PodRefused', message, waitUntil, awaitsKubelet: true };
+    const message = `Pod ${podName(pod)} is refused: ${refusal.message}. ${now < patience ? DELIVERY_HINT : restart.advice}`;
+    return { ...refusal, reason: 'PodRefused', message, waitUntil, awaitsKubelet: true };
   }
+  const stale = { reason: 'StalePod', pod: podName(pod) } as const;
   const end = endOf(pod.chain, state);
   const serves = `Pod ${podName(pod)} still serves certificate ${shortId(pod.chain[0])}, which expires at ${formatTime(end)}.`;
   if (now < patience) {
     const hasWorkLeft = phase.waitsForReload && (settings.nudge || restart.is === 'coming' || restart.is === 'made');
-    const wait = { reason: 'StalePod', waitUntil: hasWorkLeft ? patience : undefined, awaitsKubelet: true } as const;
+    const wait = { ...stale, waitUntil: hasWorkLeft ? patience : undefined, awaitsKubelet: true };
     if (!isAboutToExpire(end, situation)) return { ...wait, level: 'info', message: serves };
     const message = `${serves} Restart it, unless it loads the Secret's certificate in a moment.`;
     return { ...wait, level: 'warning', message, isUnhealthy: true };
   }
   const needsPerson = restart.is !== 'held' && now >= end - settings.certificate.renewBefore;
   const level = needsPerson && phase.failsOnExpiringPod ? 'error' : 'warning';
-  return { level, reason: 'StalePod', message: `${serves} ${restart.advice}` };
+  return { ...stale, level, message: `${serves} ${restart.advice}` };
+}
+
+/** The pod is at fault only if the chain in the Secret would be accepted. */
+function adviceOnCurrent(state: TrustState, situation: Situation): string {
+  const ofSecret = judgeServed({ chain: situation.chain }, state, situation);
+  if (!ofSecret) return 'Have it send the whole chain.';
+  return ofSecret.reason === 'Expired'
+    ? 'It has expired, so the Secret needs a new one.'
+    : 'The Secret needs a new one.';
 }
 
 /** Reports pods that have the Secret's certificate and are still refused, such as for leaving out its intermediates. */
 function misserving(state: TrustState, situation: Situation): Finding[] {
   if (situation.phase.toleratesRefusedPods) return [];
   return situation.observed.pods.pods.flatMap((pod): Finding[] => {
-    const isCurrent = pod.ready && isSame(pod.chain?.[0], situation.chain?.[0]);
-    const refused = isCurrent && whyPodRefused(pod.chain, state, situation);
-    const message = `Pod ${podName(pod)} serves the Secret's certificate, but is refused: ${refused || ''}. Have it send the whole chain.`;
-    return refused ? [{ level: 'error', reason: 'PodRefused', message, waitUntil: graceEnd(situation) }] : [];
+    const refusal = isSame(pod.chain?.[0], situation.chain?.[0]) && judgePod(pod, state, situation);
+    if (!refusal) return [];
+    const message = `Pod ${podName(pod)} serves the Secret's certificate, but is refused: ${refusal.message}. ${adviceOnCurrent(state, situation)}`;
+    return [{ ...refusal, reason: 'PodRefused', message, waitUntil: graceEnd(situation) }];
   });
 }
 

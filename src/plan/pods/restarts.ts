@@ -9,7 +9,7 @@ import { endOf } from '../serving/acceptance.ts';
 import { calledNames } from '../serving/names.ts';
 import type { Situation } from '../situation.ts';
 import type { Step } from '../steps.ts';
-import { whyPodRefused } from './readiness.ts';
+import { judgePod, judgeServed } from '../judge/pod.ts';
 import { wasRefused, workloadName } from './refusals.ts';
 import { belongsTo, graceEnd, lackedNames, LAST_RUNS, timeForRuns, type StalePod } from './stale.ts';
 
@@ -47,12 +47,12 @@ function isLeftToHelm(pod: StalePod, state: TrustState, situation: Situation): b
   if (!phase.precedesHelm) return false;
   if (!observed.serving?.issuedByUs || observed.serving.isFirst) return true;
   const lacksName = lackedNames(pod, certificateNames(settings), situation).length > 0;
-  return !lacksName && !whyPodRefused(pod.chain, state, situation);
+  return !lacksName && !judgeServed(pod, state, situation);
 }
 
 function cannotWait(pod: StalePod, workload: Workload, state: TrustState, situation: Situation): boolean {
   return (
-    whyPodRefused(pod.chain, state, situation) !== undefined ||
+    judgeServed(pod, state, situation) !== undefined ||
     state.trusted.some(({ replace, certificate }) => replace === 'leaked' && isUnder(pod.chain, certificate)) ||
     lackedNames(pod, calledNames(situation), situation).length > 0 ||
     (situation.settings.typed?.restart ?? []).some((typed) => workloadName(typed) === workloadName(workload))
@@ -78,7 +78,7 @@ function schedule(pod: StalePod, workload: Workload, state: TrustState, situatio
   // The grace takes at most half of the time that the certificate has left.
   const reloadedBy = Math.min(graceEnd(situation), ((observed.serving?.changedAt ?? 0) + end) / 2);
   // A pod that is called and refused has nothing to lose by not waiting.
-  const isRefused = pod.ready && whyPodRefused(pod.chain, state, situation) !== undefined;
+  const isRefused = judgePod(pod, state, situation) !== undefined;
   const at = Math.max(isRefused ? 0 : reloadedBy, rolloutEnd(workload, end, situation));
   const lastCall = end - timeForRuns(LAST_RUNS, settings, settings.renewalGap);
   const mayHold = lastCall > Math.max(now, at) && !cannotWait(pod, workload, state, situation);

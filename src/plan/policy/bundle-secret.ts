@@ -8,7 +8,8 @@ import { stageOf } from '../ca/stage.ts';
 import { phaseOf } from '../phases.ts';
 import type { TrustChange, TrustRule } from '../rules.ts';
 import type { Situation } from '../situation.ts';
-import type { Finding, Outcome } from '../steps.ts';
+import type { Outcome } from '../steps.ts';
+import type { Finding } from '../model/finding.ts';
 
 /** The Secret to keep, if any. A run by hand may not have found the release's flags, so it also asks the record. */
 export function bundleSecretName(settings: Settings, trust: TrustState | undefined): string | undefined {

@@ -2,9 +2,11 @@
 import { isIP } from 'node:net';
 import { covers } from '../../lib/addresses.ts';
 import { unique } from '../../lib/lists.ts';
-import { type Entry, type Observed } from '../model/observed.ts';
+import type { Observed } from '../model/observed.ts';
+import type { Entry } from '../model/entry.ts';
 import { isSame, type Certificate, type Chain } from '../../pki/certificate.ts';
-import { isUnder, whyRefused } from '../../pki/chain.ts';
+import { isUnder } from '../../pki/chain.ts';
+import { whyRefused } from '../../pki/verify.ts';
 import { certificateNames, servicesOf } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
 

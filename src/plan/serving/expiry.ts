@@ -1,7 +1,7 @@
 // Warnings that something will expire although we are running.
 import { formatDuration, formatTime } from '../../lib/time.ts';
 import type { Situation } from '../situation.ts';
-import type { Finding } from '../steps.ts';
+import type { Finding } from '../model/finding.ts';
 
 /** Reports what the user brings while there is still time to replace it, since we cannot renew it. */
 export function userExpiryFindings(situation: Situation): Finding[] {

@@ -3,8 +3,8 @@
 import { trustedCas, type TrustState } from '../model/trust.ts';
 import { isSame, readableCertificates, shortId } from '../../pki/certificate.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
-import { whyRefusedAtEntries } from './acceptance.ts';
+import type { Note } from '../model/finding.ts';
+import { refusalAtEntries } from './acceptance.ts';
 
 export function isAsHelmLeftIt(state: TrustState, { observed: { serving }, issuer, chain }: Situation): boolean {
   const isUntouched = serving?.isRenderedByHelm === true && serving.marks !== 'issued';
@@ -20,7 +20,7 @@ export function whyNotRestore(situation: Situation): Note | undefined {
   const [leaf, ...issuers] = readableCertificates(Buffer.from(restoredCertificate, 'base64'));
   if (!leaf || !trust || isSame(leaf, situation.chain?.[0])) return undefined;
   const sound = { ...trust, trusted: trust.trusted.filter(({ replace }) => replace !== 'leaked') };
-  const why = whyRefusedAtEntries([leaf, ...issuers], trustedCas(sound), situation);
+  const why = refusalAtEntries([leaf, ...issuers], trustedCas(sound), situation)?.message;
   if (!why) return undefined;
   const message =
     `This revision would put certificate ${shortId(leaf)} back into Secret ${namespace}/${secret}, and the API ` +

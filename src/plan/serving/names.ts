@@ -4,7 +4,7 @@ import { unique } from '../../lib/lists.ts';
 import { permitsName } from '../../pki/constraints.ts';
 import { certificateNames, dialledNames, namesFit, serviceHost } from '../../settings/names.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
+import type { Note } from '../model/finding.ts';
 import { rememberedUrlHosts } from '../targets/ownership.ts';
 
 export function hostsInUse({ owned }: Situation): string[] {

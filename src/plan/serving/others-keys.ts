@@ -2,7 +2,7 @@
 import { TAKE_OVER_ANNOTATION } from '../model/observed.ts';
 import type { SecretKeys } from '../../settings/settings.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
+import type { Note } from '../model/finding.ts';
 import { namesThisWebhook, otherServicesIn, servicesOfOthers } from './evidence.ts';
 
 export function whyForeign({ isForeign, observed, settings }: Situation): Note | undefined {

@@ -7,8 +7,8 @@ import { lacks } from '../../pki/fields.ts';
 import { formatTime } from '../../lib/time.ts';
 import { isNewToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
-import { endOf, whyRefusedAtEntries } from './acceptance.ts';
+import type { Note } from '../model/finding.ts';
+import { endOf, refusalAtEntries } from './acceptance.ts';
 import { isAsHelmLeftIt } from './helm-rendered.ts';
 import { missingNames } from './names.ts';
 import { mayOverrule } from './secret.ts';
@@ -37,7 +37,7 @@ const nameMissing: Check = (subject) => {
 };
 
 const refused: Check = (subject) => {
-  const why = whyRefusedAtEntries(subject.chain, trustedCas(subject.state), subject);
+  const why = refusalAtEntries(subject.chain, trustedCas(subject.state), subject)?.message;
   return why !== undefined && { reason: 'Untrusted', message: `the API server would refuse it: ${why}` };
 };
 

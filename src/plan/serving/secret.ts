@@ -8,7 +8,8 @@ import { KEY_ROLES, USUAL_KEYS, type KeyRole, type SecretKeys } from '../../sett
 import { SECOND } from '../../lib/time.ts';
 import { encodeBundle } from '../ca/bundle.ts';
 import type { Situation } from '../situation.ts';
-import type { Note, Step } from '../steps.ts';
+import type { Step } from '../steps.ts';
+import type { Note } from '../model/finding.ts';
 import { keptKeyNotes, keysToKeep } from './others-keys.ts';
 
 export function keysFor(state: TrustState, { observed, settings }: Situation): SecretKeys {

@@ -3,8 +3,8 @@ import type { UserChain } from '../issuers/issuer.ts';
 import { permitsName } from '../../pki/constraints.ts';
 import { formatTime } from '../../lib/time.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../steps.ts';
-import { whyRefusedAtEntries } from './acceptance.ts';
+import type { Note } from '../model/finding.ts';
+import { refusalAtEntries } from './acceptance.ts';
 import { missingNames, neededNames } from './names.ts';
 
 function whyOutOfDate({ place, links }: UserChain, now: number): Note | undefined {
@@ -43,7 +43,7 @@ export function whyUnusable(situation: Situation): Note | undefined {
   const theirs = issuer.userChain(settings, observed);
   // All else that a CA of theirs may forbid shows when a certificate is issued.
   if (issuer.makesCertificate) return whyOutOfDate(theirs, now) ?? whyNameIsBarred(theirs, situation);
-  const refused = whyRefusedAtEntries(chain, observed.user?.anchors ?? [], situation);
+  const refused = refusalAtEntries(chain, observed.user?.anchors ?? [], situation)?.message;
   if (!refused) return whyLacksNames(theirs, situation);
   const message = `${theirs.place}: the API server would refuse it: ${refused}. Have it reissued.`;
   return whyOutOfDate(theirs, now) ?? whyLacksNames(theirs, situation) ?? { reason: 'Untrusted', message };

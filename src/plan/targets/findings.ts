@@ -2,7 +2,7 @@ import { unique } from '../../lib/lists.ts';
 import type { FailedTarget, PresentTarget, Target } from '../model/observed.ts';
 import { serviceHost, targetName } from '../../settings/names.ts';
 import { targetPatience, type Situation } from '../situation.ts';
-import type { Finding } from '../steps.ts';
+import type { Finding } from '../model/finding.ts';
 import { hasLeft, namedEntries, ourEntries } from './ownership.ts';
 
 function failed({ ref, reason, message, named }: FailedTarget, { phase }: Situation): Finding {

@@ -4,7 +4,7 @@ import type { Target } from '../model/observed.ts';
 import { targetName } from '../../settings/names.ts';
 import type { TargetRef } from '../../settings/settings.ts';
 import type { Situation } from '../situation.ts';
-import type { Finding, Reason } from '../steps.ts';
+import type { Finding, Reason } from '../model/finding.ts';
 import { targetFindings } from './findings.ts';
 import { ourEntries } from './ownership.ts';
 

@@ -1,6 +1,7 @@
 // Which entries of which targets are ours.
 import { covers } from '../../lib/addresses.ts';
-import type { Entry, Observed, PresentTarget, Target } from '../model/observed.ts';
+import type { Observed, PresentTarget, Target } from '../model/observed.ts';
+import type { Entry } from '../model/entry.ts';
 import { trustedCas, type TrustState } from '../model/trust.ts';
 import { isSame, type Certificate } from '../../pki/certificate.ts';
 import { certificateNames } from '../../settings/names.ts';

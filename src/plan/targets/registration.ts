@@ -5,7 +5,8 @@ import { targetName } from '../../settings/names.ts';
 import { bundleFor } from '../ca/bundle.ts';
 import { whyNotAnswering } from '../pods/readiness.ts';
 import { targetPatience, type Situation } from '../situation.ts';
-import type { Finding, Outcome, Step } from '../steps.ts';
+import type { Outcome, Step } from '../steps.ts';
+import type { Finding } from '../model/finding.ts';
 import { ourEntries } from './ownership.ts';
 
 export function awaitsRegistration(target: Target): boolean {

@@ -1,4 +1,5 @@
-import type { Note, Step } from '../steps.ts';
+import type { Step } from '../steps.ts';
+import type { Note } from '../model/finding.ts';
 
 const NOTE: Note = {
   reason: 'SkipsVerification',

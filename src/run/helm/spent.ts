@@ -1,7 +1,7 @@
 // The chart's objects that have done their work, and that Helm cannot delete at the right moment.
 import { hasStatus } from '../../kube/errors.ts';
 import { namespaced } from '../../kube/objects.ts';
-import { FILL_API_PATHS } from '../../inspect/status/fill-policy.ts';
+import { FILL_API_PATHS } from '../../cluster/fill-policy.ts';
 import type { Release } from '../release.ts';
 
 export interface Spent {

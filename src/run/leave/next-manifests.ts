@@ -2,9 +2,10 @@
 import { loadAll, YAMLException } from 'js-yaml';
 import { InputError } from '../../lib/errors.ts';
 import { isRecord, type KubeObject } from '../../kube/objects.ts';
-import type { Entry } from '../../plan/model/observed.ts';
+import type { Entry } from '../../plan/model/entry.ts';
 import type { Certificate, Chain } from '../../pki/certificate.ts';
-import { isSelfSigned, isUnder, whyRefused } from '../../pki/chain.ts';
+import { isSelfSigned, isUnder } from '../../pki/chain.ts';
+import { whyRefused } from '../../pki/verify.ts';
 import type { Situation } from '../../plan/situation.ts';
 import { optionalCertificates, readKeyPair, servedChain } from '../../cluster/secrets/key-pair.ts';
 import { secretName, toBase64, type Secret } from '../../cluster/secrets/secret.ts';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError, messageOf } from '../../lib/errors.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import type { Log } from '../../lib/log.ts';
-import { isFailure, type Finding } from '../../plan/steps.ts';
+import { isFailure, type Finding } from '../../plan/model/finding.ts';
 import { MINUTE, SECOND } from '../../lib/time.ts';
 import { ChangeWatcher } from '../change-watcher.ts';
 import { converge } from '../converge.ts';

@@ -1,6 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { stalePods } from '../../plan/pods/stale.ts';
-import { isFailure, type Step } from '../../plan/steps.ts';
+import type { Step } from '../../plan/steps.ts';
+import { isFailure } from '../../plan/model/finding.ts';
 import { SECOND } from '../../lib/time.ts';
 import type { Planned } from '../converge.ts';
 

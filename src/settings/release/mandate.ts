@@ -14,7 +14,7 @@ import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
 import { flagText, reachOf, registeredIn, targetFlag, targetNeed, type Need } from './reach.ts';
 import { isEvidentlyOurs } from './remembered.ts';
-import { isAllowed, MOST_REVIEWS } from '../../inspect/renewal/runner-rights.ts';
+import { isAllowed, MOST_REVIEWS } from './review.ts';
 import { runnerName, type Runner } from './runners.ts';
 
 export interface MandateSources {

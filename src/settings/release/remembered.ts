@@ -1,8 +1,9 @@
 // Whether an entry that only the record leads to shows by itself that it is the release's. Whoever may write the
 // Secrets can put any target, host or certificate into them, but cannot change the entry or forge a key. No I/O.
-import type { Entry, Observed, PresentTarget } from '../../plan/model/observed.ts';
+import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
+import type { Entry } from '../../plan/model/entry.ts';
 import { isSame } from '../../pki/certificate.ts';
-import { whyRefused } from '../../pki/chain.ts';
+import { whyRefused } from '../../pki/verify.ts';
 import { namedEntries } from '../../plan/targets/ownership.ts';
 import type { Settings } from '../settings.ts';
 

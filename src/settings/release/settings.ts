@@ -15,7 +15,7 @@ import type { Settings } from '../settings.ts';
 import type { Search } from './find.ts';
 import type { FoundRelease } from './found.ts';
 import { inherit, namesIssuer, releaseFlagsOf } from './inherit.ts';
-import { liveRenewal } from '../../inspect/renewal/renewal.ts';
+import { liveRenewal } from './live-renewal.ts';
 import { hasValue, runnerName, whyForbidden, type Runner } from './runners.ts';
 
 /** The runner to take the settings from. Throws when two releases disagree, or when its flags are beyond us. */

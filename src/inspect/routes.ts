@@ -1,20 +1,25 @@
 // The routes of a release's entries: those of its targets, and by hand also any other that calls its Service.
 import type { Client } from '../kube/client.ts';
-import type { Entry, Observed, PresentTarget } from '../plan/model/observed.ts';
+import type { Observed } from '../plan/model/observed.ts';
 import { trustedCas } from '../plan/model/trust.ts';
 import { isSame } from '../pki/certificate.ts';
 import { phaseOf } from '../plan/phases.ts';
 import { hasLeft, ourEntries } from '../plan/targets/ownership.ts';
 import { findEntries, type EntryListing } from '../cluster/route/entries.ts';
-import { followRoutes } from '../cluster/route/follow.ts';
-import { worstOf, type Problem, type Verdict } from '../cluster/route/problems.ts';
-import { verdictOf, type Route, type TargetEntry } from '../cluster/route/route.ts';
+import type { Survey } from '../cluster/pods/survey.ts';
+import { judgeRoute } from '../plan/judge/route.ts';
+import { entriesOfTargets } from '../plan/targets/routes.ts';
+import { traceRoutes } from '../cluster/route/trace.ts';
+import { worstOf, type Level, type Verdict } from '../plan/model/finding.ts';
+import { verdictOf } from '../plan/judge/verdict.ts';
+import type { Route } from '../plan/model/route.ts';
+import type { TargetEntry } from '../plan/model/entry.ts';
 import { serviceHost, servicesOf, targetName } from '../settings/names.ts';
 import type { Settings, TargetRef } from '../settings/settings.ts';
 import { injectorOf } from '../cluster/targets/injectors.ts';
 import { KINDS } from '../cluster/targets/kinds.ts';
-import { isOfRelease, viewerOf } from './observe-pods.ts';
-import type { Release } from './release.ts';
+import { isOfRelease } from '../run/observe-pods.ts';
+import type { Release } from '../run/release.ts';
 
 export interface ReleaseEntry extends TargetEntry {
   /** Set when it calls the release's Service and is not among its targets: what to do about that. */
@@ -25,8 +30,8 @@ export interface ReleaseEntry extends TargetEntry {
 /** A target from which no route starts, and why. */
 export interface BrokenTarget {
   target: TargetRef;
-  level: Problem['level'];
-  cause: string;
+  level: Level;
+  message: string;
 }
 
 export interface ReleaseRoutes {
@@ -67,23 +72,9 @@ async function findOtherCallers(
   const entries = listing.entries
     .filter(({ host, target }) => hosts.includes(host) && !targetNames.includes(targetName(target)))
     .map((entry) => ({ ...entry, howToAdd: howToAdd(entry.target) }));
-  const causes = [...listing.unread.values()].map(({ cause }) => cause).sort();
+  const causes = [...listing.unread.values()].map(({ message }) => message).sort();
   const unread = `Whether other objects call Service ${settings.service} is unknown: ${causes.join(', ')}.`;
   return { entries, unread: causes.length > 0 ? [unread] : [] };
-}
-
-function toReleaseEntry(entry: Entry, { ref }: PresentTarget, { namespace, service }: Settings): ReleaseEntry {
-  return { ...entry, target: ref, urlLeadsTo: entry.service ? undefined : { namespace, name: service, port: 443 } };
-}
-
-/** The entries of the release's targets that call it. */
-export function entriesOfTargets(observed: Observed, settings: Settings): ReleaseEntry[] {
-  return observed.targets
-    .filter((target) => target.state === 'present')
-    .filter((target) => !hasLeft(target, settings, observed))
-    .flatMap((target) =>
-      ourEntries(target, settings, observed).map((entry) => toReleaseEntry(entry, target, settings)),
-    );
 }
 
 function findBrokenTargets(observed: Observed, settings: Settings): BrokenTarget[] {
@@ -91,10 +82,10 @@ function findBrokenTargets(observed: Observed, settings: Settings): BrokenTarget
     .filter((each) => !hasLeft(each, settings, observed))
     .flatMap((each): BrokenTarget[] => {
       const target = each.ref;
-      if (each.state === 'failed') return [{ target, level: 'unknown', cause: each.message }];
-      if (each.state === 'absent') return [{ target, level: 'error', cause: 'it does not exist' }];
+      if (each.state === 'failed') return [{ target, level: 'unknown', message: each.message }];
+      if (each.state === 'absent') return [{ target, level: 'error', message: 'it does not exist' }];
       if (ourEntries(each, settings, observed).length > 0) return [];
-      return [{ target, level: 'error', cause: `none of its entries points at ${serviceHost(settings)}` }];
+      return [{ target, level: 'error', message: `none of its entries points at ${serviceHost(settings)}` }];
     });
 }
 
@@ -106,18 +97,17 @@ function isOfOtherServer({ entry, servers }: Route<ReleaseEntry>, observed: Obse
   return entry.howToAdd !== undefined && isServedByOthers && !trustsUs;
 }
 
-export async function followRelease(release: Release, observed: Observed): Promise<ReleaseRoutes> {
-  const { client, settings, now } = release;
+export async function followRelease(release: Release, observed: Observed, survey: Survey): Promise<ReleaseRoutes> {
+  const { settings, now } = release;
   const { validity, renewBefore } = settings.certificate;
   const others = await findOtherCallers(release, observed);
-  const followed = await followRoutes([...entriesOfTargets(observed, settings), ...others.entries], {
-    client,
-    viewer: settings.probePods ? viewerOf(release) : undefined,
+  const traces = await traceRoutes<ReleaseEntry>(survey, [...entriesOfTargets(observed, settings), ...others.entries], {
+    probesPods: settings.probePods,
     probesUrls: true,
     readsLabels: phaseOf(settings).isByHand,
-    expiresWithin: Math.min(renewBefore, validity / 3),
-    now,
   });
+  const moment = { now: now(), expiresWithin: Math.min(renewBefore, validity / 3) };
+  const followed = traces.map((trace) => judgeRoute(trace, moment));
   const routes = followed.filter((route) => !isOfOtherServer(route, observed, settings));
   const brokenTargets = findBrokenTargets(observed, settings);
   const verdict = worstOf([...routes.map(verdictOf), ...brokenTargets.map(({ level }) => level)]);

@@ -1,0 +1,18 @@
+// What a run makes of a pod. It is the judgement of a route, by the CAs that the run has put into every bundle.
+import type { Finding } from '../model/finding.ts';
+import { podName, type Pod } from '../model/observed.ts';
+import type { Answer } from '../model/route.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
+import { refusalAtEntries } from '../serving/acceptance.ts';
+import type { Situation } from '../situation.ts';
+
+/** Why the API server would refuse what was served, whether or not it calls that server now. */
+export function judgeServed({ chain }: Answer, state: TrustState, situation: Situation): Finding | undefined {
+  return refusalAtEntries(chain, trustedCas(state), situation);
+}
+
+/** Only a ready pod is called. */
+export function judgePod(pod: Pod, state: TrustState, situation: Situation): Finding | undefined {
+  const refusal = pod.ready ? judgeServed(pod, state, situation) : undefined;
+  return refusal && { ...refusal, pod: podName(pod) };
+}

@@ -1,0 +1,44 @@
+// The places in targets from which the API server calls.
+import type { CallConditions } from '../../cluster/targets/kinds.ts';
+import { hostAndPort } from '../../lib/addresses.ts';
+import type { Certificate } from '../../pki/certificate.ts';
+import type { TargetRef } from '../../settings/settings.ts';
+
+export interface ServiceRef {
+  namespace: string;
+  name: string;
+  port: number;
+}
+
+/** One place in a target that says where to call and whom to trust. */
+export interface Entry extends CallConditions {
+  name: string;
+  /** JSON pointer to the object that holds `caBundle`. */
+  pointer: string;
+  /** The name that the API server verifies. */
+  host: string;
+  port: number;
+  service?: ServiceRef;
+  /** As stored: base64, or empty. */
+  caBundle: string;
+  cas: readonly Certificate[];
+  skipsVerification: boolean;
+  /** It fails closed on objects that our own Jobs need. */
+  mayBlockJobs: boolean;
+}
+
+/** Where a route starts. */
+export interface TargetEntry extends Entry {
+  target: TargetRef;
+  /** The Service to which its URL is meant to lead. Its pods are asked too, and stand in if the URL is out of reach. */
+  urlLeadsTo?: ServiceRef;
+}
+
+export function destinationName({ service, host, port }: Entry): string {
+  return service ? `${service.namespace}/${service.name}:${port}` : hostAndPort(host, port);
+}
+
+/** The API server calls itself by its loopback connection, which has a CA of its own, whatever the caBundle says. */
+export function callsApiServer({ target, host, port }: TargetEntry): boolean {
+  return target.kind !== 'apiService' && host === 'kubernetes.default.svc' && port === 443;
+}
