@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { belongsTo } from '../../src/plan/pods/stale.ts';
+import { previewPlan } from '../../src/plan/preview.ts';
 import { DAY, HOUR } from '../../src/lib/time.ts';
 import { settingsWith as withFlags } from '../support/settings.ts';
 import { World } from '../support/world.ts';
@@ -134,14 +135,20 @@ test('no run passes while a pod leaves out the intermediate of the current certi
   assert.match(world.plan(settings).findings[0].message, /send the whole chain/);
 });
 
-test('a certificate that has expired with its CA is called that, while the new CA settles', () => {
-  const [world, settings] = [installed(), settingsWith()];
-  world.now += 4000 * DAY;
+test('a certificate that has expired is called that, while a new CA settles', () => {
+  const [world, settings] = [installed(), settingsWith({ 'ca-rotation-token': 'new' })];
+  world.now += 370 * DAY;
   for (let plan = world.plan(settings); plan.steps.length > 0; plan = world.plan(settings))
     for (const step of plan.steps) world.write(step, { ...world });
   const { message } = world.plan(settings).findings.find(({ reason }) => reason === 'PodRefused');
-  assert.match(message, /serves the Secret's certificate.*It has expired/);
+  assert.match(message, /serves the Secret's certificate.*has expired.*needs a new one/);
   assert.doesNotMatch(message, /whole chain/);
+});
+
+test('the certificate that a preview imagines has what was asked for, and passes the verifier', () => {
+  const fields = { subject: [{ key: 'O', value: 'Acme' }], usages: ['client auth', 'key agreement'] };
+  const { steps, findings } = previewPlan(...new World().input({ ...settingsWith(), fields }));
+  assert.deepEqual([steps.filter(({ action }) => action === 'Issue').length, findings], [1, []]);
 });
 
 test('a schedule that can miss the renewal window is reported, and so is having none', () => {

@@ -56,11 +56,8 @@ function afterRelease(pod: StalePod, state: TrustState, situation: Situation): F
 
 /** The pod is at fault only if the chain in the Secret would be accepted. */
 function adviceOnCurrent(state: TrustState, situation: Situation): string {
-  const ofSecret = judgeServed({ chain: situation.chain }, state, situation);
-  if (!ofSecret) return 'Have it send the whole chain.';
-  return ofSecret.reason === 'Expired'
-    ? 'It has expired, so the Secret needs a new one.'
-    : 'The Secret needs a new one.';
+  const isSecretRefused = judgeServed({ chain: situation.chain }, state, situation) !== undefined;
+  return isSecretRefused ? 'The Secret needs a new one.' : 'Have it send the whole chain.';
 }
 
 /** Reports pods that have the Secret's certificate and are still refused, such as for leaving out its intermediates. */
