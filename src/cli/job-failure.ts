@@ -1,8 +1,9 @@
-// A Job records its failure in an Event, even when its flags are what is wrong.
-import { isJob } from '../plan/phases.ts';
-import { recordFailure, type FailureSite } from '../run/failure.ts';
+// A failure is recorded in an Event: a Job's even when its flags are what is wrong, a person's once the work has begun.
+import { isJob } from '../settings/role.ts';
+import { recordFailure, failureSiteOf, type FailureSite } from '../run/failure.ts';
 import type { Connection, Invocation } from './command.ts';
 import { openCluster } from './connect.ts';
+import type { Release } from '../run/release.ts';
 
 function connectSomehow(invocation: Invocation): Connection {
   try {
@@ -28,4 +29,12 @@ export async function recordJobFailure(invocation: Invocation, error: unknown): 
   const { flags, clock, log } = invocation;
   const site = isJob(flags) && !flags.isOn('dry-run') ? siteOf(invocation) : undefined;
   return site ? await recordFailure(error, site, clock.now(), log) : error;
+}
+
+/** For the `catch` of work that changes the cluster. A Job's failure passes, and is recorded where the program ends. */
+export function recordAndRethrow({ flags }: Invocation, release: Release): (error: unknown) => Promise<never> {
+  return async (error) => {
+    if (!release.settings.role.isByHand || flags.isOn('dry-run')) throw error;
+    throw await recordFailure(error, failureSiteOf(release), release.now(), release.log);
+  };
 }

@@ -1,24 +1,11 @@
 // Doing a command's work on each release that was found, and printing what came of it.
 import { messageOf, StoppedError } from '../lib/errors.ts';
-import { isJob } from '../plan/phases.ts';
-import { failureSiteOf, recordFailure } from '../run/failure.ts';
-import type { Release } from '../run/release.ts';
 import type { FoundRelease } from '../settings/release/found.ts';
 import { oneLine } from '../lib/terminal-safe.ts';
 import { EXIT, type Invocation } from './command.ts';
 import { exitCodeOfError, wantsData, type Result } from './output.ts';
 
 type Work = (found: FoundRelease) => Promise<Result>;
-
-/** For work that changes the cluster, whose failure is worth an Event. A Job's is recorded where the program ends. */
-export async function withFailureEvent<T>({ flags }: Invocation, release: Release, work: Promise<T>): Promise<T> {
-  try {
-    return await work;
-  } catch (error) {
-    if (isJob(flags) || flags.isOn('dry-run')) throw error;
-    throw await recordFailure(error, failureSiteOf(release), release.now(), release.log);
-  }
-}
 
 async function resultOrFailure({ log, stop }: Invocation, found: FoundRelease, work: Work): Promise<Result> {
   try {

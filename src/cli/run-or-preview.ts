@@ -1,16 +1,18 @@
-import { isJob } from '../plan/phases.ts';
-import { preview } from '../run/converge.ts';
+import type { RunRequest } from '../plan/situation.ts';
+import { preview } from '../run/preview.ts';
 import type { Release } from '../run/release.ts';
-import { runToEnd } from '../run/run.ts';
+import { reconcileAndWait, type RunResult } from '../run/run.ts';
 import type { Invocation } from './command.ts';
-import { resultOfRun, type Result } from './output.ts';
-import { withFailureEvent } from './releases.ts';
+import { recordAndRethrow } from './job-failure.ts';
 
 /** What `reconcile` and `rotate` share. With `--dry-run` it writes nothing. */
-export async function runOrPreview(invocation: Invocation, opened: Release, linger = 0): Promise<Result> {
+export async function runOrPreview(
+  invocation: Invocation,
+  release: Release,
+  { replace, linger = 0 }: Pick<RunRequest, 'replace'> & { linger?: number },
+): Promise<RunResult> {
   const { flags, stop } = invocation;
-  const nudgesWhenWaiting = !isJob(flags) && flags.given.nudge !== false;
-  const release = { ...opened, settings: { ...opened.settings, nudgesWhenWaiting } };
-  if (flags.isOn('dry-run')) return resultOfRun(invocation, (await preview(release)).plan);
-  return resultOfRun(invocation, await withFailureEvent(invocation, release, runToEnd(release, linger, stop)));
+  const request = { replace, nudgesWhenWaiting: release.settings.role.isByHand && flags.given.nudge !== false };
+  if (flags.isOn('dry-run')) return (await preview(release, request)).plan;
+  return reconcileAndWait(release, request, { linger, stop }).catch(recordAndRethrow(invocation, release));
 }

@@ -17,7 +17,7 @@ import { planRecord } from './record.ts';
 import { endOf } from './serving/acceptance.ts';
 import { immutableFindings, renewalFindings, userExpiryFindings } from './serving/expiry.ts';
 import { planServing } from './serving/serving.ts';
-import { assess, type RunMemory, type Situation } from './situation.ts';
+import { assess, type RunMemory, type Situation, type RunRequest } from './situation.ts';
 import type { Outcome, Plan } from './steps.ts';
 import { asUnreadable, contestedTargets } from './targets/contested.ts';
 import { targetFindings } from './targets/findings.ts';
@@ -73,11 +73,17 @@ function planFor(situation: Situation): Plan {
   return plan;
 }
 
-export function makePlan(observed: Observed, settings: Settings, memory: RunMemory, now: number): Plan {
-  const plan = planFor(assess(observed, settings, memory, now));
+export function makePlan(
+  observed: Observed,
+  settings: Settings,
+  memory: RunMemory,
+  now: number,
+  request: RunRequest = {},
+): Plan {
+  const plan = planFor(assess(observed, settings, memory, now, request));
   const contested = contestedTargets(plan.steps, memory, now);
   if (contested.size === 0) return plan;
   // A target that someone else keeps overwriting is planned around, as if it could not be read.
-  const without = planFor(assess(asUnreadable(observed, contested), settings, memory, now));
+  const without = planFor(assess(asUnreadable(observed, contested), settings, memory, now, request));
   return { ...without, nextDeadline: Math.min(without.nextDeadline, ...contested.values()) };
 }

@@ -16,26 +16,27 @@ import { namedEntries } from './targets/ownership.ts';
 /** Longer than an upgrade takes to replace the CronJob and the watch. */
 const HANDOVER = 15 * MINUTE;
 
-function whyYield({ settings, phase, memory, observed: { trust }, now }: Situation): Finding | undefined {
+/** The pre hook changes the issuer while the old watch still runs, which must not change it back. */
+function whyYield({ settings, role, memory, observed: { trust }, now }: Situation): Finding | undefined {
   const changedAt = trust?.issuerChangedAt ?? -Infinity;
   const until = changedAt + HANDOVER;
   // A change that lies in the future was stored by a fast clock.
   if (until > now + HANDOVER + CLOCK_NOISE) return undefined;
   // A watch that replaces the hooks has the newest settings at its start. A later change is that of a pre hook.
-  if (settings.replacesHooks && changedAt < memory.startedAt) return undefined;
-  if (!trust || !phase.yieldsToNewIssuer || now >= until || hasIssuer(trust, settings.issuer)) return undefined;
+  if (role.replacesHooks && changedAt < memory.startedAt) return undefined;
+  if (!trust || !role.isRoutine || now >= until || hasIssuer(trust, settings.issuer)) return undefined;
   const message = `A run with another issuer has taken over. This one writes nothing until ${formatTime(until)}.`;
   return { level: 'warning', reason: 'OtherManager', message };
 }
 
 /** Stops a run by hand that knows of no target, whose new CA would sign without having reached anyone who calls. */
-function whyTargetsUnknown({ observed, settings, phase }: Situation): Note | undefined {
+function whyTargetsUnknown({ observed, settings, role }: Situation): Note | undefined {
   const { trust, trustDamage, targets, serving, pods } = observed;
   const hasRecord = trust && !(trustDamage && trust.trusted.length === 0);
   const isKnown =
     !!serving?.chain && (serving.marks !== 'none' || covers(serving.chain[0].names, serviceHost(settings)));
   const isInService = isKnown || pods.pods.some(({ ready }) => ready);
-  if (!phase.isByHand || hasRecord || targets.length > 0 || !isInService) return undefined;
+  if (!role.isByHand || hasRecord || targets.length > 0 || !isInService) return undefined;
   const message =
     `Secret ${settings.namespace}/${settings.caSecret} does not exist or cannot be read, so the targets are unknown. ` +
     'Name them, such as with --validating-webhook, and any URLs with --url.';
@@ -47,8 +48,8 @@ function whyTargetsUnknown({ observed, settings, phase }: Situation): Note | und
  * Once there is a record, the other targets and the renewal go on. The pre hook still takes an existing Secret over,
  * since Helm may be about to delete it along with the annotation.
  */
-function whyInjected({ observed: { trust, serving, targets }, settings, phase }: Situation): Note | undefined {
-  if (trust || (serving && phase.toleratesPendingObjects)) return undefined;
+function whyInjected({ observed: { trust, serving, targets }, settings, role }: Situation): Note | undefined {
+  if (trust || (serving && role.precedesHelm)) return undefined;
   return targets
     .filter((target) => target.state === 'present')
     .filter((target) => target.named && namedEntries(target, settings).length > 0)
@@ -56,9 +57,9 @@ function whyInjected({ observed: { trust, serving, targets }, settings, phase }:
 }
 
 export function whyStop(situation: Situation): Finding | undefined {
-  const { settings, observed, phase, issuer } = situation;
+  const { settings, observed, role, issuer } = situation;
   const pending = (note: Note): Finding =>
-    phase.toleratesPendingObjects
+    role.precedesHelm
       ? { ...note, level: 'warning' }
       : { ...note, level: 'invalid', waitUntil: targetPatience(situation) };
   if (!issuer.makesCertificate && !observed.serving) {

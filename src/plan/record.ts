@@ -11,12 +11,12 @@ import type { Situation } from './situation.ts';
 import type { Note, Step } from './steps.ts';
 import { hasLeft } from './targets/ownership.ts';
 
-const recordTargets: TrustRule = (state, { observed, settings, phase, owned }) => {
+const recordTargets: TrustRule = (state, { observed, settings, role, owned }) => {
   const left = observed.targets
     .filter((target) => hasLeft(target, settings, observed))
     .map(({ ref }) => targetName(ref));
   // Only a Job's first write adds targets that do not exist yet, so that a mistyped name leaves no trace.
-  const addsAll = !observed.trust && !phase.isByHand;
+  const addsAll = !observed.trust && !role.isByHand;
   const inUse = observed.targets.filter(
     (target) =>
       target.named &&

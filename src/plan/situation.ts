@@ -5,9 +5,19 @@ import type { TrustState } from './model/trust.ts';
 import type { Certificate, Chain } from '../pki/certificate.ts';
 import { targetName } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
-import { phaseOf, type PhaseRules } from './phases.ts';
 import { isForeignSecret } from './serving/evidence.ts';
 import { hasLeft, ownedTargets, type OwnedTarget } from './targets/ownership.ts';
+import type { Role } from '../settings/role.ts';
+
+/** What a command asks of one run, beyond the release's settings. */
+export interface RunRequest {
+  /** The fingerprint of what `rotate` found in use, so that the run rotates once however often it observes. */
+  readonly replace?: { certificate?: string; ca?: string };
+  /** Nudge only to shorten a wait. Unlike the setting `nudge`, it makes no run wait, and changes no grace period. */
+  readonly nudgesWhenWaiting?: boolean;
+  /** Decides in place of the setting, for a watch that calls the Service only at its start. */
+  readonly waitForWebhook?: boolean;
+}
 
 /** What a run knows that the cluster does not. */
 export interface RunMemory {
@@ -15,8 +25,6 @@ export interface RunMemory {
   hasWritten?: boolean;
   /** When it last gave a target its bundle, which shows that targets are still being applied. */
   patchedAt?: number;
-  /** Fingerprints that `rotate` was asked to replace. */
-  replace: { certificate?: string; ca?: string };
   nudgedAt: ReadonlyMap<string, number>;
   /** When a nudge or a restart was last refused, by `refusalKey`. */
   refusedAt?: ReadonlyMap<string, number>;
@@ -28,9 +36,10 @@ export interface RunMemory {
 export interface Situation {
   observed: Observed;
   settings: Settings;
+  request: RunRequest;
   memory: RunMemory;
   now: number;
-  phase: PhaseRules;
+  role: Role;
   issuer: Issuer;
   /** The serving Secret exists, and nothing shows that it belongs to a webhook. */
   isForeign: boolean;
@@ -42,7 +51,13 @@ export interface Situation {
   blockers: string[];
 }
 
-export function assess(observed: Observed, settings: Settings, memory: RunMemory, now: number): Situation {
+export function assess(
+  observed: Observed,
+  settings: Settings,
+  memory: RunMemory,
+  now: number,
+  request: RunRequest = {},
+): Situation {
   const issuer = issuerOf(settings);
   const isForeign = issuer.makesCertificate && isForeignSecret(observed, settings, now);
   const stored = { trust: observed.trust, serving: isForeign ? undefined : observed.serving };
@@ -58,15 +73,20 @@ export function assess(observed: Observed, settings: Settings, memory: RunMemory
   return {
     observed,
     settings,
+    request,
     memory,
     now,
-    phase: phaseOf(settings),
+    role: settings.role,
     issuer,
     isForeign,
     chain,
     blockers,
     owned: ours.filter(({ target }) => !target.injectedBy),
   };
+}
+
+export function waitsForWebhook({ settings, request }: Pick<Situation, 'settings' | 'request'>): boolean {
+  return request.waitForWebhook ?? settings.waitForWebhook;
 }
 
 /** The CAs that stay trusted when all changes are over. */

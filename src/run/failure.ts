@@ -4,7 +4,6 @@ import { InputError, messageOf, OverreachError, StoppedError } from '../lib/erro
 import type { Client } from '../kube/client.ts';
 import { DeniedError, hasStatus, OtherNamespaceError } from '../kube/errors.ts';
 import type { Log } from '../lib/log.ts';
-import { phaseOf } from '../plan/phases.ts';
 import type { Reason } from '../plan/steps.ts';
 import type { SecretRef } from '../cluster/secrets/secret.ts';
 import { SECOND } from '../lib/time.ts';
@@ -22,7 +21,7 @@ export interface FailureSite {
 }
 
 export function failureSiteOf({ client, settings }: Release): FailureSite {
-  return { client, secret: servingRef(settings), isJob: !phaseOf(settings).isByHand };
+  return { client, secret: servingRef(settings), isJob: !settings.role.isByHand };
 }
 
 export function reasonOf(error: unknown): Reason {

@@ -1,7 +1,7 @@
 // Observe, plan, apply, and again, until the plan is empty. All I/O is behind `LoopIo`.
 import type { Observed, Pods } from '../plan/model/observed.ts';
 import { makePlan } from '../plan/plan.ts';
-import type { RunMemory } from '../plan/situation.ts';
+import type { RunMemory, RunRequest } from '../plan/situation.ts';
 import type { Plan, Step } from '../plan/steps.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Contention } from './contention.ts';
@@ -16,6 +16,7 @@ export type Applied = { is: 'done' } | { is: 'setAside' } | { is: 'conflict'; me
 /** What the loop needs of a cluster. `S` carries whatever the writes need of the observation that led to them. */
 export interface LoopIo<S extends Seen> {
   settings: Settings;
+  request: RunRequest;
   memory: RunMemory;
   contention: Contention;
   now(): number;
@@ -32,9 +33,9 @@ const MOST_CONFLICTS = 15;
 const MOST_ROUNDS = 60;
 
 async function observeAndPlan<S extends Seen>(io: LoopIo<S>): Promise<S & { plan: Plan }> {
-  const { settings, memory, contention } = io;
+  const { settings, request, memory, contention } = io;
   const planFor = (observed: Observed): Plan =>
-    makePlan(observed, settings, { ...memory, contestedUntil: contention.contestedUntil }, io.now());
+    makePlan(observed, settings, { ...memory, contestedUntil: contention.contestedUntil }, io.now(), request);
   const snapshot = await io.observe();
   const early = planFor(snapshot.observed);
   // Bundles are mended without waiting for slow pods. Such a plan only adds CAs.

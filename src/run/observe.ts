@@ -39,8 +39,13 @@ async function observeServing({ client, settings }: Release, secret: Secret): Pr
   };
 }
 
+interface Scope {
+  /** For work that does not depend on the user's CA or certificate, which may be gone already. */
+  skipsUserMaterial?: boolean;
+}
+
 /** Reads what the settings name, and what the trust record of an earlier observation adds to that. */
-async function readAll(release: Release, earlier: TrustState | undefined): Promise<Snapshot> {
+async function readAll(release: Release, earlier: TrustState | undefined, scope: Scope): Promise<Snapshot> {
   const { settings, client } = release;
   const { namespace } = settings;
   const readSecret = (name: string): Promise<Secret | undefined> => client.get(secretPath({ namespace, name }));
@@ -51,7 +56,9 @@ async function readAll(release: Release, earlier: TrustState | undefined): Promi
   const bundleName = bundleSecretName(settings, earlier);
   const bundle = bundleName ? await readBundleSecret(client, { namespace, name: bundleName }) : {};
   const servingSecret = await readSecret(settings.secret);
-  const user = await issuer.read({ settings, serving: servingSecret, readSecret });
+  const user = scope.skipsUserMaterial
+    ? undefined
+    : await issuer.read({ settings, serving: servingSecret, readSecret });
   const caSecret = await readSecret(settings.caSecret);
 
   const record = caSecret && decodeCaSecret(caSecret);
@@ -81,11 +88,11 @@ function isComplete({ trust, targets, bundleSecret }: Observed, settings: Settin
 }
 
 /** Everything but the pods. */
-export async function observe(release: Release): Promise<Snapshot> {
+export async function observe(release: Release, scope: Scope = {}): Promise<Snapshot> {
   const { settings, memory } = release;
   let snapshot: Snapshot;
   do {
-    snapshot = await readAll(release, memory.lastTrust);
+    snapshot = await readAll(release, memory.lastTrust, scope);
     memory.lastTrust = snapshot.observed.trust;
   } while (!isComplete(snapshot.observed, settings));
   await release.mandate?.checkObserved(snapshot.observed, release.now());

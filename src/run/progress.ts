@@ -1,4 +1,3 @@
-import { phaseOf } from '../plan/phases.ts';
 import type { Finding } from '../plan/steps.ts';
 import { formatDuration, SECOND } from '../lib/time.ts';
 import type { Release } from './release.ts';
@@ -23,7 +22,7 @@ export class Progress {
       log.info(`Waiting: ${message}`, { reason });
     }
     const [first] = pending;
-    if (!first || !phaseOf(settings).isByHand || performance.now() - this.#lastLineAt < REMINDER_INTERVAL) return;
+    if (!first || !settings.role.isByHand || performance.now() - this.#lastLineAt < REMINDER_INTERVAL) return;
     this.#lastLineAt = performance.now();
     const left = Math.min(deadline.remaining, Math.max(...pending.map(({ waitUntil = 0 }) => waitUntil - now())));
     const times = `after ${formatDuration(performance.now())}, for at most ${formatDuration(Math.max(left, 0))} more`;

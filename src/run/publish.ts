@@ -7,7 +7,6 @@ import { hasStatus } from '../kube/errors.ts';
 import { namespaced, type KubeObject } from '../kube/objects.ts';
 import type { Observed } from '../plan/model/observed.ts';
 import { readSummary, summaryKey, type Summary } from '../plan/model/summary.ts';
-import { phaseOf } from '../plan/phases.ts';
 import { sightingOf, staleReport, type StaleSighting } from '../plan/pods/sighting.ts';
 import { assess } from '../plan/situation.ts';
 import { summarize, watchReport, type WatchOutcome } from '../plan/summary.ts';
@@ -47,7 +46,7 @@ export class Publisher {
   /** Never fails: a release works without its summary. A pass of `watch` that failed may have observed nothing. */
   async publish(observed: Observed | undefined, outcome?: WatchOutcome): Promise<void> {
     const { settings, log, deadline } = this.#release;
-    if (!settings.summaryAccount || phaseOf(settings).precedesHelm) return;
+    if (!settings.summaryAccount || settings.role.precedesHelm) return;
     const news = observed && this.#newsOf(observed);
     const text = JSON.stringify([news, outcome]);
     if (this.#last?.text === text && performance.now() - this.#last.at < RECHECK) return;

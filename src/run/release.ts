@@ -13,7 +13,7 @@ import { Contention } from './contention.ts';
 
 /** One release, and all that a process keeps about it between observations. */
 export interface Release {
-  settings: Settings;
+  readonly settings: Settings;
   log: Log;
   client: Client;
   /** The API server's time: the one to decide by, to store and to show. */
@@ -54,7 +54,6 @@ export function newRelease(
       get startedAt() {
         return clock.startedAt;
       },
-      replace: {},
       nudgedAt: new Map(),
     },
   };

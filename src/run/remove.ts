@@ -85,8 +85,7 @@ export async function unregisterAll(release: Release, dryRun: boolean): Promise<
   // The ConfigMap goes first, or a run that is still going would register everything again.
   if (settings.registerFrom && !dryRun)
     await client.delete(registrationsPath(settings.namespace, settings.registerFrom));
-  // Nothing here depends on the issuer's Secret, which may be gone already.
-  const snapshot = await observe({ ...release, settings: { ...settings, issuer: { type: 'own' } } });
+  const snapshot = await observe(release, { skipsUserMaterial: true });
   const steps = removals(snapshot.observed, () => true);
   if (!dryRun) for (const step of steps) await applyStep(release, snapshot, step);
   const findings = snapshot.observed.targets

@@ -4,6 +4,7 @@ import { hasIssuer } from '../plan/model/trust.ts';
 import type { Settings } from '../settings/settings.ts';
 import { observe } from './observe.ts';
 import type { Release } from './release.ts';
+import type { RunRequest } from '../plan/situation.ts';
 
 type Subject = 'certificate' | 'ca';
 
@@ -16,9 +17,9 @@ function checkAllowed(settings: Settings, what: Subject): void {
   }
 }
 
-/** Notes what is in use now as the thing to replace, so that the run rotates once however often it observes. */
-export async function requestRotation(release: Release, what: Subject): Promise<void> {
-  const { settings, memory } = release;
+/** Names what is in use now as the thing to replace. Throws if that cannot be rotated. */
+export async function rotationRequest(release: Release, what: Subject): Promise<RunRequest> {
+  const { settings } = release;
   const { issuer, namespace, secret } = settings;
   checkAllowed(settings, what);
   const { trust, serving } = (await observe(release)).observed;
@@ -33,8 +34,9 @@ export async function requestRotation(release: Release, what: Subject): Promise<
       `This release is run with ${flag}, and rotate must be too. To change the issuer, run reconcile.`,
     );
   }
-  memory.replace =
+  const replace =
     what === 'ca'
       ? { ca: trust?.ownCas[0]?.chain[0].fingerprint ?? '' }
       : { certificate: serving?.chain?.[0].fingerprint };
+  return { replace };
 }

@@ -1,6 +1,7 @@
 import { KINDS, TARGET_KINDS, type KindRow, type TargetKind } from '../cluster/targets/kinds.ts';
 import { KEY_ENCODINGS, SUBJECT_KEYS, USAGES } from './certificate-fields.ts';
-import { KEY_ALGORITHMS, PHASES } from './settings.ts';
+import { KEY_ALGORITHMS } from './settings.ts';
+import { PHASES } from './role.ts';
 
 export interface Flag {
   describe: string;

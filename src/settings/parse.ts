@@ -10,7 +10,6 @@ import { dnsLabel, objectName, type FlagReader, type Format } from './reader.ts'
 import {
   KEY_ALGORITHMS,
   KEY_ROLES,
-  PHASES,
   USUAL_KEYS,
   WORKLOAD_KINDS,
   type IssuerChoice,
@@ -20,7 +19,9 @@ import {
   type Settings,
   type TargetRef,
   type WorkloadRef,
+  type TypedSettings,
 } from './settings.ts';
+import { readRole } from './role.ts';
 
 const isHostName = (value: string): boolean =>
   objectName.test(value) && !isIP(value) && value.split('.').every((label) => label.length <= 63);
@@ -120,6 +121,17 @@ function readReloadGrace(flags: FlagReader): number {
 
 export const readTimeout = (flags: FlagReader): number => flags.duration('timeout', SECOND, DAY);
 
+/** Reads only the flags that say which objects are meant. */
+export function readTyped(flags: FlagReader, namespace: string): TypedSettings {
+  return {
+    service: flags.optional('service', dnsLabel) ?? '',
+    targets: readTargets(flags),
+    remote: readRemote(flags, namespace),
+    registerFrom: flags.optional('register-from', objectName),
+    restart: flags.all('restart', workload).flatMap(toWorkload),
+  };
+}
+
 /** Checks each flag by itself. `service` is empty when it is not given; `checkTogether` does the rest. */
 export function readSettings(flags: FlagReader, defaultNamespace: string): Settings {
   const namespace = flags.optional('namespace', dnsLabel) ?? defaultNamespace;
@@ -161,9 +173,8 @@ export function readSettings(flags: FlagReader, defaultNamespace: string): Setti
     nudge: flags.isOn('nudge'),
     reloadGrace: readReloadGrace(flags),
     restart: flags.all('restart', workload).flatMap(toWorkload),
-    phase: flags.choice('phase', PHASES) ?? 'manual',
+    role: readRole(flags),
     restoredCertificate: flags.optional('restored-certificate'),
-    replacesHooks: flags.isOn('ready-when-trusted'),
     waitForWebhook: flags.isOn('wait-for-webhook'),
     targetWait: flags.duration('target-wait', 0, DAY),
     targetIdle: flags.optional('target-idle') === undefined ? undefined : flags.duration('target-idle', 0, DAY),

@@ -1,5 +1,6 @@
 import type { TargetKind } from '../cluster/targets/kinds.ts';
 import type { CertificateFields, KeyEncoding } from './certificate-fields.ts';
+import type { Role } from './role.ts';
 
 export const KEY_ALGORITHMS = [
   'ecdsa-p256',
@@ -12,10 +13,6 @@ export const KEY_ALGORITHMS = [
   'rsa-8192',
 ] as const;
 export type KeyAlgorithm = (typeof KEY_ALGORITHMS)[number];
-
-/** The chart's Jobs name their moment; a run by hand is `manual`. */
-export const PHASES = ['manual', 'pre', 'release', 'post', 'routine'] as const;
-export type Phase = (typeof PHASES)[number];
 
 export interface TargetRef {
   kind: TargetKind;
@@ -103,21 +100,19 @@ export interface Settings {
 
   probePods: boolean;
   nudge: boolean;
-  /** Nudge only to shorten a wait. Unlike `nudge`, it makes no run wait, and changes no grace period. */
-  nudgesWhenWaiting?: boolean;
   reloadGrace: number;
   restart: WorkloadRef[];
 
   /** What a person's own flags name, as opposed to the release's. */
-  typed?: Pick<Settings, 'service' | 'targets' | 'remote' | 'restart'>;
+  typed?: TypedSettings;
 
   /** Base64 of the certificates that Helm is about to write into the serving Secret. */
   restoredCertificate?: string;
-  phase: Phase;
-  /** This is a watch that does the work of the hooks. */
-  replacesHooks: boolean;
+  role: Role;
   waitForWebhook: boolean;
   targetWait: number;
   targetIdle?: number;
   timeout: number;
 }
+
+export type TypedSettings = Pick<Settings, 'service' | 'targets' | 'remote' | 'registerFrom' | 'restart'>;

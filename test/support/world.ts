@@ -159,7 +159,7 @@ export class World {
   input(settings, memory = {}) {
     const targets = this.targets.map((target) => this.readTarget(target));
     const observed = { ...this.assemble(settings, { ...this, targets }), pods: this.readPods() };
-    return [observed, settings, { startedAt: this.now, replace: {}, nudgedAt: new Map(), ...memory }, this.now];
+    return [observed, settings, { startedAt: this.now, nudgedAt: new Map(), ...memory }, this.now];
   }
 
   plan(settings, memory = {}) {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { waitsForWebhook } from '../../src/plan/situation.ts';
 import { Readiness } from '../../src/run/watch/readiness.ts';
 import { settingsWith } from '../support/settings.ts';
 
@@ -56,6 +57,9 @@ test('once it has been ready, only broken trust makes it unready', () => {
   const withError = (reason) => isReadyAfter(readiness, 1, { findings: [{ level: 'error', reason, message: reason }] });
   assert.equal(withError('Settling'), false);
   assert.equal(isReadyAfter(readiness, 1), true);
-  assert.equal(readiness.settingsFor(settingsWith({ 'wait-for-webhook': true })).waitForWebhook, false);
+  assert.equal(
+    waitsForWebhook({ settings: settingsWith({ 'wait-for-webhook': true }), request: readiness.request }),
+    false,
+  );
   assert.deepEqual(['Settling', 'Expiring', 'PodRefused', 'TargetMissing'].map(withError), [true, true, false, false]);
 });

@@ -2,14 +2,14 @@ import { InputError, StoppedError } from '../../lib/errors.ts';
 import { deleteSecrets, findOurSecrets } from '../../run/remove.ts';
 import { findReleases } from '../../settings/release/find.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
-import type { Need } from '../../settings/release/reach.ts';
+import type { Need } from '../../run/mandate/reach.ts';
 import { runnerName } from '../../settings/release/runners.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import { EXIT, type Command } from '../command.ts';
 import { confirm, YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';
-import { withFailureEvent } from '../releases.ts';
+import { recordAndRethrow } from '../job-failure.ts';
 
 function whyStillNeeded({ namespace, secret, runners: [runner], forbidden }: FoundRelease): string | undefined {
   if (!runner && forbidden.length === 0) return undefined;
@@ -51,7 +51,7 @@ export const cleanup: Command = {
         `Nothing was deleted. Uninstall the release first, or add --yes to delete ${names.join(', ')}.`,
       );
     if (stop.aborted) throw new StoppedError();
-    const deleted = dryRun ? names : await withFailureEvent(invocation, release, deleteSecrets(release, secrets));
+    const deleted = dryRun ? names : await deleteSecrets(release, secrets).catch(recordAndRethrow(invocation, release));
 
     print({ dryRun, deleted }, () => `${dryRun ? 'Would delete' : 'Deleted'} ${deleted.join(', ') || 'nothing'}.`);
     return EXIT.ok;

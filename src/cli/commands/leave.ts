@@ -37,7 +37,7 @@ function helmCommand({ name, namespace }: HelmRelease, revision: Revision | unde
 /** Undefined if an earlier run has handed it over, and was interrupted while it deleted the runner's rights. */
 async function openLeaving(invocation: Invocation, { found, service }: Leaving): Promise<Release | undefined> {
   const { flags, connect } = invocation;
-  // The Secret counts as typed, since nothing is written unless the person's manifests render it.
+  // Leaving implies these flags. The Secret counts as typed, since nothing is written unless the manifests render it.
   const given = flags.with({ nudge: true, service, secret: found.secret, ...flags.given });
   try {
     return await openToWrite({ ...invocation, flags: given }, found);

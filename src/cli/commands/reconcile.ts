@@ -12,6 +12,7 @@ import { openToWrite } from '../open-release.ts';
 import { printEach } from '../releases.ts';
 import { runOrPreview } from '../run-or-preview.ts';
 import { readRenewal } from '../../inspect/status/report.ts';
+import { resultOfRun } from '../output.ts';
 
 /** A run by hand renews once, and must not leave the impression that all is well from then on. */
 async function warnOfRenewal(release: Release, found: FoundRelease): Promise<void> {
@@ -41,7 +42,7 @@ export const reconcile: Command = {
       const release = await openToWrite(invocation, found);
       checkNoRival(release.settings, found);
       await warnOfRenewal(release, found);
-      const result = await runOrPreview(invocation, release, linger);
+      const result = resultOfRun(invocation, await runOrPreview(invocation, release, { linger }));
       if (result.code === EXIT.ok && !flags.isOn('dry-run')) await deleteSpent(release, spent);
       return result;
     });

@@ -1,5 +1,5 @@
 import { InputError } from '../../lib/errors.ts';
-import { requestRotation } from '../../run/rotate.ts';
+import { rotationRequest } from '../../run/rotate.ts';
 import { findReleases } from '../../settings/release/find.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { RELEASE_ARGUMENT, type Command } from '../command.ts';
@@ -7,6 +7,7 @@ import { YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';
 import { printEach } from '../releases.ts';
 import { runOrPreview } from '../run-or-preview.ts';
+import { resultOfRun } from '../output.ts';
 
 export const rotate: Command = {
   name: 'rotate',
@@ -33,8 +34,8 @@ export const rotate: Command = {
     return printEach(invocation, releases, async (found) => {
       const release = await openToWrite(invocation, found);
       if (found.whyMissing) throw new InputError(`There is nothing to rotate. ${found.whyMissing}`);
-      await requestRotation(release, flags.isOn('ca') ? 'ca' : 'certificate');
-      return runOrPreview(invocation, release);
+      const request = await rotationRequest(release, flags.isOn('ca') ? 'ca' : 'certificate');
+      return resultOfRun(invocation, await runOrPreview(invocation, release, request));
     });
   },
 };

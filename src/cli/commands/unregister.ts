@@ -1,5 +1,4 @@
 import { unregisterAll } from '../../run/remove.ts';
-import { reportFindings } from '../../run/run.ts';
 import { findReleases } from '../../settings/release/find.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
@@ -7,7 +6,9 @@ import type { Command } from '../command.ts';
 import { YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';
 import { resultOfRun } from '../output.ts';
-import { printEach, withFailureEvent } from '../releases.ts';
+import { printEach } from '../releases.ts';
+import { reportFindings } from '../../run/report.ts';
+import { recordAndRethrow } from '../job-failure.ts';
 
 export const unregister: Command = {
   name: 'unregister',
@@ -22,7 +23,7 @@ export const unregister: Command = {
     return printEach(invocation, releases, async (found) => {
       const release = await openToWrite(invocation, found);
       const dryRun = flags.isOn('dry-run');
-      const run = await withFailureEvent(invocation, release, unregisterAll(release, dryRun));
+      const run = await unregisterAll(release, dryRun).catch(recordAndRethrow(invocation, release));
       if (!dryRun) await reportFindings(release, run.findings);
       return resultOfRun(invocation, run);
     });

@@ -9,6 +9,7 @@ import { SECOND } from '../../lib/time.ts';
 import { EXIT, untilStopped, type Command } from '../command.ts';
 import { YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';
+import { readRole } from '../../settings/role.ts';
 
 /** A pass that hangs on an API server is abandoned after this; any write is safe to be cut off. */
 const STOP_PATIENCE = 3 * SECOND;
@@ -33,7 +34,7 @@ export const watch: Command = {
 
     const loop = new WatchLoop(log);
     const { registry } = loop.metrics;
-    const replacesHooks = flags.isOn('ready-when-trusted');
+    const { replacesHooks } = readRole(flags);
     const server = createPageServer({
       '/healthz': () => healthPage(loop.isLive),
       '/readyz': () => (replacesHooks ? trustPage(loop.readiness.whyNot) : healthPage(loop.isReady)),

@@ -97,13 +97,13 @@ function leftBy({ since, certificate }: Leaving, state: TrustState, situation: S
 }
 
 export function keptCaFindings(state: TrustState, situation: Situation): Finding[] {
-  const { observed, phase } = situation;
+  const { observed, role } = situation;
   const leakedUnknown = unknownCasInSight(state, situation).filter(({ leaked }) => leaked);
   return [...retiredAmong(state.trusted, state, situation), ...leakedUnknown]
     .filter((ca) => isDue(ca, state, situation))
     .map((ca): Finding => {
       const message = `${ca.certificate ? (ca.leaked ? 'Leaked' : 'Old') : 'Distrusted'} CA ${shortId(ca)} is still trusted: ${whyKept(ca, situation) ?? ''}.`;
-      if (!ca.leaked || phase.toleratesLeakedCa) return { level: 'warning', reason: 'CaKept', message };
+      if (!ca.leaked || role.precedesHelm) return { level: 'warning', reason: 'CaKept', message };
       const isHopeless = whyUnseen(observed.pods) && !observed.pods.pods.some(({ chain }) => chain);
       if (isHopeless) return { level: 'error', reason: 'CaKept', message };
       const next = 'This run or the next reconcile drops it once every pod has reloaded.';

@@ -11,10 +11,10 @@ import { whyReissue } from '../serving/reissue.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 
-function isRequested(state: TrustState, { settings, memory, observed }: Situation): boolean {
+function isRequested(state: TrustState, { settings, request, observed }: Situation): boolean {
   // The token of a first install asks for nothing; one that arrives beside an adopted certificate does.
   const hasPast = observed.trust !== undefined || observed.serving?.chain !== undefined;
-  const byHand = memory.replace.ca !== undefined && memory.replace.ca === (state.ownCas[0]?.chain[0].fingerprint ?? '');
+  const byHand = request.replace?.ca === (state.ownCas[0]?.chain[0].fingerprint ?? '');
   return byHand || (hasPast && isNewToken(settings.rotation.caToken, state.tokens));
 }
 

@@ -5,21 +5,20 @@ import { isSame } from '../../pki/certificate.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { encodeBundle, listIds } from '../ca/bundle.ts';
 import { stageOf } from '../ca/stage.ts';
-import { phaseOf } from '../phases.ts';
 import type { TrustChange, TrustRule } from '../rules.ts';
 import type { Situation } from '../situation.ts';
 import type { Finding, Outcome } from '../steps.ts';
 
 /** The Secret to keep, if any. A run by hand may not have found the release's flags, so it also asks the record. */
 export function bundleSecretName(settings: Settings, trust: TrustState | undefined): string | undefined {
-  const recorded = phaseOf(settings).isByHand ? trust?.bundleSecret : undefined;
+  const recorded = settings.role.isByHand ? trust?.bundleSecret : undefined;
   return settings.bundleSecret ?? (recorded?.inUse ? recorded.name : undefined);
 }
 
 /** Runs of two revisions overlap, so only one that speaks for the applied revision changes what is recorded. */
-function mayRecord({ bundleSecret: recorded }: TrustState, { settings, phase }: Situation): boolean {
-  if (phase.followsAppliedRevision || settings.replacesHooks) return true;
-  return settings.bundleSecret !== undefined && (!recorded || phase.isByHand);
+function mayRecord({ bundleSecret: recorded }: TrustState, { settings, role }: Situation): boolean {
+  if (role.followsHelm || role.replacesHooks) return true;
+  return settings.bundleSecret !== undefined && (!recorded || role.isByHand === true);
 }
 
 export const recordBundleSecret: TrustRule = (state, situation) => {

@@ -5,13 +5,14 @@ import type { Finding } from '../steps.ts';
 
 /** Reports what the user brings while there is still time to replace it, since we cannot renew it. */
 export function userExpiryFindings(situation: Situation): Finding[] {
-  const { settings, observed, issuer, phase, now } = situation;
+  const { settings, observed, issuer, role, now } = situation;
   const { place, links } = issuer.userChain(settings, observed);
   return links.flatMap(({ subject, isCa, notBefore, notAfter }): Finding[] => {
     // A tool that renews with a third of the lifetime left is never reported.
     const window = Math.min((isCa ? settings.ca : settings.certificate).renewBefore, (notAfter - notBefore) / 4);
     if (now < notAfter - window) return [];
-    const level = phase.failsOnExpiringUserMaterial && now >= notAfter - window / 2 ? 'error' : 'warning';
+    // A failing CronJob is how a person finds out in time.
+    const level = role.isRoutine && now >= notAfter - window / 2 ? 'error' : 'warning';
     return [
       { level, reason: 'Expiring', message: `${place}: "${subject}" expires at ${formatTime(notAfter)}. Replace it.` },
     ];

@@ -56,8 +56,8 @@ const expiring: Check = ({ chain, state, signer, settings, now }) => {
   return due && { reason: 'Expiring', message: `it expires at ${formatTime(end)}` };
 };
 
-const requested: Check = ({ chain, serving, settings, memory }) =>
-  (memory.replace.certificate === chain[0].fingerprint ||
+const requested: Check = ({ chain, serving, settings, request }) =>
+  (request.replace?.certificate === chain[0].fingerprint ||
     isNewToken(settings.rotation.certificateToken, serving.tokens)) && {
     reason: 'Requested',
     message: 'a rotation was asked for',

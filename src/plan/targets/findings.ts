@@ -5,8 +5,8 @@ import { targetPatience, type Situation } from '../situation.ts';
 import type { Finding } from '../steps.ts';
 import { hasLeft, namedEntries, ourEntries } from './ownership.ts';
 
-function failed({ ref, reason, message, named }: FailedTarget, { phase }: Situation): Finding {
-  const tolerated = phase.toleratesUnreachableTargets && (!named || !!ref.cluster || reason === 'Contested');
+function failed({ ref, reason, message, named }: FailedTarget, { role }: Situation): Finding {
+  const tolerated = role.precedesHelm && (!named || !!ref.cluster || reason === 'Contested');
   const level = reason === 'BadKubeconfig' ? 'invalid' : 'error';
   return {
     level: tolerated && level === 'error' ? 'warning' : level,
@@ -45,7 +45,7 @@ function misdirected(target: PresentTarget, { settings, observed }: Situation): 
 
 function judge(target: Target, situation: Situation): Finding | undefined {
   if (target.state === 'failed') return failed(target, situation);
-  if (situation.phase.toleratesPendingObjects) return undefined;
+  if (situation.role.precedesHelm) return undefined;
   if (target.registration) return target.state === 'present' ? injected(target) : undefined;
   const message = `${targetName(target.ref)} does not exist. Create it, or correct its name in the targets.`;
   const finding =
@@ -55,11 +55,12 @@ function judge(target: Target, situation: Situation): Finding | undefined {
   return finding && (target.named ? awaited(finding, situation) : remembered(finding, situation));
 }
 
+/** Argo CD starts no later wave until the release Job has ended. */
 const LATER_WAVE_HINT = ' If Argo CD syncs it in a later wave, set jobs.argoSyncWave to that wave.';
 
 /** Whoever applies the release may still create or correct the target. */
 function awaited(finding: Finding, situation: Situation): Finding {
-  const hint = situation.phase.holdsUpSyncWaves && finding.reason !== 'OtherManager' ? LATER_WAVE_HINT : '';
+  const hint = situation.role.accompaniesHelm && finding.reason !== 'OtherManager' ? LATER_WAVE_HINT : '';
   return { ...finding, message: finding.message + hint, waitUntil: targetPatience(situation) };
 }
 
@@ -94,7 +95,7 @@ export function targetFindings(situation: Situation): Finding[] {
   }
   if (observed.clustersUnlisted) {
     findings.push({
-      level: situation.phase.toleratesUnreachableTargets ? 'warning' : 'error',
+      level: situation.role.precedesHelm ? 'warning' : 'error',
       reason: 'Unreachable',
       message: observed.clustersUnlisted,
     });

@@ -5,7 +5,6 @@ import { trustedCas, type TrustState } from '../model/trust.ts';
 import { isSame, type Certificate } from '../../pki/certificate.ts';
 import { certificateNames } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { phaseOf } from '../phases.ts';
 
 export interface OwnedTarget {
   target: PresentTarget;
@@ -33,7 +32,7 @@ const trustsAny = ({ cas }: Entry, ours: readonly Certificate[]): boolean =>
  */
 export function ourEntries(target: PresentTarget, settings: Settings, { serving, trust }: Stored): Entry[] {
   const named = namedEntries(target, settings);
-  const { isByHand } = phaseOf(settings);
+  const { isByHand } = settings.role;
   const exactNames = serving?.chain?.[0].names.filter((name) => !name.startsWith('*')) ?? [];
   const byOtherName = entriesFor(target, exactNames).filter(
     (entry) => isByHand || named.length === 0 || entry.cas.length === 0 || trustsAny(entry, trustedCas(trust)),
@@ -44,7 +43,7 @@ export function ourEntries(target: PresentTarget, settings: Settings, { serving,
 
 /** The URL hosts that earlier runs were told of. They count for a run by hand, which may be told of none. */
 export function rememberedUrlHosts(settings: Settings, trust: TrustState | undefined): string[] {
-  return phaseOf(settings).isByHand ? (trust?.urlHosts ?? []) : [];
+  return settings.role.isByHand ? (trust?.urlHosts ?? []) : [];
 }
 
 export function ownedTargets(observed: Stored & Pick<Observed, 'targets'>, settings: Settings): OwnedTarget[] {
@@ -56,7 +55,8 @@ export function ownedTargets(observed: Stored & Pick<Observed, 'targets'>, setti
 
 /** A target that only the trust state remembers, and that has left this release. A run by hand cannot know that. */
 export function hasLeft(target: Target, settings: Settings, stored: Stored): boolean {
-  if (target.named || phaseOf(settings).isByHand) return false;
+  if (target.named || settings.role.isByHand) return false;
   if (target.state === 'present') return !!target.injectedBy || ourEntries(target, settings, stored).length === 0;
-  return target.state === 'absent' || (target.reason === 'Forbidden' && phaseOf(settings).holdsReleaseRole);
+  // Except in the pre hook, our Role names exactly the release's targets.
+  return target.state === 'absent' || (target.reason === 'Forbidden' && !settings.role.precedesHelm);
 }

@@ -29,8 +29,9 @@ function whyNotCreate({ state, ref, registration }: Target, situation: Situation
   return { level: 'error', reason: 'Missing', message, waitUntil: targetPatience(situation) };
 }
 
-function registrationFor({ state, registration }: Target, { phase }: Situation): Registration | undefined {
-  return registration && state === 'present' && !phase.restoresOwner
+/** The pre hook takes a configuration's owner off while the old watch still runs, and neither may put it back. */
+function registrationFor({ state, registration }: Target, { role }: Situation): Registration | undefined {
+  return registration && state === 'present' && (role.precedesHelm || role.isRoutine)
     ? { ...registration, owner: undefined }
     : registration;
 }

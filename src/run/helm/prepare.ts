@@ -4,7 +4,6 @@ import { hasStatus, mayNotChangeOwners } from '../../kube/errors.ts';
 import { isOurManager } from '../../kube/objects.ts';
 import { unique } from '../../lib/lists.ts';
 import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
-import { phaseOf } from '../../plan/phases.ts';
 import { ownedTargets, type OwnedTarget } from '../../plan/targets/ownership.ts';
 import { targetName } from '../../settings/names.ts';
 import { dropBundleClaims } from '../../cluster/targets/bundle-claims.ts';
@@ -32,8 +31,7 @@ async function disown({ client, log }: Release, { ref, owners = [], registeredBy
 async function freeSelectors({ client, log, settings }: Release, { target, entries }: OwnedTarget): Promise<void> {
   // A manager that applies would take its claim back at once, so that is worth it only just before Helm's turn.
   const claims = (target.selectorClaims ?? []).filter(
-    ({ entry, isApplied }) =>
-      entries.some(({ name }) => name === entry) && (!isApplied || phaseOf(settings).precedesHelm),
+    ({ entry, isApplied }) => entries.some(({ name }) => name === entry) && (!isApplied || settings.role.precedesHelm),
   );
   if (claims.length === 0) return;
   const object = targetName(target.ref);
@@ -59,7 +57,7 @@ async function keepBundles({ client, log }: Release, { target, entries }: OwnedT
 }
 
 export async function prepareForHelm(release: Release, observed: Observed): Promise<void> {
-  const { isByHand, precedesHelm } = phaseOf(release.settings);
+  const { isByHand, precedesHelm } = release.settings.role;
   if (isByHand) return;
   for (const owned of ownedTargets(observed, release.settings)) {
     const { named, registration, ref } = owned.target;

@@ -1,8 +1,9 @@
 // The chart's objects that have done their work, and that Helm cannot delete at the right moment.
 import { hasStatus } from '../../kube/errors.ts';
 import { namespaced } from '../../kube/objects.ts';
-import { FILL_API_PATHS } from '../../inspect/status/fill-policy.ts';
 import type { Release } from '../release.ts';
+
+export const FILL_API_PATHS = ['v1', 'v1beta1'].map((version) => `/apis/admissionregistration.k8s.io/${version}`);
 
 export interface Spent {
   /** The last release Job, which Helm can only create anew. */

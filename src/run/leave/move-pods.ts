@@ -11,17 +11,19 @@ import { planBundleSecret } from '../../plan/policy/bundle-secret.ts';
 import { keysToKeep } from '../../plan/serving/others-keys.ts';
 import { keysFor } from '../../plan/serving/secret.ts';
 import { assess, type Situation } from '../../plan/situation.ts';
-import { tryStep } from '../converge.ts';
-import { observe, observeWithPods } from '../observe.ts';
+import { observe, observeWithPods, type Snapshot } from '../observe.ts';
 import { Progress } from '../progress.ts';
 import { caRef, servingRef, type Release } from '../release.ts';
-import { stillPending } from '../run.ts';
 import { encodeKeptKeys } from '../../cluster/secrets/kept-keys.ts';
 import { toBase64, writeSecret } from '../../cluster/secrets/secret.ts';
 import { layoutOf } from '../../cluster/secrets/serving-secret.ts';
 import { KEY_ROLES } from '../../settings/settings.ts';
 import { MINUTE } from '../../lib/time.ts';
 import type { NextCertificate } from './next-manifests.ts';
+import { applyStep } from '../apply.ts';
+import { recoverFrom } from '../refused-write.ts';
+import type { Step } from '../../plan/steps.ts';
+import { stillPending } from '../waiting.ts';
 
 const POD_INTERVAL = 300;
 /** After this, a pod that we cannot see has had the Secret from the kubelet. */
@@ -36,6 +38,11 @@ function withNextCas({ observed, settings }: Situation, { cas }: NextCertificate
   return { ...(observed.trust ?? emptyTrustState(settings.issuer)), trusted };
 }
 
+async function applyEach(release: Release, snapshot: Snapshot, steps: Step[]): Promise<void> {
+  for (const step of steps)
+    await applyStep(release, snapshot, step).catch((error: unknown) => recoverFrom(error, release, step));
+}
+
 async function trustNext(release: Release, next: NextCertificate): Promise<void> {
   for (;;) {
     const snapshot = await observe(release);
@@ -45,7 +52,7 @@ async function trustNext(release: Release, next: NextCertificate): Promise<void>
     const state = withNextCas(situation, next);
     const steps = [planBundleSecret, planBundles].flatMap((part) => part(state, situation).steps ?? []);
     if (steps.length === 0) return;
-    for (const step of steps) await tryStep(release, snapshot, step);
+    await applyEach(release, snapshot, steps);
   }
 }
 
@@ -75,7 +82,7 @@ async function untilServed(release: Release, next: NextCertificate, stop: AbortS
     const { pods, serving } = snapshot.observed;
     const situation = situationOf(release, snapshot.observed);
     const { steps = [], findings = [] } = planReload(withNextCas(situation, next), situation);
-    for (const step of steps) await tryStep(release, snapshot, step);
+    await applyEach(release, snapshot, steps);
 
     const pending = stillPending(findings, situation.now);
     const stale = stalePods(pods, next.chain).map(podName);

@@ -5,15 +5,18 @@ import type { Log } from '../../lib/log.ts';
 import { isFailure, type Finding } from '../../plan/steps.ts';
 import { MINUTE, SECOND } from '../../lib/time.ts';
 import { ChangeWatcher } from '../change-watcher.ts';
-import { converge } from '../converge.ts';
 import { failureSiteOf, reasonOf, recordFailure } from '../failure.ts';
 import { IssuerChanged } from '../observe.ts';
 import { Publisher } from '../publish.ts';
 import type { Release } from '../release.ts';
-import { nextPoll, reportFindings, stillPending, timeOf } from '../run.ts';
 import { Heartbeat } from './heartbeat.ts';
 import { Metrics } from './metrics.ts';
 import { Readiness } from './readiness.ts';
+import { clusterIo } from '../cluster-io.ts';
+import { runLoop } from '../loop.ts';
+import { prepareForHelm } from '../helm/prepare.ts';
+import { nextPoll, stillPending, timeOf } from '../waiting.ts';
+import { reportFindings } from '../report.ts';
 
 const LONGEST_SLEEP = 5 * MINUTE;
 const RETRY_FAILURES = 30 * SECOND;
@@ -114,19 +117,18 @@ export class WatchLoop {
   async #pass(release: Release, changes: ChangeWatcher, publisher: Publisher, stop: AbortSignal): Promise<number> {
     const began = performance.now();
     const { settings, memory } = release;
-    const current = await converge(
-      settings.replacesHooks ? { ...release, settings: this.readiness.settingsFor(settings) } : release,
-      (step) => {
-        this.metrics.recordStep(step);
-        this.#lastWriteAt = performance.now();
-      },
-      stop,
-    );
+    const request = settings.role.replacesHooks ? this.readiness.request : {};
+    const io = clusterIo(release, request, (step) => {
+      this.metrics.recordStep(step);
+      this.#lastWriteAt = performance.now();
+    });
+    const current = await runLoop(io, stop);
+    await prepareForHelm(release, current.observed);
     this.#backoff = 0;
     this.#lastError = undefined;
     const { observed, plan } = current;
     const beganAt = timeOf(release, began);
-    const findings = settings.replacesHooks
+    const findings = settings.role.replacesHooks
       ? this.readiness.recordPass({ observed, plan, settings, memory, now: beganAt })
       : plan.findings;
     this.isReady = true;

@@ -2,7 +2,7 @@ import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { stalePods } from '../../plan/pods/stale.ts';
 import { isFailure, type Step } from '../../plan/steps.ts';
 import { SECOND } from '../../lib/time.ts';
-import type { Planned } from '../converge.ts';
+import type { Planned } from '../preview.ts';
 
 export class Metrics {
   readonly registry = new Registry();

@@ -3,7 +3,7 @@
 import { covers } from '../../lib/addresses.ts';
 import { podName, type Observed } from '../../plan/model/observed.ts';
 import { stalePods } from '../../plan/pods/stale.ts';
-import type { RunMemory } from '../../plan/situation.ts';
+import type { RunMemory, RunRequest } from '../../plan/situation.ts';
 import { isFailure, type Finding, type Plan, type Reason } from '../../plan/steps.ts';
 import { ownedTargets } from '../../plan/targets/ownership.ts';
 import { serviceHost, servicesOf } from '../../settings/names.ts';
@@ -52,9 +52,9 @@ export class Readiness {
   #isStarting = true;
   #podStartingAt = -Infinity;
 
-  /** The settings for the next pass, which at the start also calls the Service. */
-  settingsFor(settings: Settings): Settings {
-    return { ...settings, waitForWebhook: this.#isStarting };
+  /** What to ask of the next pass, which at the start also calls the Service. */
+  get request(): RunRequest {
+    return { waitForWebhook: this.#isStarting };
   }
 
   recordFailure(message: string): void {

@@ -3,15 +3,14 @@ import { InputError } from '../../lib/errors.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import type { Log } from '../../lib/log.ts';
-import { isJob } from '../../plan/phases.ts';
+import { isJob } from '../role.ts';
 import { secretPath } from '../../cluster/secrets/secret.ts';
-import { checkTogether } from '../check-together.ts';
+import { parseSettings } from '../check-together.ts';
 import { readSettings } from '../parse.ts';
 import type { FlagReader } from '../reader.ts';
-import type { Settings } from '../settings.ts';
 import { choose, groupReleases, keepersOf, type FoundRelease, type Wanted } from './found.ts';
 import { noSuchRelease, severalReleases, whatExists } from './missing.ts';
-import { listRunners, whyForbidden } from './runners.ts';
+import { listRunners, whyForbidden, type Runner, type RunnerKind } from './runners.ts';
 
 /** What finding needs of a command's invocation. */
 export interface Search {
@@ -25,8 +24,17 @@ type SomeReleases = [FoundRelease, ...FoundRelease[]];
 
 /** Throws for a wrong flag, which is reported before any fault of the kubeconfig. Only a Job must have them all. */
 export function checkFlags(flags: FlagReader): void {
-  if (isJob(flags)) checkTogether(readSettings(flags, 'default'));
+  if (isJob(flags)) parseSettings(flags, 'default');
   else readSettings(flags.with({ secret: 'any', ...flags.given }), 'default');
+}
+
+/** All releases of a namespace, or without one of the cluster. Every command finds them this way. */
+export async function listReleases(
+  client: Client,
+  namespace?: string,
+): Promise<{ releases: FoundRelease[]; runners: Runner[]; forbidden: RunnerKind[] }> {
+  const { runners, forbidden } = await listRunners(client, namespace);
+  return { releases: groupReleases(runners, forbidden), runners, forbidden };
 }
 
 /** A Secret that we may not read may exist. The observation reports the missing right in its turn. */
@@ -39,22 +47,22 @@ async function mayExist(client: Client, namespace: string, name: string): Promis
   }
 }
 
-async function findBySecret(client: Client, given: Settings): Promise<FoundRelease> {
-  const { namespace, secret, caSecret, service } = given;
-  const { runners, forbidden } = await listRunners(client, namespace);
-  const keepers = keepersOf(runners, secret, service);
+async function findBySecret({ flags, connect }: Search, secret: string): Promise<FoundRelease> {
+  const { client, namespace } = connect();
+  const caSecret = flags.optional('ca-secret') ?? `${secret}-ca`;
+  const { releases, runners, forbidden } = await listReleases(client, namespace);
+  const keepers = keepersOf(runners, secret, flags.optional('service') ?? '');
   const found = { namespace, name: keepers[0]?.releaseNames[0] ?? secret, secret, runners: keepers, forbidden };
   if (keepers.length > 0) return found;
   if ((await mayExist(client, namespace, caSecret)) || (await mayExist(client, namespace, secret))) return found;
-  const others = await whatExists(client, namespace, groupReleases(runners, forbidden));
+  const others = await whatExists(client, namespace, releases);
   const whyMissing = `No such release: Secret ${namespace}/${secret} does not exist. ${others}`;
   return { ...found, whyMissing, neighbours: runners };
 }
 
 /** All of the same name, unless it searches every namespace, as it does without one. */
 async function findByName(client: Client, wanted: Wanted, namespace?: string): Promise<SomeReleases> {
-  const { runners, forbidden } = await listRunners(client, namespace);
-  const here = groupReleases(runners, forbidden);
+  const { releases: here, forbidden } = await listReleases(client, namespace);
   const isElsewhere = namespace !== undefined && choose(here, wanted).length === 0;
   const everywhere = isElsewhere ? groupReleases((await listRunners(client)).runners, forbidden) : [];
   // With namespaceOverride, the namespace that Helm knows the release by holds none of its objects.
@@ -82,7 +90,7 @@ export async function findReleases(search: Search): Promise<SomeReleases> {
 
   if (secret !== undefined && !isByName) {
     if (isJob(flags)) return [{ namespace, name: secret, secret, runners: [], forbidden: [] }];
-    return [await findBySecret(client, readSettings(flags, namespace))];
+    return [await findBySecret(search, secret)];
   }
   const scope = isAll ? undefined : namespace;
   const releases = await findByName(client, { name, secret, service: flags.optional('service') }, scope);

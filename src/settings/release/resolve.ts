@@ -4,19 +4,19 @@ import { InputError } from '../../lib/errors.ts';
 import { ISSUERS } from '../../plan/issuers/issuers.ts';
 import { unlessForbidden } from '../../kube/errors.ts';
 import type { Log } from '../../lib/log.ts';
-import { isJob } from '../../plan/phases.ts';
+import { isJob } from '../role.ts';
 import { recordIn } from '../../cluster/secrets/recorded.ts';
 import { secretPath, type Secret } from '../../cluster/secrets/secret.ts';
-import { checkTogether } from '../check-together.ts';
-import { readSettings } from '../parse.ts';
+import { parseSettings } from '../check-together.ts';
+import { readTyped } from '../parse.ts';
 import { FlagReader, objectName } from '../reader.ts';
 import { longestGap } from '../schedule.ts';
-import type { Settings } from '../settings.ts';
+import type { Settings, TypedSettings } from '../settings.ts';
 import type { Search } from './find.ts';
 import type { FoundRelease } from './found.ts';
 import { inherit, namesIssuer, releaseFlagsOf } from './inherit.ts';
-import { liveRenewal } from '../../inspect/renewal/renewal.ts';
 import { hasValue, runnerName, whyForbidden, type Runner } from './runners.ts';
+import { liveRenewal } from './live-renewal.ts';
 
 /** The runner to take the settings from. Throws when two releases disagree, or when its flags are beyond us. */
 export function bestRunner(all: Runner[]): Runner | undefined {
@@ -45,8 +45,9 @@ export function bestRunner(all: Runner[]): Runner | undefined {
   return best;
 }
 
-function sayOrigin(log: Log, given: Settings, runner: Runner | undefined, { forbidden }: FoundRelease): void {
-  const { namespace, secret, service } = given;
+function sayOrigin(log: Log, typed: TypedSettings, runner: Runner | undefined, found: FoundRelease): void {
+  const { namespace, secret, forbidden } = found;
+  const { service } = typed;
   if (runner) {
     log.info(`Using the settings of ${runnerName(runner)}, wherever no flag says otherwise.`);
     if (service && !hasValue(runner, 'service', service))
@@ -54,7 +55,7 @@ function sayOrigin(log: Log, given: Settings, runner: Runner | undefined, { forb
     return;
   }
   // Whoever names a target has most likely given all the flags.
-  const looksComplete = given.targets.length > 0 || given.registerFrom;
+  const looksComplete = typed.targets.length > 0 || typed.registerFrom;
   if (forbidden.length === 0) {
     const message = `No CronJob, watch or release Job in ${namespace} keeps Secret ${secret}. Using the flags.`;
     log[looksComplete ? 'debug' : 'info'](message);
@@ -106,23 +107,25 @@ async function inheritedSettings(search: Search, found: FoundRelease, runner: Ru
   }
 
   const merged = flags.with(inherit({ ...flags.given, namespace, secret }, runner?.values ?? {}, recorded ?? {}));
-  const settings = checkTogether(readSettings(merged, namespace));
+  const settings = parseSettings(merged, namespace);
   const schedule = flags.optional('renewal') ?? liveRenewal(found) ?? merged.optional('renewal');
   return { ...settings, keepsIssuer, renewalGap: renewalGapOf(schedule, log) };
 }
 
-export async function settingsOf(search: Search, found: FoundRelease): Promise<Settings> {
+/** The one place where a run's settings are made. Nothing changes them afterwards. */
+export async function resolveSettings(search: Search, found: FoundRelease): Promise<Settings> {
   const { flags, log } = search;
-  const { namespace, secret, runners, whyMissing } = found;
-  const given = readSettings(flags.with({ ...flags.given, namespace, secret }), namespace);
-  if (isJob(flags)) return { ...given, renewalGap: renewalGapOf(flags.optional('renewal'), log) };
+  const { namespace, runners, whyMissing } = found;
+  if (isJob(flags))
+    return { ...parseSettings(flags, namespace), renewalGap: renewalGapOf(flags.optional('renewal'), log) };
 
+  const typed = readTyped(flags, namespace);
   const runner = bestRunner(runners);
-  sayOrigin(log, given, runner, found);
-  if (whyMissing && !given.service)
+  sayOrigin(log, typed, runner, found);
+  if (whyMissing && !typed.service)
     throw new InputError(`${whyMissing} To make a new one, run reconcile with --service.`);
   try {
-    return { ...(await inheritedSettings(search, found, runner)), typed: given };
+    return { ...(await inheritedSettings(search, found, runner)), typed };
   } catch (error) {
     if (!runner || !(error instanceof InputError)) throw error;
     throw new InputError(`${error.message} Flags that you did not give come from ${runnerName(runner)}.`);

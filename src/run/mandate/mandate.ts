@@ -7,15 +7,15 @@ import { isRead, resourceName, rightName, type Resource, type Right } from '../.
 import { someOf, unique } from '../../lib/lists.ts';
 import type { Observed } from '../../plan/model/observed.ts';
 import { ourEntries } from '../../plan/targets/ownership.ts';
-import { targetName } from '../names.ts';
-import type { Settings } from '../settings.ts';
+import { targetName } from '../../settings/names.ts';
+import type { Settings } from '../../settings/settings.ts';
 import { TARGET_KINDS, KINDS } from '../../cluster/targets/kinds.ts';
 import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
 import { flagText, reachOf, registeredIn, targetFlag, targetNeed, type Need } from './reach.ts';
 import { isEvidentlyOurs } from './remembered.ts';
-import { isAllowed, MOST_REVIEWS } from '../../inspect/renewal/runner-rights.ts';
-import { runnerName, type Runner } from './runners.ts';
+import { runnerName, type Runner } from '../../settings/release/runners.ts';
+import { isAllowed, MOST_REVIEWS } from '../../settings/release/reviews.ts';
 
 export interface MandateSources {
   /** With the person's rights. */

@@ -4,8 +4,9 @@ import { resourceAt, type Resource } from '../../kube/rights.ts';
 import { unique } from '../../lib/lists.ts';
 import type { TargetWish } from '../../plan/model/observed.ts';
 import type { TrustState } from '../../plan/model/trust.ts';
-import type { Settings, TargetRef } from '../settings.ts';
+import type { Settings, TargetRef } from '../../settings/settings.ts';
 import { KINDS, targetPath } from '../../cluster/targets/kinds.ts';
+import type { FlagReader } from '../../settings/reader.ts';
 
 export interface Need {
   /** As a person would type them. */
@@ -23,6 +24,19 @@ export interface Additions {
 /** Quoted for a shell, since whoever wrote the value may count on its being pasted. */
 export function flagText(name: string, value: string): string {
   return `--${name}=${/^[\w./:=,-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`}`;
+}
+
+/** The person's own flags, written as a `Need` writes them. */
+export function typedFlags({ given }: FlagReader, namespace: string): string[] {
+  return Object.entries(given).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => {
+      if (typeof value !== 'string') return value === true ? [`--${name}`] : [];
+      // The CA Secret's usual name follows from the serving Secret's.
+      if (name === 'secret') return [flagText(name, value), flagText('ca-secret', `${value}-ca`)];
+      const isShort = name === 'remote-kubeconfig-secret' && !value.includes('/');
+      return [flagText(name, isShort ? `${namespace}/${value}` : value)];
+    }),
+  );
 }
 
 export const targetFlag = ({ kind, name }: TargetRef, isRemote = false): string =>

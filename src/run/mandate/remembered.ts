@@ -4,7 +4,7 @@ import type { Entry, Observed, PresentTarget } from '../../plan/model/observed.t
 import { isSame } from '../../pki/certificate.ts';
 import { whyRefused } from '../../pki/chain.ts';
 import { namedEntries } from '../../plan/targets/ownership.ts';
-import type { Settings } from '../settings.ts';
+import type { Settings } from '../../settings/settings.ts';
 
 function trustsOurKey({ cas, host }: Entry, { trust, user, serving }: Observed, now: number): boolean {
   const signers = [...(trust?.ownCas ?? []), ...(user?.signer ? [user.signer] : [])];
