@@ -11,7 +11,6 @@ import { unknownCaFindings } from './ca/found.ts';
 import { nudgesForWaits } from './pods/nudges.ts';
 import { readinessFindings } from './pods/readiness.ts';
 import { planReload, reloadDeadlines } from './pods/reload.ts';
-import { bundleSecretFindings, planBundleSecret } from './policy/bundle-secret.ts';
 import { whyStop } from './preconditions.ts';
 import { planRecord } from './record.ts';
 import { endOf } from './serving/acceptance.ts';
@@ -21,8 +20,8 @@ import { assess, type RunMemory, type Situation, type RunRequest } from './situa
 import type { Outcome, Plan } from './steps.ts';
 import { asUnreadable, contestedTargets } from './targets/contested.ts';
 import { targetFindings } from './targets/findings.ts';
-import { planRegistration } from './targets/registration.ts';
 import { withSkipWarning } from './targets/skipped-verification.ts';
+import { OPTIONAL } from './optional/points.ts';
 
 type Part = (state: TrustState, situation: Situation) => Outcome;
 
@@ -38,7 +37,7 @@ const checkHealth: Part = (state, situation) => ({
 });
 
 /** These follow the trust record, which is always stored first. */
-const PARTS: Part[] = [planBundleSecret, planBundles, planServing, planReload, planRegistration, checkHealth];
+const PARTS: Part[] = [OPTIONAL.beforeBundles, planBundles, planServing, planReload, OPTIONAL.afterPods, checkHealth];
 
 function nextDeadline(state: TrustState, situation: Situation): number {
   const { settings, observed, chain, now } = situation;
@@ -60,7 +59,7 @@ function planFor(situation: Situation): Plan {
   const { state, step } = planRecord(situation);
   const plan: Plan = {
     steps: step ? [step] : [],
-    findings: [...targetFindings(situation), ...bundleSecretFindings(situation)],
+    findings: [...targetFindings(situation), ...OPTIONAL.findings(situation)],
     nextDeadline: nextDeadline(state, situation),
   };
   for (const part of PARTS) {

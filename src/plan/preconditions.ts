@@ -4,7 +4,6 @@ import { hasIssuer } from './model/trust.ts';
 import { serviceHost } from '../settings/names.ts';
 import { CLOCK_NOISE, formatTime, MINUTE } from '../lib/time.ts';
 import { whyNotDistrust } from './ca/distrust.ts';
-import { whyNotRestore } from './serving/helm-rendered.ts';
 import { whyForeign } from './serving/others-keys.ts';
 import { whyUnusable } from './serving/user-material.ts';
 import { targetPatience, type Situation } from './situation.ts';
@@ -12,6 +11,7 @@ import type { Finding, Note } from './steps.ts';
 import { injected } from './targets/findings.ts';
 import { whyMistyped } from './targets/mistyped.ts';
 import { namedEntries } from './targets/ownership.ts';
+import { OPTIONAL } from './optional/points.ts';
 
 /** Longer than an upgrade takes to replace the CronJob and the watch. */
 const HANDOVER = 15 * MINUTE;
@@ -75,6 +75,6 @@ export function whyStop(situation: Situation): Finding | undefined {
     whyForeign(situation) ??
     whyTargetsUnknown(situation) ??
     whyNotDistrust(situation) ??
-    whyNotRestore(situation);
+    OPTIONAL.whyStop(situation);
   return whyYield(situation) ?? (invalid ? { ...invalid, level: 'invalid' } : whyMistyped(situation));
 }

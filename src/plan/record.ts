@@ -5,11 +5,11 @@ import { targetName } from '../settings/names.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
 import { CLOCK_NOISE } from '../lib/time.ts';
 import { advanceCas, ARRIVALS } from './ca/life.ts';
-import { awaitBundleSecret, recordBundleSecret } from './policy/bundle-secret.ts';
 import { applyRules, type TrustRule } from './rules.ts';
 import type { Situation } from './situation.ts';
 import type { Note, Step } from './steps.ts';
 import { hasLeft } from './targets/ownership.ts';
+import { OPTIONAL } from './optional/points.ts';
 
 const recordTargets: TrustRule = (state, { observed, settings, role, owned }) => {
   const left = observed.targets
@@ -91,7 +91,7 @@ const correctFutureTimes: TrustRule = (state, { now }) => {
   };
 };
 
-const BOOKKEEPING = [recordTargets, recordUrlHosts, recordLayout, recordIssuer, recordBundleSecret];
+const BOOKKEEPING = [recordTargets, recordUrlHosts, recordLayout, recordIssuer, OPTIONAL.remember];
 
 /** Returns the record as it should be, and the write that gets it there. */
 export function planRecord(situation: Situation): { state: TrustState; step?: Step } {
@@ -100,7 +100,7 @@ export function planRecord(situation: Situation): { state: TrustState; step?: St
   const damage: Note[] = trustDamage ? [{ reason: 'Unreadable', message: `Rebuild: ${trustDamage}` }] : [];
   const start = { state: trust ?? emptyTrustState(settings.issuer), notes: damage };
   const learned = applyRules([correctFutureTimes, ...ARRIVALS, ...BOOKKEEPING], start, situation);
-  const { state, notes, newCa } = awaitBundleSecret(advanceCas(learned, situation), situation);
+  const { state, notes, newCa } = OPTIONAL.delayPublishing(advanceCas(learned, situation), situation);
   if (trust && !trustDamage && !newCa && isSameState(trust, state)) return { state };
   const said: Note[] = notes.length > 0 ? notes : [{ reason: 'Recorded', message: 'Bring the record up to date' }];
   return { state, step: { action: 'StoreTrust', object: `Secret/${settings.caSecret}`, state, newCa, notes: said } };

@@ -1,7 +1,7 @@
 import type { Client } from '../kube/client.ts';
 import { watchObject, type WatchListener } from '../kube/watch.ts';
 import type { Observed } from '../plan/model/observed.ts';
-import { bundleSecretName } from '../plan/policy/bundle-secret.ts';
+import { bundleSecretName } from '../plan/optional/fill-policy.ts';
 import { secretPath } from '../cluster/secrets/secret.ts';
 import { targetPath } from '../cluster/targets/kinds.ts';
 import { registrationsPath } from '../cluster/targets/registrations.ts';

@@ -1,7 +1,7 @@
 import { issuerOf } from '../plan/issuers/issuers.ts';
 import { SKIPPED_PODS, type Observed, type ServingSecret } from '../plan/model/observed.ts';
 import { hasIssuer, type TrustState } from '../plan/model/trust.ts';
-import { bundleSecretName } from '../plan/policy/bundle-secret.ts';
+import { bundleSecretName } from '../plan/optional/fill-policy.ts';
 import { otherServicesIn } from '../plan/serving/evidence.ts';
 import { liveServices } from '../cluster/pods/live-services.ts';
 import { readBundleSecret } from '../cluster/secrets/bundle-secret.ts';

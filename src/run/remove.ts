@@ -2,7 +2,7 @@
 import { issuerOf } from '../plan/issuers/issuers.ts';
 import { hasStatus } from '../kube/errors.ts';
 import type { Finding } from '../plan/steps.ts';
-import { removals } from '../plan/targets/registration.ts';
+import { removals } from '../plan/optional/registration.ts';
 import { isBundleSecret } from '../cluster/secrets/bundle-secret.ts';
 import { holdsKeptKeys } from '../cluster/secrets/kept-keys.ts';
 import { recordIn } from '../cluster/secrets/recorded.ts';

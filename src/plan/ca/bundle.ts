@@ -3,7 +3,7 @@ import type { Entry } from '../model/observed.ts';
 import { trustedCas, type TrustState } from '../model/trust.ts';
 import { shortId, toPem, type Certificate } from '../../pki/certificate.ts';
 import { targetName } from '../../settings/names.ts';
-import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
+import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import type { Situation } from '../situation.ts';
 import type { Bundle, Outcome, Step } from '../steps.ts';
 

@@ -4,7 +4,7 @@ import { isSame, shortId, type Certificate } from '../../pki/certificate.ts';
 import { isSelfSigned, isUnder } from '../../pki/chain.ts';
 import { targetName } from '../../settings/names.ts';
 import type { TrustChange, TrustRule } from '../rules.ts';
-import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
+import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import type { Finding, Note } from '../steps.ts';
 import { listIds } from './bundle.ts';

@@ -16,7 +16,7 @@ import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
 import { formatTime } from '../../lib/time.ts';
 import { applyRules, type TrustChange, type TrustRule } from '../rules.ts';
-import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
+import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 import { listIds } from './bundle.ts';

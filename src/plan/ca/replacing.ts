@@ -6,7 +6,7 @@ import type { IssueRequest } from '../../pki/issue.ts';
 import { formatTime } from '../../lib/time.ts';
 import { isNewToken, issueRequest, withToken } from '../requests.ts';
 import type { TrustChange } from '../rules.ts';
-import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
+import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { whyReissue } from '../serving/reissue.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';

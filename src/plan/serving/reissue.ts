@@ -9,7 +9,7 @@ import { isNewToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
 import { endOf, whyRefusedAtEntries } from './acceptance.ts';
-import { isAsHelmLeftIt } from './helm-rendered.ts';
+import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { missingNames } from './names.ts';
 import { mayOverrule } from './secret.ts';
 

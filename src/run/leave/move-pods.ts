@@ -7,7 +7,7 @@ import { isSame, toPem } from '../../pki/certificate.ts';
 import { planBundles } from '../../plan/ca/bundle.ts';
 import { planReload } from '../../plan/pods/reload.ts';
 import { stalePods } from '../../plan/pods/stale.ts';
-import { planBundleSecret } from '../../plan/policy/bundle-secret.ts';
+import { planBundleSecret } from '../../plan/optional/fill-policy.ts';
 import { keysToKeep } from '../../plan/serving/others-keys.ts';
 import { keysFor } from '../../plan/serving/secret.ts';
 import { assess, type Situation } from '../../plan/situation.ts';

@@ -4,7 +4,7 @@ import { trustedCas, type TrustState } from '../model/trust.ts';
 import { isSame, readableCertificates, shortId } from '../../pki/certificate.ts';
 import type { Situation } from '../situation.ts';
 import type { Note } from '../steps.ts';
-import { whyRefusedAtEntries } from './acceptance.ts';
+import { whyRefusedAtEntries } from '../serving/acceptance.ts';
 
 export function isAsHelmLeftIt(state: TrustState, { observed: { serving }, issuer, chain }: Situation): boolean {
   const isUntouched = serving?.isRenderedByHelm === true && serving.marks !== 'issued';

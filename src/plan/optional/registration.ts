@@ -6,7 +6,7 @@ import { bundleFor } from '../ca/bundle.ts';
 import { whyNotAnswering } from '../pods/readiness.ts';
 import { targetPatience, type Situation } from '../situation.ts';
 import type { Finding, Outcome, Step } from '../steps.ts';
-import { ourEntries } from './ownership.ts';
+import { ourEntries } from '../targets/ownership.ts';
 
 export function awaitsRegistration(target: Target): boolean {
   if (!target.registration || target.state === 'failed') return false;
