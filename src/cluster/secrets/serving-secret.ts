@@ -13,6 +13,7 @@ import {
 } from '../../settings/settings.ts';
 import { MaterialError, orFault, readKey, readKeyPair, servedChain } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, toBase64, type Secret, type SecretContent } from './secret.ts';
+import { writeTimes } from '../managed-fields.ts';
 
 export type Layout = Record<KeyRole, string>;
 
@@ -44,12 +45,15 @@ function byRole<T>(value: (role: KeyRole) => T): Record<KeyRole, T> {
   return { certificate: value('certificate'), privateKey: value('privateKey'), ca: value('ca') };
 }
 
+const isRenderedByHelm = ({ metadata }: Secret): boolean => 'meta.helm.sh/release-name' in (metadata.annotations ?? {});
+
 /** Helm and Argo CD delete a Secret that leaves their manifest, unless the live object says otherwise. */
-function protections({ metadata: { annotations = {}, labels = {} } }: Secret): Record<string, string> {
+function protections(secret: Secret): Record<string, string> {
+  const { annotations = {}, labels = {} } = secret.metadata;
   const options = annotations['argocd.argoproj.io/sync-options']?.split(',') ?? [];
   const isArgos = 'argocd.argoproj.io/tracking-id' in annotations || 'app.kubernetes.io/instance' in labels;
   return {
-    ...('meta.helm.sh/release-name' in annotations && { 'helm.sh/resource-policy': 'keep' }),
+    ...(isRenderedByHelm(secret) && { 'helm.sh/resource-policy': 'keep' }),
     ...(isArgos && {
       'argocd.argoproj.io/sync-options': [...options.filter((each) => !each.startsWith('Prune=')), 'Prune=false'].join(
         ',',
@@ -69,9 +73,10 @@ function certManagerKeys({ metadata }: Secret): string[] {
 }
 
 function lastWrite({ metadata }: Secret): number {
-  const times = [metadata.creationTimestamp, ...(metadata.managedFields ?? []).map(({ time }) => time)];
+  const createdAt = Date.parse(metadata.creationTimestamp ?? '');
+  const times = [createdAt, ...writeTimes(metadata)].filter((time) => !Number.isNaN(time));
   // The API server rounds down to seconds.
-  return Math.max(0, ...times.map((time) => Date.parse(time ?? '') + 999).filter((time) => !Number.isNaN(time)));
+  return Math.max(0, ...times.map((time) => time + 999));
 }
 
 function readChain(secret: Secret, layout: Layout): Pick<ServingSecret, 'chain' | 'fault'> {
@@ -111,7 +116,7 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
     privateKeys: Object.keys(data).filter((key) => holdsOthersKey(secret, key)),
     issuedByUs,
     marks: marksOf(secret),
-    isRenderedByHelm: metadata.annotations?.['meta.helm.sh/release-name'] !== undefined,
+    isRenderedByHelm: isRenderedByHelm(secret),
     isEmpty: Object.keys(data).every((key) => bytesOf(secret, key).toString().trim() === ''),
     mayTakeOver: metadata.annotations?.[TAKE_OVER_ANNOTATION] === 'true',
     isFirst: issuedByUs && !metadata.annotations?.[REPLACED_ANNOTATION],

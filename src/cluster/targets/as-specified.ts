@@ -5,7 +5,7 @@ import { isRecord, mark } from '../../kube/objects.ts';
 import type { Registration } from '../../plan/model/observed.ts';
 import type { AdmissionScope, TargetObject } from './kinds.ts';
 import type { LabelSelector } from '../../lib/selectors.ts';
-import { isPerson } from './selector-claims.ts';
+import { isPerson, ownersOf } from '../managed-fields.ts';
 
 /** Tells what others have added from what an earlier specification had. */
 export const DIGEST_ANNOTATION = mark('registered-as');
@@ -63,9 +63,7 @@ function withoutExemptions(
 
 /** Managed clusters exempt their own namespaces, objects and users from every webhook, and insist on it. */
 function withoutAdditions({ webhooks = [], metadata }: TargetObject, registration: Registration): AdmissionScope[] {
-  const conditionsAreEdited = metadata.managedFields?.some(
-    ({ manager, fieldsV1 }) => isPerson(manager) && JSON.stringify(fieldsV1 ?? {}).includes('"f:matchConditions"'),
-  );
+  const conditionsAreEdited = ownersOf(metadata, 'matchConditions').some(isPerson);
   return webhooks.map((live, index) => {
     const wanted: AdmissionScope = registration.webhooks[index] ?? {};
     const isWanted = (condition: unknown): boolean =>
@@ -74,7 +72,7 @@ function withoutAdditions({ webhooks = [], metadata }: TargetObject, registratio
       ...live,
       namespaceSelector: withoutExemptions(live.namespaceSelector, wanted.namespaceSelector) ?? {},
       objectSelector: withoutExemptions(live.objectSelector, wanted.objectSelector) ?? {},
-      matchConditions: live.matchConditions?.filter((each) => conditionsAreEdited === true || isWanted(each)) ?? [],
+      matchConditions: live.matchConditions?.filter((each) => conditionsAreEdited || isWanted(each)) ?? [],
     };
   });
 }

@@ -1,6 +1,6 @@
 import { canonicalHost } from '../../lib/addresses.ts';
 import { METADATA_ONLY, type Client } from '../../kube/client.ts';
-import { FIELD_MANAGER, type Metadata } from '../../kube/objects.ts';
+import { isOurManager } from '../../kube/objects.ts';
 import type { Entry, PresentTarget, TargetWish } from '../../plan/model/observed.ts';
 import { bundleCertificates, type Certificate } from '../../pki/certificate.ts';
 import { serviceHost } from '../../settings/names.ts';
@@ -9,8 +9,8 @@ import { matchesRegistration } from './as-specified.ts';
 import { injectorOf } from './injectors.ts';
 import { KINDS, targetPath, type ClientConfig, type Place, type TargetKind, type TargetObject } from './kinds.ts';
 import { isRegisteredByUs } from './registrations.ts';
-import { selectorClaims } from './selector-claims.ts';
 import { mayBlockJobs } from './self-blocking.ts';
+import { ownersOf, selectorClaims } from '../managed-fields.ts';
 
 function addressOf({ service, url }: ClientConfig): Pick<Entry, 'host' | 'port' | 'service'> | undefined {
   if (service) {
@@ -53,27 +53,19 @@ export function entriesOf(kind: TargetKind, object: TargetObject, namespace: str
   return KINDS[kind].places(object).flatMap((place) => toEntry(place, namespace, bundles));
 }
 
-function bundleWriter({ managedFields = [] }: Metadata): string | undefined {
-  return managedFields
-    .filter(
-      ({ manager, fieldsV1 }) =>
-        !manager?.startsWith(FIELD_MANAGER) && JSON.stringify(fieldsV1 ?? {}).includes('"f:caBundle"'),
-    )
-    .sort((a, b) => Date.parse(b.time ?? '') - Date.parse(a.time ?? ''))[0]?.manager;
-}
-
 /** Keeps only what the plan needs: a CRD can be megabytes, and there can be hundreds. */
 export function decodeTarget(wish: TargetWish, object: TargetObject, settings: Settings): PresentTarget {
   const { resourceVersion, annotations = {}, ownerReferences } = object.metadata;
+  const webhookNames = object.webhooks?.map(({ name }) => name) ?? [];
   return {
     ...wish,
     state: 'present',
     resourceVersion,
     entries: entriesOf(wish.ref.kind, object, settings.namespace),
     injectedBy: injectorOf(annotations),
-    bundleWriter: bundleWriter(object.metadata),
+    bundleWriter: ownersOf(object.metadata, 'caBundle').find((manager) => !isOurManager(manager)),
     owners: ownerReferences,
-    selectorClaims: selectorClaims(object),
+    selectorClaims: selectorClaims(object.metadata, webhookNames),
     registeredByUs: isRegisteredByUs(object, settings),
     matchesRegistration: wish.registration !== undefined && matchesRegistration(object, wish.registration),
   };

@@ -1,12 +1,15 @@
 // The annotations by which other tools are asked to inject a caBundle.
 
+export const FROM_CERTIFICATE = 'cert-manager.io/inject-ca-from';
+export const FROM_SECRET = 'cert-manager.io/inject-ca-from-secret';
+
 const NAMES_OBJECT = /^[^/\s]+\/[^/\s]+$/;
 const IS_ON = /^true$/i;
 
 /** Each annotation, and the values on which its injector acts. Charts write "none" or "/" to switch one off. */
 const INJECTORS: Record<string, RegExp> = {
-  'cert-manager.io/inject-ca-from': NAMES_OBJECT,
-  'cert-manager.io/inject-ca-from-secret': NAMES_OBJECT,
+  [FROM_CERTIFICATE]: NAMES_OBJECT,
+  [FROM_SECRET]: NAMES_OBJECT,
   'cert-manager.io/inject-apiserver-ca': IS_ON,
   'service.beta.openshift.io/inject-cabundle': IS_ON,
   'service.alpha.openshift.io/inject-cabundle': IS_ON,

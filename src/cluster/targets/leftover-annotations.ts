@@ -4,12 +4,13 @@ import type { Client } from '../../kube/client.ts';
 import { hasCertManagerApi, isCertificateGone } from '../secrets/cert-manager.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { TargetObject } from './kinds.ts';
+import { FROM_CERTIFICATE, FROM_SECRET } from './injectors.ts';
 
 async function isLeftover(client: Client, key: string, value: string, settings: Settings): Promise<boolean> {
-  if (!key.startsWith('cert-manager.io/inject-ca-from')) return false;
+  if (key !== FROM_CERTIFICATE && key !== FROM_SECRET) return false;
   const [namespace = '', name = ''] = value.split('/');
   if (namespace === settings.namespace) {
-    const namesSecret = key.endsWith('-secret');
+    const namesSecret = key === FROM_SECRET;
     // cert-manager injects only from a Secret with one of its annotations, and we take those off ours.
     if (namesSecret && name === settings.secret) return true;
     if (!namesSecret && settings.replacedCertificates.includes(name)) return isCertificateGone(client, namespace, name);

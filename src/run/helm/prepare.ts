@@ -6,11 +6,10 @@ import { unique } from '../../lib/lists.ts';
 import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
 import { ownedTargets, type OwnedTarget } from '../../plan/targets/ownership.ts';
 import { targetName } from '../../settings/names.ts';
-import { dropBundleClaims } from '../../cluster/targets/bundle-claims.ts';
 import { KINDS, targetPath } from '../../cluster/targets/kinds.ts';
 import { isOurOwner } from '../../cluster/targets/registrations.ts';
-import { dropClaims } from '../../cluster/targets/selector-claims.ts';
 import type { Release } from '../release.ts';
+import { dropBundleClaims, dropSelectorClaims } from '../../cluster/targets/claims.ts';
 
 /** When registerAfterReady is switched off, Helm takes the configuration over and deletes the owner that we gave it. */
 async function disown({ client, log }: Release, { ref, owners = [], registeredByUs }: PresentTarget): Promise<void> {
@@ -36,7 +35,7 @@ async function freeSelectors({ client, log, settings }: Release, { target, entri
   if (claims.length === 0) return;
   const object = targetName(target.ref);
   const managers = unique(claims.map(({ manager }) => JSON.stringify(manager))).join(', ');
-  const drop = (): Promise<void> => dropClaims(client, target.ref, claims);
+  const drop = (): Promise<void> => dropSelectorClaims(client, target.ref, claims);
   try {
     await drop().catch((error: unknown) => {
       if (!hasStatus(error, 409)) throw error;

@@ -1,11 +1,12 @@
 // Makes the Secret and the bundles Helm's, so that its next command needs no flag and meets no conflict.
-import { FIELD_MANAGER, isOurManager, mark, type KubeObject } from '../../kube/objects.ts';
+import { isOurManager, mark, type KubeObject } from '../../kube/objects.ts';
 import { ownedTargets } from '../../plan/targets/ownership.ts';
 import { observe } from '../observe.ts';
 import { servingRef, type Release } from '../release.ts';
 import { secretPath, type Secret } from '../../cluster/secrets/secret.ts';
-import { dropBundleClaims } from '../../cluster/targets/bundle-claims.ts';
+import { dropBundleClaims } from '../../cluster/targets/claims.ts';
 import type { HelmRelease } from './our-objects.ts';
+import { withoutOurClaims } from '../../cluster/managed-fields.ts';
 
 const KEEP = 'helm.sh/resource-policy';
 
@@ -28,12 +29,6 @@ function asHelms(
       'meta.helm.sh/release-namespace': helm.namespace,
     },
   };
-}
-
-/** The API server ignores an empty list of managers, so we keep the type, which can never change. */
-function withoutOurClaims({ metadata: { managedFields = [] } }: KubeObject): object[] {
-  const ours = { manager: FIELD_MANAGER, operation: 'Update', apiVersion: 'v1', fieldsType: 'FieldsV1' };
-  return [...managedFields.filter(({ manager }) => !isOurManager(manager)), { ...ours, fieldsV1: { 'f:type': {} } }];
 }
 
 export async function handOverSecret({ client, settings }: Release, next: Secret, helm: HelmRelease): Promise<void> {
@@ -59,7 +54,7 @@ export async function handOverSecret({ client, settings }: Release, next: Secret
       data,
     });
   }
-  await client.patch(path, 'merge', { metadata: { managedFields: withoutOurClaims(written) } });
+  await client.patch(path, 'merge', { metadata: withoutOurClaims(written.metadata) });
 }
 
 export async function handOverBundles(release: Release): Promise<void> {

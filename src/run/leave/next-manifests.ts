@@ -1,5 +1,5 @@
 // The manifests that a release is leaving for, and whether they can take its webhook over. No I/O.
-import { loadAll, YAMLException } from 'js-yaml';
+import { YAMLException } from 'js-yaml';
 import { InputError } from '../../lib/errors.ts';
 import { isRecord, type KubeObject } from '../../kube/objects.ts';
 import type { Entry } from '../../plan/model/observed.ts';
@@ -12,6 +12,9 @@ import { layoutOf } from '../../cluster/secrets/serving-secret.ts';
 import { entriesOf } from '../../cluster/targets/decode.ts';
 import { KINDS, TARGET_KINDS } from '../../cluster/targets/kinds.ts';
 import { isOfOurChart } from './our-objects.ts';
+import { splitDocuments, type Document } from '../../lib/yaml/stream.ts';
+import { parseTree } from '../../lib/yaml/tree.ts';
+import { toValue, type Value } from '../../lib/yaml/value.ts';
 
 export interface NextManifests {
   text: string;
@@ -36,16 +39,17 @@ function objectsIn(document: unknown): Rendered[] {
   return isRecord(document.metadata) ? [document as unknown as Rendered] : [];
 }
 
-function parse(text: string): Rendered[] {
+function readDocument({ body, line }: Document): Value {
   try {
-    // Helm lets a later key replace an earlier one, as JSON does.
-    return loadAll(text, { json: true }).flatMap(objectsIn);
+    return toValue(parseTree(body.toString()));
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     // Without the library's excerpt, which could show a key.
-    throw new InputError(`Line ${(error.mark?.line ?? 0) + 1} of the input is not valid YAML: ${error.reason}.`);
+    throw new InputError(`Line ${line + (error.mark?.line ?? 0)} of the input is not valid YAML: ${error.reason}.`);
   }
 }
+
+const parse = (text: string): Rendered[] => splitDocuments(Buffer.from(text)).map(readDocument).flatMap(objectsIn);
 
 function toSecret({ stringData, ...secret }: Rendered & Secret, namespace: string): Secret {
   const encoded = Object.entries(stringData ?? {}).map(([key, text]) => [key, toBase64(String(text))] as const);
