@@ -2,8 +2,8 @@ import { CronPattern } from 'croner';
 import { parseGoDuration } from '../lib/go-duration.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../lib/time.ts';
 
-/** Dates and weekdays repeat every 28 years. Two rounds include the gap from the end of one into the next. */
-const CALENDAR = { start: Date.UTC(2001, 0), days: 2 * 28 * 365.25 };
+/** Eight years hold two leap days. In other years a weekday of certain months can come up to a week later. */
+const CALENDAR = { start: Date.UTC(2024, 0), days: 8 * 365.25 };
 
 function readEvery(text: string): number | undefined {
   const interval = parseGoDuration(text);
@@ -13,9 +13,6 @@ function readEvery(text: string): number | undefined {
 const chosen = (field: number[]): number[] => field.flatMap((isSet, value) => (isSet ? [value] : []));
 const longestStep = (sorted: number[]): number =>
   sorted.reduce((most, value, index) => Math.max(most, value - (sorted[index - 1] ?? value)), 0);
-
-/** By a schedule's date fields. Walking the calendar is slow, and most releases run every day. */
-const dayGaps = new Map<string, number>();
 
 function longestDayGap(pattern: CronPattern, fields: string[]): number {
   // When both the day of the month and the weekday are restricted, either one is enough.
@@ -38,9 +35,7 @@ function readCron(schedule: string): number {
     field.replace(/(?<=\/)\d+/g, (step) => String(Math.min(Number(step), [60, 24, 31, 12, 7][index] ?? 0))),
   );
   const pattern = new CronPattern(capped.join(' '), undefined, { sloppyRanges: true });
-  const dates = fields.length === 5 ? fields.slice(2).join(' ') : schedule;
-  const days = dayGaps.get(dates) ?? longestDayGap(pattern, fields);
-  dayGaps.set(dates, days);
+  const days = longestDayGap(pattern, fields);
   const times = chosen(pattern.hour).flatMap((hour) =>
     chosen(pattern.minute).map((minute) => hour * HOUR + minute * MINUTE),
   );
