@@ -15,6 +15,7 @@ import { targetName } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
 import { observePods } from './observe-pods.ts';
 import type { Release } from './release.ts';
+import { readUserMaterial } from '../cluster/secrets/user-material.ts';
 
 /** An observation, and the Secrets as they were read, for the writes that follow from it. */
 export interface Snapshot {
@@ -56,9 +57,7 @@ async function readAll(release: Release, earlier: TrustState | undefined, scope:
   const bundleName = bundleSecretName(settings, earlier);
   const bundle = bundleName ? await readBundleSecret(client, { namespace, name: bundleName }) : {};
   const servingSecret = await readSecret(settings.secret);
-  const user = scope.skipsUserMaterial
-    ? undefined
-    : await issuer.read({ settings, serving: servingSecret, readSecret });
+  const user = scope.skipsUserMaterial ? undefined : await readUserMaterial(client, settings, servingSecret);
   const caSecret = await readSecret(settings.caSecret);
 
   const record = caSecret && decodeCaSecret(caSecret);

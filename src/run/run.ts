@@ -1,6 +1,5 @@
 // A run that ends: the loop, and the waits between its passes. `watch/loop.ts` is the one that stays.
 import { StoppedError } from '../lib/errors.ts';
-import { NoIssuerSecret } from '../plan/issuers/ca.ts';
 import { TimeoutError } from '../kube/deadline.ts';
 import type { Finding, Step } from '../plan/steps.ts';
 import { MINUTE } from '../lib/time.ts';
@@ -15,6 +14,7 @@ import { prepareForHelm } from './helm/prepare.ts';
 import { reportFindings } from './report.ts';
 import { nextPoll, stillPending, timeOf } from './waiting.ts';
 import type { RunRequest } from '../plan/situation.ts';
+import { NoIssuerSecret } from '../cluster/secrets/user-material.ts';
 
 export interface RunResult {
   steps: Step[];

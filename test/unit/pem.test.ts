@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
-import { decodeIssuerSecret } from '../../src/plan/issuers/ca.ts';
+import { decodeIssuerSecret } from '../../src/cluster/secrets/user-material.ts';
 import { readCertificates } from '../../src/pki/certificate.ts';
 import { MAX_PEM_BYTES, PemError } from '../../src/pki/pem.ts';
 import { keyToPem, readPrivateKey } from '../../src/pki/private-key.ts';

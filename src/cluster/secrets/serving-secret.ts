@@ -1,6 +1,6 @@
 import { mark } from '../../kube/objects.ts';
 import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../../plan/model/observed.ts';
-import { readableCertificates, toPem, type Certificate, type KeyPair } from '../../pki/certificate.ts';
+import { readableCertificates, toPem, type Certificate, type KeyPair, type Chain } from '../../pki/certificate.ts';
 import { buildChain } from '../../pki/chain.ts';
 import { holdsPrivateKey, keyFingerprint, keyToPem, readPrivateKey } from '../../pki/private-key.ts';
 import {
@@ -79,11 +79,21 @@ function lastWrite({ metadata }: Secret): number {
   return Math.max(0, ...times.map((time) => time + 999));
 }
 
-function readChain(secret: Secret, layout: Layout): Pick<ServingSecret, 'chain' | 'fault'> {
-  const pair = orFault(() => readKeyPair(secret, layout.certificate, layout.privateKey));
-  if (!(pair instanceof MaterialError)) return { chain: servedChain(pair, secret, layout.certificate) };
-  const [first, ...rest] = readableCertificates(bytesOf(secret, layout.certificate));
-  return { chain: first && buildChain(first, rest), fault: { reason: pair.reason, message: pair.fault } };
+/** What a server sends that mounts this Secret. Throws unless its certificate and key belong together. */
+export function readServedChain(secret: Secret): Chain {
+  const { certificate, privateKey } = layoutOf(secret);
+  return servedChain(readKeyPair(secret, certificate, privateKey), secret, certificate);
+}
+
+/** Those that can be read, whatever the state of the key. */
+export const certificatesIn = (secret: Secret): Certificate[] =>
+  readableCertificates(bytesOf(secret, layoutOf(secret).certificate));
+
+function readChain(secret: Secret): Pick<ServingSecret, 'chain' | 'fault'> {
+  const chain = orFault(() => readServedChain(secret));
+  if (!(chain instanceof MaterialError)) return { chain };
+  const [first, ...rest] = certificatesIn(secret);
+  return { chain: first && buildChain(first, rest), fault: { reason: chain.reason, message: chain.fault } };
 }
 
 function holdsOthersKey(secret: Secret, key: string): boolean {
@@ -105,7 +115,7 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
   // Some tools fill in two layouts at once.
   const inLayouts = (role: KeyRole): string[] =>
     LAYOUTS.map((each) => each[role]).filter((key) => key === layout[role] || copies[role].includes(key));
-  const { chain, fault } = readChain(secret, layout);
+  const { chain, fault } = readChain(secret);
   const issuedByUs = chain !== undefined && metadata.annotations?.[ISSUED_ANNOTATION] === chain[0].fingerprint;
   return {
     chain,
@@ -158,7 +168,7 @@ export function encodeIssued(
   const marks = {
     [ISSUED_ANNOTATION]: pair.chain[0].fingerprint,
     [ISSUED_KEY_ANNOTATION]: keyFingerprint(pair.key),
-    [REPLACED_ANNOTATION]: existing && readChain(existing, layoutOf(existing)).chain?.[0].fingerprint,
+    [REPLACED_ANNOTATION]: existing && readChain(existing).chain?.[0].fingerprint,
     [TOKENS_ANNOTATION]: wish.tokens.join(',') || undefined,
     // The permission is good for one overwrite.
     [TAKE_OVER_ANNOTATION]: undefined,

@@ -1,7 +1,6 @@
 import type { Observed, UserMaterial } from '../model/observed.ts';
 import type { TrustState } from '../model/trust.ts';
 import type { Certificate, KeyPair } from '../../pki/certificate.ts';
-import type { Secret } from '../../cluster/secrets/secret.ts';
 import type { FlagValues } from '../../settings/reader.ts';
 import type { IssuerChoice, Settings } from '../../settings/settings.ts';
 
@@ -11,13 +10,7 @@ export interface UserChain {
   links: readonly Certificate[];
 }
 
-export interface IssuerSources {
-  settings: Settings;
-  serving?: Secret;
-  readSecret(name: string): Promise<Secret | undefined>;
-}
-
-/** Where the serving certificate and its CA come from. Nothing outside this folder asks which issuer it has. */
+/** Where the serving certificate and its CA come from. The rest of the planner never asks which issuer it has. */
 export interface Issuer {
   /** We create the CA, and replace it. */
   makesCa: boolean;
@@ -28,8 +21,6 @@ export interface Issuer {
   /** The flags that choose this issuer. */
   flags(choice: IssuerChoice): FlagValues;
   describeFlags(choice: IssuerChoice): string;
-  /** Reads what the user brings. We never mend that, so every fault is an error that says where it is. */
-  read(sources: IssuerSources): Promise<UserMaterial | undefined>;
   /** The CA that should sign from now on. */
   signer(state: TrustState | undefined, user: UserMaterial | undefined): KeyPair | undefined;
   /** The CAs that stay trusted when all changes are over. */

@@ -7,7 +7,6 @@ export const ownIssuer: Issuer = {
   keepsAdopted: true,
   flags: () => ({}),
   describeFlags: () => 'neither --issuer-secret nor --provided',
-  read: () => Promise.resolve(undefined),
   signer: (state) => state?.ownCas[0],
   anchors: (state) => state?.ownCas[0]?.chain ?? [],
   caPlace: ({ namespace, caSecret }) => `Secret ${namespace}/${caSecret}, key ca.crt`,

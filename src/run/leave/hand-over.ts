@@ -7,6 +7,7 @@ import { secretPath, type Secret } from '../../cluster/secrets/secret.ts';
 import { dropBundleClaims } from '../../cluster/targets/claims.ts';
 import type { HelmRelease } from './our-objects.ts';
 import { withoutOurClaims } from '../../cluster/managed-fields.ts';
+import { mergedData } from '../../cluster/secrets/rendered-secret.ts';
 
 const KEEP = 'helm.sh/resource-policy';
 
@@ -38,10 +39,10 @@ export async function handOverSecret({ client, settings }: Release, next: Secret
   if (!live) throw new Error(`Secret ${ref.namespace}/${ref.name} was deleted meanwhile. Run this again.`);
   const { type = 'Opaque' } = next;
   const metadata = asHelms(live, next, helm);
-  const data = { ...live.data, ...next.data };
+  const content = mergedData(live, next);
   let written: KubeObject;
   if (live.type === type) {
-    const updated: Secret = { ...live, data, metadata: { ...live.metadata, ...metadata } };
+    const updated: Secret = { ...live, ...content, metadata: { ...live.metadata, ...metadata } };
     written = await client.replace(path, updated);
   } else {
     // Kubernetes cannot change a Secret's type. Running pods keep their files, and the key is in the manifests.
@@ -51,7 +52,7 @@ export async function handOverSecret({ client, settings }: Release, next: Secret
       kind: 'Secret',
       metadata: { ...ref, ...metadata },
       type,
-      data,
+      ...content,
     });
   }
   await client.patch(path, 'merge', { metadata: withoutOurClaims(written.metadata) });

@@ -1,12 +1,11 @@
 // Which certificates a Helm release has to hand over.
 import { covers } from '../../lib/addresses.ts';
 import type { Client } from '../../kube/client.ts';
-import { readableCertificates } from '../../pki/certificate.ts';
 import { findReleases, type Search } from '../../settings/release/find.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
 import { NoSuchRelease } from '../../settings/release/missing.ts';
-import { bytesOf, hasOurFormat, secretPath, type Secret } from '../../cluster/secrets/secret.ts';
-import { layoutOf } from '../../cluster/secrets/serving-secret.ts';
+import { hasOurFormat, secretPath, type Secret } from '../../cluster/secrets/secret.ts';
+import { certificatesIn } from '../../cluster/secrets/serving-secret.ts';
 import type { Revision } from './helm-history.ts';
 import type { NextManifests } from './next-manifests.ts';
 import type { HelmRelease } from './our-objects.ts';
@@ -18,7 +17,7 @@ export interface Leaving {
 }
 
 function serviceOf(secret: Secret, { entries }: NextManifests): string | undefined {
-  const [leaf] = readableCertificates(bytesOf(secret, layoutOf(secret).certificate));
+  const [leaf] = certificatesIn(secret);
   return entries.find(({ host, service }) => service && covers(leaf?.names ?? [], host))?.service?.name;
 }
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { StoppedError } from '../../lib/errors.ts';
 import { podName, type Observed } from '../../plan/model/observed.ts';
 import { emptyTrustState, trustedCas, type TrustState } from '../../plan/model/trust.ts';
-import { isSame, toPem } from '../../pki/certificate.ts';
+import { isSame } from '../../pki/certificate.ts';
 import { planBundles } from '../../plan/ca/bundle.ts';
 import { planReload } from '../../plan/pods/reload.ts';
 import { stalePods } from '../../plan/pods/stale.ts';
@@ -15,15 +15,14 @@ import { observe, observeWithPods, type Snapshot } from '../observe.ts';
 import { Progress } from '../progress.ts';
 import { caRef, servingRef, type Release } from '../release.ts';
 import { encodeKeptKeys } from '../../cluster/secrets/kept-keys.ts';
-import { toBase64, writeSecret } from '../../cluster/secrets/secret.ts';
-import { layoutOf } from '../../cluster/secrets/serving-secret.ts';
-import { KEY_ROLES } from '../../settings/settings.ts';
+import { writeSecret } from '../../cluster/secrets/secret.ts';
 import { MINUTE } from '../../lib/time.ts';
 import type { NextCertificate } from './next-manifests.ts';
 import { applyStep } from '../apply.ts';
 import { recoverFrom } from '../refused-write.ts';
 import type { Step } from '../../plan/steps.ts';
 import { stillPending } from '../waiting.ts';
+import { encodeRendered } from '../../cluster/secrets/rendered-secret.ts';
 
 const POD_INTERVAL = 300;
 /** After this, a pod that we cannot see has had the Secret from the kubelet. */
@@ -66,12 +65,8 @@ async function storeNext(release: Release, next: NextCertificate): Promise<void>
   if (servingSecret && kept.length > 0)
     await writeSecret(client, caRef(settings), caSecret, encodeKeptKeys(servingSecret, kept));
 
-  const { data: rendered = {} } = next.secret;
-  const layout = layoutOf(next.secret);
-  const data = { ...rendered };
-  for (const role of KEY_ROLES)
-    for (const key of keys[role]) data[key] ??= rendered[layout[role]] ?? toBase64(toPem(next.cas.slice(0, 1)));
-  await writeSecret(client, servingRef(settings), servingSecret, { role: 'serving', data });
+  const content = encodeRendered(next.secret, keys, next.cas.slice(0, 1));
+  await writeSecret(client, servingRef(settings), servingSecret, content);
 }
 
 /** Nudges or restarts the pods, as a run does. */

@@ -6,18 +6,18 @@ import type { Entry } from '../../plan/model/observed.ts';
 import type { Certificate, Chain } from '../../pki/certificate.ts';
 import { isSelfSigned, isUnder, whyRefused } from '../../pki/chain.ts';
 import type { Situation } from '../../plan/situation.ts';
-import { optionalCertificates, readKeyPair, servedChain } from '../../cluster/secrets/key-pair.ts';
-import { secretName, toBase64, type Secret } from '../../cluster/secrets/secret.ts';
-import { layoutOf } from '../../cluster/secrets/serving-secret.ts';
+import { optionalCertificates } from '../../cluster/secrets/key-pair.ts';
+import { secretName, type Secret } from '../../cluster/secrets/secret.ts';
+import { layoutOf, readServedChain } from '../../cluster/secrets/serving-secret.ts';
 import { entriesOf } from '../../cluster/targets/decode.ts';
 import { KINDS, TARGET_KINDS } from '../../cluster/targets/kinds.ts';
 import { isOfOurChart } from './our-objects.ts';
 import { splitDocuments, type Document } from '../../lib/yaml/stream.ts';
 import { parseTree } from '../../lib/yaml/tree.ts';
 import { toValue, type Value } from '../../lib/yaml/value.ts';
+import { fromManifest } from '../../cluster/secrets/rendered-secret.ts';
 
 export interface NextManifests {
-  text: string;
   /** Each with its namespace, and with `stringData` moved into `data`. */
   secrets: Secret[];
   entries: Entry[];
@@ -31,7 +31,7 @@ export interface NextCertificate {
   cas: Certificate[];
 }
 
-type Rendered = KubeObject & { kind: string; stringData?: Record<string, unknown> };
+type Rendered = KubeObject & { kind: string };
 
 function objectsIn(document: unknown): Rendered[] {
   if (!isRecord(document) || typeof document.kind !== 'string') return [];
@@ -51,14 +51,8 @@ function readDocument({ body, line }: Document): Value {
 
 const parse = (text: string): Rendered[] => splitDocuments(Buffer.from(text)).map(readDocument).flatMap(objectsIn);
 
-function toSecret({ stringData, ...secret }: Rendered & Secret, namespace: string): Secret {
-  const encoded = Object.entries(stringData ?? {}).map(([key, text]) => [key, toBase64(String(text))] as const);
-  const metadata = { ...secret.metadata, namespace: secret.metadata.namespace ?? namespace };
-  return { ...secret, metadata, data: { ...secret.data, ...Object.fromEntries(encoded) } };
-}
-
 export const secretsIn = (manifest: string, namespace: string): Secret[] =>
-  parse(manifest).flatMap((object) => (object.kind === 'Secret' ? [toSecret(object, namespace)] : []));
+  parse(manifest).flatMap((object) => (object.kind === 'Secret' ? [fromManifest(object, namespace)] : []));
 
 export function readNextManifests(text: string, namespace: string): NextManifests {
   const objects = parse(text);
@@ -72,16 +66,14 @@ export function readNextManifests(text: string, namespace: string): NextManifest
   }
   const ofKind = (kind: string): Rendered[] => objects.filter((each) => each.kind === kind);
   return {
-    text,
     secrets: secretsIn(text, namespace),
     entries: TARGET_KINDS.flatMap((kind) => ofKind(KINDS[kind].kind).flatMap((each) => entriesOf(kind, each, ''))),
   };
 }
 
 function readChain(secret: Secret): Chain {
-  const { certificate, privateKey } = layoutOf(secret);
   try {
-    return servedChain(readKeyPair(secret, certificate, privateKey), secret, certificate);
+    return readServedChain(secret);
   } catch (error) {
     throw error instanceof InputError ? new InputError(`In the input: ${error.message}`) : error;
   }
