@@ -68,8 +68,8 @@ function exitCodeOf(findings: Finding[]): number {
 export const exitCodeOfError = (error: unknown): number =>
   error instanceof InputError ? EXIT.wrongInput : EXIT.failed;
 
-/** The result of a run, or of a dry run. */
-export function resultOfRun({ flags, log }: Invocation, run: RunResult): Result {
+/** The result of a run, or of a dry run. `lastLine` is what a run says that has written, and has not failed. */
+export function resultOfRun({ flags, log }: Invocation, run: RunResult, lastLine = 'Done.'): Result {
   const dryRun = flags.isOn('dry-run');
   const [steps, findings] = [stepRows(run.steps), findingRows(run.findings)];
   const code = exitCodeOf(run.findings);
@@ -81,6 +81,6 @@ export function resultOfRun({ flags, log }: Invocation, run: RunResult): Result 
     return { code, data, text: [...planTables(steps, findings), end].join('\n\n') };
   }
   // A real run has logged each step as it went.
-  if (code === EXIT.ok) log.info(steps.length > 0 ? 'Done.' : 'Nothing to do.');
+  if (code === EXIT.ok) log.info(steps.length > 0 ? lastLine : 'Nothing to do.');
   return { code, data, text: '' };
 }

@@ -8,6 +8,19 @@ import { openToWrite } from '../open-release.ts';
 import { printEach } from '../releases.ts';
 import { runOrPreview } from '../run-or-preview.ts';
 import { resultOfRun } from '../output.ts';
+import type { RunResult } from '../../run/run.ts';
+import type { Settings } from '../../settings/settings.ts';
+
+/** The run ends once no request can be refused, which may be before the pods have the new certificate. */
+function whatIsToCome({ steps, findings }: RunResult, { namespace, secret }: Settings): string | undefined {
+  const isIssued = steps.some(({ action }) => action === 'Issue');
+  if (!isIssued || !findings.some(({ reason }) => reason === 'StalePod')) return undefined;
+  return (
+    'The Secret has the new certificate, but not every pod serves it yet. The kubelet takes up to 90 s to deliver it, ' +
+    'and then each server must reload or be restarted. Until then the old one stays trusted. ' +
+    `To follow that: webhook-certs status -n ${namespace} --secret ${secret}`
+  );
+}
 
 export const rotate: Command = {
   name: 'rotate',
@@ -35,7 +48,8 @@ export const rotate: Command = {
       const release = await openToWrite(invocation, found);
       if (found.whyMissing) throw new InputError(`There is nothing to rotate. ${found.whyMissing}`);
       const request = await rotationRequest(release, flags.isOn('ca') ? 'ca' : 'certificate');
-      return resultOfRun(invocation, await runOrPreview(invocation, release, request));
+      const run = await runOrPreview(invocation, release, request);
+      return resultOfRun(invocation, run, whatIsToCome(run, release.settings));
     });
   },
 };
