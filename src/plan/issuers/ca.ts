@@ -1,4 +1,3 @@
-import type { Secret } from '../../cluster/secrets/secret.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { Issuer } from './issuer.ts';
 

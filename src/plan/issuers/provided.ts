@@ -1,5 +1,4 @@
 import { pathTo, trustedUntil } from '../../pki/chain.ts';
-import type { Secret } from '../../cluster/secrets/secret.ts';
 import type { Issuer } from './issuer.ts';
 
 /** The user fills the serving Secret, and we publish the CAs that it lists. */
