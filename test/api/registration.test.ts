@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { VALIDATING } from '../support/api.ts';
 import { startProxy } from '../support/faulty-proxy.ts';
+import { makeCa } from '../support/pki.ts';
 import { sharedApi, Subject } from '../support/subject.ts';
 
 const notIn = (key, ...values) => ({ key, operator: 'NotIn', values });
@@ -84,4 +85,13 @@ test('a configuration is made only while its owner exists, and without one where
   await subject.reconcile('--phase', 'pre', '--validating-webhook', subject.name);
   await subject.reconcile('--phase', 'routine', ...targetFlags);
   assert.equal(await owners(), undefined);
+});
+
+test("unregister by hand works on a release with the user's CA, also once that is gone", async () => {
+  const subject = await Subject.create();
+  const { cert, key } = await makeCa();
+  await subject.addSecret('company', { 'tls.crt': cert, 'tls.key': key });
+  await subject.reconcile('--issuer-secret', 'company');
+  await subject.objects.delete('Secret', 'company');
+  assert.deepEqual((await subject.run('unregister')).steps, []);
 });
