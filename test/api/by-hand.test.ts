@@ -19,6 +19,7 @@ const baseOf = ({ name }) => ({
   service: { name: 'svc' },
   secret: { name: 'tls' },
   targets: { validatingWebhooks: [name] },
+  watch: { enabled: false },
 });
 
 /** A run by hand inherits only what the runner's account may do itself, which lent-rights.test.ts is about. */
@@ -206,7 +207,7 @@ test('whether renewal comes in time is told from the live objects', async () => 
   seen.push(await isTooRare());
   await subject.objects.delete('Job', job.metadata.name);
   // This Job was told of a renewal, so its being alone is a fault and not a choice.
-  await add('Job');
+  await install(subject, { certificate: values.certificate }, { keep: isJob });
   const { findings } = (await subject.run('status', [], { code: 1 })).report;
   assert.deepEqual(
     findings.map(({ reason }) => reason),

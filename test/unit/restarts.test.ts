@@ -10,6 +10,7 @@ import { World } from '../support/world.ts';
 const REF = { kind: 'deployment', name: 'svc' };
 const GAP = { gapFix: 'give it more replicas' };
 const BASE = { 'validating-webhook': ['a', 'b'], restart: 'deployment/svc', phase: 'routine', settle: '0s' };
+const roleOf = (phase) => settingsWith({ phase }).role;
 
 /** The moment at which a run has replaced the pod's certificate, with `left` of it. */
 function replaced(workload = {}, { left = 30 * DAY, flags = {} } = {}) {
@@ -120,7 +121,7 @@ test('a rollout that is moving is left to end, but not into the last 10 days', (
 test('the pre hook leaves a pod whose certificate is still good to Helm and the post hook', () => {
   const { world, rolls } = replaced();
   world.now += DAY;
-  assert.deepEqual([rolls({ phase: 'pre' }), rolls({ phase: 'post' })], [false, true]);
+  assert.deepEqual([rolls({ role: roleOf('pre') }), rolls({ role: roleOf('post') })], [false, true]);
 });
 
 test('a pod that no restart reaches fails the CronJob after the grace, with the cause', () => {
@@ -181,7 +182,7 @@ test('the summary tells of a pod once it is overdue, and until it is seen to hav
   assert.deepEqual(staleReport(published, sighting()), published);
   world.arePodsHidden = true;
   assert.deepEqual(staleReport(published, sighting()), published);
-  assert.deepEqual(staleReport(published, sighting({ probePods: false, phase: 'manual' })), published);
+  assert.deepEqual(staleReport(published, sighting({ probePods: false, role: roleOf('manual') })), published);
   assert.equal(staleReport(published, sighting({ probePods: false })), undefined);
   world.arePodsHidden = false;
   world.syncPod(world.pods[0]);
