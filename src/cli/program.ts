@@ -1,7 +1,7 @@
 import { InputError, messageOf } from '../lib/errors.ts';
 import { Clock } from '../kube/clock.ts';
 import { TimeoutError } from '../kube/deadline.ts';
-import { isJob } from '../plan/phases.ts';
+import { isJob } from '../settings/role.ts';
 import { VERSION } from '../lib/version.ts';
 import { EXIT, type Connection, type Invocation } from './command.ts';
 import { openCluster } from './connect.ts';

@@ -6,7 +6,7 @@ import { isSame, type Certificate, type KeyPair } from '../pki/certificate.ts';
 import type { IssueRequest } from '../pki/issue.ts';
 import type { Settings } from '../settings/settings.ts';
 import { makePlan } from './plan.ts';
-import type { RunMemory } from './situation.ts';
+import type { RunMemory, RunRequest } from './situation.ts';
 import type { Finding, Plan, Step } from './steps.ts';
 
 const MOST_ROUNDS = 20;
@@ -85,16 +85,22 @@ function imagine(observed: Observed, step: Step, now: number): Observed | undefi
   };
 }
 
-export function previewPlan(start: Observed, settings: Settings, memory: RunMemory, now: number): Plan {
+export function previewPlan(
+  start: Observed,
+  settings: Settings,
+  memory: RunMemory,
+  now: number,
+  request: RunRequest,
+): Plan {
   const steps: Step[] = [];
   const atOnce = { ...settings, settle: 0, peerGrace: settings.peerGrace && -Infinity };
   let observed: Observed | undefined = start;
-  let plan = makePlan(observed, atOnce, memory, now);
+  let plan = makePlan(observed, atOnce, memory, now, request);
   for (let round = 0; plan.steps.length > 0 && round < MOST_ROUNDS; round++) {
     steps.push(...plan.steps);
     for (const step of plan.steps) observed &&= imagine(observed, step, now);
     if (!observed) break;
-    plan = makePlan(observed, atOnce, { ...memory, hasWritten: true }, now);
+    plan = makePlan(observed, atOnce, { ...memory, hasWritten: true }, now, request);
   }
   // The pods cannot have reloaded a certificate that is only imagined. A real run waits for them.
   const isIssued = steps.some(({ action }) => action === 'Issue');

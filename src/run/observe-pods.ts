@@ -4,10 +4,9 @@ import type { Observed, Pod, Pods, Served, ServiceRef, UnreadWorkload, Workload 
 import { trustedCas } from '../plan/model/trust.ts';
 import { isSame, type Chain } from '../pki/certificate.ts';
 import { isUnder } from '../pki/chain.ts';
-import { phaseOf } from '../plan/phases.ts';
 import { stalePods } from '../plan/pods/stale.ts';
 import { ownedTargets } from '../plan/targets/ownership.ts';
-import { awaitsRegistration } from '../plan/targets/registration.ts';
+import { awaitsRegistration } from '../plan/optional/registration.ts';
 import { listEndpoints, readService, type Endpoint } from '../cluster/pods/endpoints.ts';
 import { probeWithin } from '../cluster/pods/probe.ts';
 import { PodViewer } from '../cluster/pods/viewer.ts';
@@ -15,6 +14,7 @@ import { readWorkload } from '../cluster/pods/workloads.ts';
 import { serviceHost } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Release } from './release.ts';
+import { waitsForWebhook, type RunRequest } from '../plan/situation.ts';
 
 /** The main Service first, then the additional ones and any that a target still calls. */
 function servicesInUse(observed: Observed, settings: Settings): [ServiceRef, ...ServiceRef[]] {
@@ -37,7 +37,7 @@ const viewers = new WeakMap<Release, PodViewer>();
 
 export function viewerOf(release: Release): PodViewer {
   const { client, settings, deadline, log } = release;
-  const { isByHand } = phaseOf(settings);
+  const { isByHand = false } = settings.role;
   const options = {
     // `watch` has no deadline. Like the Jobs, it keeps to the rights that the chart grants.
     mayForward: isByHand && deadline.remaining !== Infinity,
@@ -120,7 +120,7 @@ async function readWorkloads({ client, settings }: Release): Promise<Pick<Pods, 
   return { workloads, unreadWorkloads };
 }
 
-export async function observePods(release: Release, observed: Observed): Promise<Pods> {
+export async function observePods(release: Release, observed: Observed, request: RunRequest = {}): Promise<Pods> {
   const { client, settings } = release;
   const services = servicesInUse(observed, settings);
   let endpoints: Endpoint[] | undefined;
@@ -134,7 +134,7 @@ export async function observePods(release: Release, observed: Observed): Promise
   const seen = await probePods(release, observed, endpoints);
   const { pods } = seen;
   const byItsPods = (): Served => serviceByItsPods(release, pods, endpoints);
-  const isAwaited = settings.waitForWebhook || observed.targets.some(awaitsRegistration);
+  const isAwaited = waitsForWebhook({ settings, request }) || observed.targets.some(awaitsRegistration);
   const isCalled = ownedTargets(observed, settings).some(({ entries }) =>
     entries.some(({ service }) => service === services[0]),
   );

@@ -3,7 +3,6 @@ import type { Client } from '../kube/client.ts';
 import type { Entry, Observed, PresentTarget } from '../plan/model/observed.ts';
 import { trustedCas } from '../plan/model/trust.ts';
 import { isSame } from '../pki/certificate.ts';
-import { phaseOf } from '../plan/phases.ts';
 import { hasLeft, ourEntries } from '../plan/targets/ownership.ts';
 import { findEntries, type EntryListing } from '../cluster/route/entries.ts';
 import { followRoutes } from '../cluster/route/follow.ts';
@@ -60,7 +59,7 @@ async function findOtherCallers(
   { client, settings }: Release,
   { targets }: Observed,
 ): Promise<{ entries: ReleaseEntry[]; unread: string[] }> {
-  if (!phaseOf(settings).isByHand) return { entries: [], unread: [] };
+  if (!settings.role.isByHand) return { entries: [], unread: [] };
   const listing = await listServiceEntries(client);
   const hosts = servicesOf(settings).map((service) => serviceHost({ ...settings, service }));
   const targetNames = targets.map(({ ref }) => targetName(ref));
@@ -114,7 +113,7 @@ export async function followRelease(release: Release, observed: Observed): Promi
     client,
     viewer: settings.probePods ? viewerOf(release) : undefined,
     probesUrls: true,
-    readsLabels: phaseOf(settings).isByHand,
+    readsLabels: settings.role.isByHand === true,
     expiresWithin: Math.min(renewBefore, validity / 3),
     now,
   });

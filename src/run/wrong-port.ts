@@ -1,7 +1,6 @@
 // Warns of an entry that calls a port which its Service lacks. No certificate mends that, and no hook fails for it.
 import { TimeoutError } from '../kube/deadline.ts';
 import type { Observed } from '../plan/model/observed.ts';
-import { phaseOf } from '../plan/phases.ts';
 import type { Finding } from '../plan/steps.ts';
 import { resolve } from '../cluster/route/resolve.ts';
 import { findingOf } from '../cluster/route/route.ts';
@@ -28,7 +27,7 @@ async function firstWrongPort({ client, settings }: Release, observed: Observed)
 /** It looks only once the run has nothing left to wait for. */
 export async function wrongPortFindings(release: Release, observed: Observed, planned: Finding[]): Promise<Finding[]> {
   const isWaiting = planned.some(({ waitUntil = 0 }) => waitUntil > release.now());
-  if (!phaseOf(release.settings).warnsOfWrongPort || isWaiting) return [];
+  if (!release.settings.role.followsHelm || isWaiting) return [];
   try {
     return await firstWrongPort(release, observed);
   } catch (error) {

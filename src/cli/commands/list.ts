@@ -1,9 +1,9 @@
-import { groupReleases } from '../../settings/release/found.ts';
 import { readRows } from '../../inspect/list/rows.ts';
-import { listRunners, whyForbidden } from '../../settings/release/runners.ts';
+import { whyForbidden } from '../../settings/release/runners.ts';
 import { CONNECTION_FLAGS, OUTPUT_FLAG } from '../../settings/flags.ts';
 import { ALL_NAMESPACES_FLAG, EXIT, type Command } from '../command.ts';
 import { listText } from '../../inspect/list/text.ts';
+import { listReleases } from '../../settings/release/find.ts';
 
 export const list: Command = {
   name: 'list',
@@ -16,7 +16,7 @@ export const list: Command = {
   async run({ flags, connect, clock, log, print }) {
     const { client, namespace } = connect();
     const scope = flags.isOn('all-namespaces') ? undefined : namespace;
-    const { runners, forbidden } = await listRunners(client, scope);
+    const { releases: found, runners, forbidden } = await listReleases(client, scope);
     if (forbidden.length > 0) {
       const why = whyForbidden(forbidden, scope);
       const advice = `Ask for that right${scope ? '' : ', or name a namespace with -n'}.`;
@@ -24,7 +24,7 @@ export const list: Command = {
       log.warn(`Some releases or runs may be missing, since ${why}.`);
     }
 
-    const releases = await readRows(client, groupReleases(runners, forbidden), clock.now(), scope);
+    const releases = await readRows(client, found, clock.now(), scope);
 
     const style = { withNamespace: scope === undefined, isWide: flags.optional('output') === 'wide', now: clock.now() };
     const none = scope ? `No release was found in namespace ${scope}. Try -A.` : 'No release was found.';

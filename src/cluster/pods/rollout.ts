@@ -2,6 +2,7 @@
 import type { KubeObject } from '../../kube/objects.ts';
 import type { Rollout } from '../../plan/model/observed.ts';
 import type { WorkloadRef } from '../../settings/settings.ts';
+import { writeTimes } from '../managed-fields.ts';
 
 type Amount = number | string;
 
@@ -80,6 +81,6 @@ function isUnderWay({ metadata: { generation = 0 }, status = {} }: WorkloadObjec
 export function rolloutOf(kind: WorkloadRef['kind'], object: WorkloadObject): Rollout {
   if (object.spec.updateStrategy?.type === 'OnDelete') return { frozen: { why: 'has the update strategy OnDelete' } };
   // Each step of a rollout is a write to the status. Only a Deployment has a condition that tells the time.
-  const writes = (object.metadata.managedFields ?? []).map(({ time = '' }) => Date.parse(time) || 0);
+  const writes = writeTimes(object.metadata);
   return { ...BY_KIND[kind](object), ...(isUnderWay(object) && { movedAt: Math.max(0, ...writes) }) };
 }

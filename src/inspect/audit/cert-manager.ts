@@ -4,6 +4,7 @@ import { ApiError } from '../../kube/errors.ts';
 import { namespaced } from '../../kube/objects.ts';
 import { asResult } from '../../cluster/route/services.ts';
 import type { Management } from './manager.ts';
+import { FROM_CERTIFICATE } from '../../cluster/targets/injectors.ts';
 
 export interface CertificateState {
   /** `notInstalled`: the cluster does not have cert-manager's API. */
@@ -20,7 +21,7 @@ const API = 'apis/cert-manager.io/v1';
 
 /** Its `namespace/name`. */
 export function certificateOf({ manager, injection }: Management): string | undefined {
-  const namesOne = manager === 'cert-manager' && injection?.annotation === 'cert-manager.io/inject-ca-from';
+  const namesOne = manager === 'cert-manager' && injection?.annotation === FROM_CERTIFICATE;
   return namesOne ? injection.source : undefined;
 }
 

@@ -1,6 +1,7 @@
 // Which tool keeps an entry's caBundle, by the target's annotations and by the field manager that owns it.
-import { FIELD_MANAGER, isRecord, type Metadata } from '../../kube/objects.ts';
+import { FIELD_MANAGER, type Metadata } from '../../kube/objects.ts';
 import { injectorOf } from '../../cluster/targets/injectors.ts';
+import { ownersOf } from '../../cluster/managed-fields.ts';
 
 export type Manager = 'webhook-certs' | 'cert-manager' | 'certgen' | 'helm' | 'openshift' | 'unknown';
 
@@ -20,24 +21,15 @@ const FIELD_MANAGERS: [RegExp, Manager][] = [
   [/^helm(-controller|\.exe|\d)?$/, 'helm'],
 ];
 
-const holdsBundle = (fields: unknown): boolean => JSON.stringify(fields ?? {}).includes('"f:caBundle"');
-
-/** A configuration's entries are owned one by one. */
-function fieldsOfEntry(fields: unknown, name: string): unknown {
-  const webhooks = isRecord(fields) ? fields['f:webhooks'] : undefined;
-  return isRecord(webhooks) ? webhooks[`k:${JSON.stringify({ name })}`] : fields;
-}
-
 function managerOf(owners: string[], injector: string | undefined): Manager {
   if (owners.some((owner) => owner.startsWith(FIELD_MANAGER))) return 'webhook-certs';
   if (injector) return injector.startsWith('cert-manager.io/') ? 'cert-manager' : 'openshift';
   return FIELD_MANAGERS.find(([pattern]) => owners.some((owner) => pattern.test(owner)))?.[1] ?? 'unknown';
 }
 
-export function managementOf(entry: string, { annotations = {}, managedFields = [] }: Metadata): Management {
-  const owners = managedFields
-    .filter(({ fieldsV1 }) => holdsBundle(fieldsOfEntry(fieldsV1, entry)))
-    .map(({ manager = '' }) => manager);
+export function managementOf(entry: string, metadata: Metadata): Management {
+  const { annotations = {} } = metadata;
+  const owners = ownersOf(metadata, 'caBundle', entry);
   const annotation = injectorOf(annotations);
   const { 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': namespace } = annotations;
   return {

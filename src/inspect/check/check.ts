@@ -1,6 +1,5 @@
 // What `check` and `helm test` conclude: one result for each entry and server.
 import { InputError } from '../../lib/errors.ts';
-import { phaseOf } from '../../plan/phases.ts';
 import { isAboutTrust, isUnverified, rankOf, type Problem, type Verdict } from '../../cluster/route/problems.ts';
 import type { Route } from '../../cluster/route/route.ts';
 import { targetName } from '../../settings/names.ts';
@@ -61,7 +60,7 @@ export async function checkRelease(release: Release, { isInstalled }: { isInstal
 /** Helm deletes the pod of `helm test`, so the first failed check is kept in an Event. */
 export async function recordRefusal(release: Release, results: CheckResult[]): Promise<void> {
   const failed = results.find(({ ok }) => !ok);
-  if (!failed || phaseOf(release.settings).isByHand) return;
+  if (!failed || release.settings.role.isByHand) return;
   const { target, entry, server, message = '' } = failed;
   const where = [target, entry, server].filter(Boolean).join(', ');
   await recordEvent(release, {

@@ -7,6 +7,7 @@ import { formatDuration, formatTime, HOUR, MINUTE, SECOND } from '../../lib/time
 import type { FoundRelease } from '../../settings/release/found.ts';
 import type { Obstacles } from './obstacles.ts';
 import { runnerName, type Obstacle, type Runner } from '../../settings/release/runners.ts';
+import { hasLostRenewer } from '../../settings/release/live-renewal.ts';
 
 /** The worst first. */
 const STATES = ['failing', 'suspended', 'ok'] as const;
@@ -34,26 +35,6 @@ const LATENESS = HOUR + 10 * MINUTE;
 const WATCH_START = 5 * MINUTE;
 /** The CronJob controller may take this many seconds to see that a run is due. */
 const SHORTEST_STARTING_DEADLINE = 10;
-
-/** Only the release Job is left, although it was told of a renewal. The first version's Job cannot tell us that. */
-function hasLostRenewer({ runners, forbidden }: FoundRelease): boolean {
-  const wantsOne = ({ kind, values }: Runner): boolean =>
-    kind === 'Job' && values['summary-account'] !== undefined && values.renewal !== 'never';
-  return runners.length > 0 && forbidden.length === 0 && runners.every(wantsOne);
-}
-
-/**
- * How the live objects are meant to renew: a schedule, `never`, or `watch`. Undefined when we cannot see that.
- * One that is suspended or deleted has a finding of its own.
- */
-export function liveRenewal(found: FoundRelease): string | undefined {
-  const { runners, forbidden } = found;
-  const live = runners.filter(({ kind }) => kind !== 'Job').sort((a, b) => Number(a.isPaused) - Number(b.isPaused));
-  if (live.some(({ kind, isPaused }) => kind === 'Deployment' && !isPaused)) return 'watch';
-  if (runners.length === 0 || forbidden.includes('Deployment') || forbidden.includes('CronJob')) return undefined;
-  if (live[0]) return live[0].schedule ?? 'watch';
-  return hasLostRenewer(found) ? undefined : 'never';
-}
 
 interface Judged {
   runner: Runner;

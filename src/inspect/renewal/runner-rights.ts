@@ -9,8 +9,8 @@ import { KINDS } from '../../cluster/targets/kinds.ts';
 import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
 import { hasValue, type Obstacle, type Runner } from '../../settings/release/runners.ts';
+import { isAllowed, MOST_REVIEWS } from '../../settings/release/reviews.ts';
 
-export const MOST_REVIEWS = 8;
 const RESTORE = 'Upgrade the release to restore it, or if you provide the account and its roles, correct those.';
 
 function neededRights(runner: Runner, targets: readonly Target[]): Right[] {
@@ -33,17 +33,6 @@ function neededRights(runner: Runner, targets: readonly Target[]): Right[] {
     ...onSecret(caSecret, ['get', 'update']),
     ...onTargets,
   ];
-}
-
-/** A review is only a question: nothing is stored. */
-export async function isAllowed(client: Client, { namespace, account }: Runner, right: Right): Promise<boolean> {
-  const spec = {
-    user: `system:serviceaccount:${namespace}:${account}`,
-    groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'],
-    resourceAttributes: right,
-  };
-  const review = await client.post('/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
-  return (review as { status: { allowed: boolean } }).status.allowed;
 }
 
 async function mayExist(client: Client, { namespace, account }: Runner): Promise<boolean> {

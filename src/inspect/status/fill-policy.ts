@@ -9,6 +9,7 @@ import { namedEntries } from '../../plan/targets/ownership.ts';
 import { targetName } from '../../settings/names.ts';
 import { bundleAfterWipe } from '../../cluster/targets/patch.ts';
 import type { Release } from '../../run/release.ts';
+import { FILL_API_PATHS } from '../../run/helm/spent.ts';
 
 export interface FillStatus {
   state: 'off' | 'inEffect' | 'notInEffect' | 'unknown';
@@ -19,7 +20,6 @@ interface Binding {
   spec: { policyName: string; paramRef?: { name?: string; namespace?: string } };
 }
 
-export const FILL_API_PATHS = ['v1', 'v1beta1'].map((version) => `/apis/admissionregistration.k8s.io/${version}`);
 const RESTORE = 'Upgrade the release to restore it.';
 
 const notInEffect = (message: string): FillStatus => ({ state: 'notInEffect', message });

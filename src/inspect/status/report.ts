@@ -9,7 +9,7 @@ import { stageOf, type CaStage } from '../../plan/ca/stage.ts';
 import { assess, type Situation } from '../../plan/situation.ts';
 import { isFailure, type Finding } from '../../plan/steps.ts';
 import { ourEntries } from '../../plan/targets/ownership.ts';
-import { preview } from '../../run/converge.ts';
+import { preview } from '../../run/preview.ts';
 import { fillStatus, type FillStatus } from './fill-policy.ts';
 import { readPublished } from '../../run/publish.ts';
 import type { Release } from '../../run/release.ts';

@@ -39,5 +39,5 @@ export function nudges(state: TrustState, situation: Situation): Step[] {
 /** A person does not wait for the kubelet. `findings` are those of a plan that has nothing else to write. */
 export function nudgesForWaits(findings: Finding[], state: TrustState, situation: Situation): Step[] {
   const isWaiting = findings.some(({ awaitsKubelet, waitUntil = 0 }) => awaitsKubelet && waitUntil > situation.now);
-  return situation.settings.nudgesWhenWaiting && isWaiting ? nudges(state, situation) : [];
+  return situation.request.nudgesWhenWaiting && isWaiting ? nudges(state, situation) : [];
 }

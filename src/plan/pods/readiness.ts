@@ -5,7 +5,7 @@ import type { Chain } from '../../pki/certificate.ts';
 import { serviceHost } from '../../settings/names.ts';
 import { whyRefusedAtEntries } from '../serving/acceptance.ts';
 import { hostsInUse } from '../serving/names.ts';
-import type { Situation } from '../situation.ts';
+import { waitsForWebhook, type Situation } from '../situation.ts';
 import type { Finding } from '../steps.ts';
 
 /** Judges a pod's chain against the trusted CAs, which every live bundle holds by the time this is asked. */
@@ -35,6 +35,6 @@ export function whyNotAnswering(state: TrustState, situation: Situation): string
 }
 
 export function readinessFindings(state: TrustState, situation: Situation): Finding[] {
-  const why = situation.settings.waitForWebhook && whyNotAnswering(state, situation);
+  const why = waitsForWebhook(situation) && whyNotAnswering(state, situation);
   return why ? [{ level: 'error', reason: 'NotAnswering', message: `${why}.`, waitUntil: Infinity }] : [];
 }

@@ -29,32 +29,32 @@ function beforeRelease(pod: StalePod, state: TrustState, situation: Situation): 
 }
 
 function afterRelease(pod: StalePod, state: TrustState, situation: Situation): Finding {
-  const { settings, phase, now } = situation;
+  const { settings, role, now } = situation;
   const restart = restartOf(pod, state, situation);
   const patience = patienceWith(restart, situation);
   const refused = pod.ready && whyPodRefused(pod.chain, state, situation);
   if (refused) {
-    const waitUntil = phase.waitsOutRefusedPods ? Infinity : patience;
+    const waitUntil = role.followsHelm ? Infinity : patience;
     const message = `Pod ${podName(pod)} is refused: ${refused}. ${now < patience ? DELIVERY_HINT : restart.advice}`;
     return { level: 'error', reason: 'PodRefused', message, waitUntil, awaitsKubelet: true };
   }
   const end = endOf(pod.chain, state);
   const serves = `Pod ${podName(pod)} still serves certificate ${shortId(pod.chain[0])}, which expires at ${formatTime(end)}.`;
   if (now < patience) {
-    const hasWorkLeft = phase.waitsForReload && (settings.nudge || restart.is === 'coming' || restart.is === 'made');
+    const hasWorkLeft = role.waitsForReload && (settings.nudge || restart.is === 'coming' || restart.is === 'made');
     const wait = { reason: 'StalePod', waitUntil: hasWorkLeft ? patience : undefined, awaitsKubelet: true } as const;
     if (!isAboutToExpire(end, situation)) return { ...wait, level: 'info', message: serves };
     const message = `${serves} Restart it, unless it loads the Secret's certificate in a moment.`;
     return { ...wait, level: 'warning', message, isUnhealthy: true };
   }
   const needsPerson = restart.is !== 'held' && now >= end - settings.certificate.renewBefore;
-  const level = needsPerson && phase.failsOnExpiringPod ? 'error' : 'warning';
+  const level = needsPerson && role.failsOnExpiringPod ? 'error' : 'warning';
   return { level, reason: 'StalePod', message: `${serves} ${restart.advice}` };
 }
 
 /** Reports pods that have the Secret's certificate and are still refused, such as for leaving out its intermediates. */
 function misserving(state: TrustState, situation: Situation): Finding[] {
-  if (situation.phase.toleratesRefusedPods) return [];
+  if (situation.role.precedesHelm) return [];
   return situation.observed.pods.pods.flatMap((pod): Finding[] => {
     const isCurrent = pod.ready && isSame(pod.chain?.[0], situation.chain?.[0]);
     const refused = isCurrent && whyPodRefused(pod.chain, state, situation);
@@ -64,8 +64,8 @@ function misserving(state: TrustState, situation: Situation): Finding[] {
 }
 
 /** Helm may be about to create them, or to grant the right. */
-function unreadWorkloads({ observed, phase }: Situation): Finding[] {
-  if (phase.toleratesPendingObjects) return [];
+function unreadWorkloads({ observed, role }: Situation): Finding[] {
+  if (role.precedesHelm) return [];
   return (observed.pods.unreadWorkloads ?? []).map(({ reason, why, ...workload }) => ({
     level: 'warning',
     reason,
@@ -84,7 +84,7 @@ export function reloadDeadlines(state: TrustState, situation: Situation): number
 
 export function planReload(state: TrustState, situation: Situation): Outcome {
   const stale = stalePods(situation.observed.pods, situation.chain);
-  const judge = situation.phase.toleratesRefusedPods ? beforeRelease : afterRelease;
+  const judge = situation.role.precedesHelm ? beforeRelease : afterRelease;
   return {
     steps: [...(situation.settings.nudge ? nudges(state, situation) : []), ...restarts(stale, state, situation)],
     findings: [

@@ -43,8 +43,8 @@ function rolloutEnd({ movedAt = -Infinity }: Workload, end: number, { settings }
 
 /** Helm may be about to roll the pods, or to give them another Secret. Only what it needs of them cannot wait. */
 function isLeftToHelm(pod: StalePod, state: TrustState, situation: Situation): boolean {
-  const { phase, observed, settings } = situation;
-  if (!phase.precedesHelm) return false;
+  const { role, observed, settings } = situation;
+  if (!role.precedesHelm) return false;
   if (!observed.serving?.issuedByUs || observed.serving.isFirst) return true;
   const lacksName = lackedNames(pod, certificateNames(settings), situation).length > 0;
   return !lacksName && !whyPodRefused(pod.chain, state, situation);

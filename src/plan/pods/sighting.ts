@@ -16,7 +16,7 @@ export interface StaleSighting {
 }
 
 export function sightingOf(situation: Situation): StaleSighting {
-  const { observed, settings, phase, chain, now } = situation;
+  const { observed, settings, role, chain, now } = situation;
   const { trust, pods } = observed;
   if (!trust) return { stale: [], isPartial: true };
   const stale = stalePods(pods, chain).map((pod) => {
@@ -29,7 +29,7 @@ export function sightingOf(situation: Situation): StaleSighting {
     return { certificate, isOverdue: now >= patienceWith(restart, situation) };
   });
   // A release that has stopped probing would otherwise keep its last report for good.
-  return { stale, isPartial: whyUnseen(pods) !== undefined && (settings.probePods || phase.isByHand) };
+  return { stale, isPartial: whyUnseen(pods) !== undefined && (settings.probePods || role.isByHand === true) };
 }
 
 /** An ordinary renewal publishes none. One that is published stays until the pods are seen without it. */

@@ -119,17 +119,17 @@ export function beforeRun(user, run) {
 
 /** `isStuck`: the user has left something that only they can put right. */
 export function checkRun(user, run, before, isStuck) {
-  const { phase, rotation, distrust } = run.settings;
+  const { role, rotation, distrust } = run.settings;
   const says = (level, reason?) =>
     run.findings.some((each) => each.level === level && (!reason || each.reason === reason));
   if (says('warning', 'OtherManager')) return void assert.ok(run.mayYield, 'it stood by for no reason');
   if (says('invalid') && (isStuck || distrust.length > 0)) return;
   assert.ok(!says('invalid'), 'it refused good input');
-  if (isStuck && phase === 'pre') return;
+  if (isStuck && role.precedesHelm) return;
 
   const named = (ca) => distrust.includes(ca.fingerprint) || (before.asksForNewCa && rotation.leaked);
   for (const ca of before.cas) if (named(ca) && user.world.targets.every(({ isDown }) => !isDown)) user.leaked.add(ca);
-  if (!hasFailed(run) && phase !== 'pre') checkSuccessMeansTrusted(user, run);
+  if (!hasFailed(run) && !role.precedesHelm) checkSuccessMeansTrusted(user, run);
   if (!user.world.targets.every((target) => run.answersFor(target) && !target.isDeleted)) return;
   if (user.world.targets.some(({ isDown }) => isDown)) return checkKeptAlive(user, run, before);
   checkMended(user, run, before);

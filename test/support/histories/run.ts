@@ -69,7 +69,8 @@ export class Run {
     const clock = skew ? skewedClock(world, skew) : { now: () => world.now, hearAnswer: () => undefined };
     return {
       settings,
-      memory: { startedAt: world.now, replace: this.replace, nudgedAt: new Map() },
+      request: { replace: this.replace },
+      memory: { startedAt: world.now, nudgedAt: new Map() },
       contention: new Contention(),
       now: clock.now,
       // In the order of the real reads.
