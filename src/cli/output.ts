@@ -1,12 +1,12 @@
 import { dump } from 'js-yaml';
+import { findingRows, planTables, stepRows } from '../inspect/plan-rows.ts';
 import { InputError } from '../lib/errors.ts';
+import { oneLine, withEscapes } from '../lib/terminal-safe.ts';
+import { withoutKeys } from '../lib/without-keys.ts';
 import { isFailure, type Finding } from '../plan/model/finding.ts';
 import type { RunResult } from '../run/run.ts';
 import type { FlagReader } from '../settings/reader.ts';
-import { oneLine, withEscapes } from '../lib/terminal-safe.ts';
-import { withoutKeys } from '../lib/without-keys.ts';
 import { EXIT, type Invocation, type Print } from './command.ts';
-import { findingRows, planTables, stepRows } from '../inspect/plan-rows.ts';
 
 /** What came of a command's work on one release. */
 export interface Result {
@@ -45,8 +45,8 @@ function exitCodeOf(findings: Finding[]): number {
 export const exitCodeOfError = (error: unknown): number =>
   error instanceof InputError ? EXIT.wrongInput : EXIT.failed;
 
-/** The result of a run, or of a dry run. */
-export function resultOfRun({ flags, log }: Invocation, run: RunResult): Result {
+/** The result of a run, or of a dry run. `lastLine` is what a run says that has written, and has not failed. */
+export function resultOfRun({ flags, log }: Invocation, run: RunResult, lastLine = 'Done.'): Result {
   const dryRun = flags.isOn('dry-run');
   const [steps, findings] = [stepRows(run.steps), findingRows(run.findings)];
   const code = exitCodeOf(run.findings);
@@ -58,6 +58,6 @@ export function resultOfRun({ flags, log }: Invocation, run: RunResult): Result 
     return { code, data, text: [...planTables(steps, findings), end].join('\n\n') };
   }
   // A real run has logged each step as it went.
-  if (code === EXIT.ok) log.info(steps.length > 0 ? 'Done.' : 'Nothing to do.');
+  if (code === EXIT.ok) log.info(steps.length > 0 ? lastLine : 'Nothing to do.');
   return { code, data, text: '' };
 }

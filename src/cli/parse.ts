@@ -2,10 +2,10 @@
 import { basename } from 'node:path';
 import yargs, { type Argv, type Options } from 'yargs';
 import { InputError } from '../lib/errors.ts';
+import { VERSION } from '../lib/version.ts';
 import { PARSER_CONFIGURATION } from '../settings/arguments.ts';
 import { LOG_FLAGS, RELEASE_FLAGS, type Flag } from '../settings/flags.ts';
 import { defaultsOf, FlagReader, type FlagValues } from '../settings/reader.ts';
-import { VERSION } from '../lib/version.ts';
 import type { Command } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
 import { checkSwitches, spellOut } from './kubectl-habits.ts';

@@ -1,8 +1,8 @@
 // The objects of the input, and the namespace that each will be in.
 import { InputError } from '../lib/errors.ts';
 import { unique } from '../lib/lists.ts';
-import { dnsLabel } from '../settings/reader.ts';
 import { asList, asText, dig } from '../lib/yaml/value.ts';
+import { dnsLabel } from '../settings/reader.ts';
 import { describe, refusal, type Manifest } from './manifests.ts';
 
 export const CERT_MANAGER_GROUPS = ['cert-manager.io', 'certmanager.k8s.io'];

@@ -1,6 +1,6 @@
 // Labels, selectors and a webhook's scope, from manifests that no API server has checked yet.
-import type { Labels, LabelSelector } from '../lib/selectors.ts';
 import type { AdmissionScope } from '../cluster/targets/kinds.ts';
+import type { Labels, LabelSelector } from '../lib/selectors.ts';
 import { asList, asMap, asText, dig, type Value } from '../lib/yaml/value.ts';
 
 const asTexts = (value: Value | undefined): string[] => asList(value).map(asText);

@@ -1,25 +1,24 @@
 // The routes of a release's entries: those of its targets, and by hand also any other that calls its Service.
-import type { Client } from '../kube/client.ts';
-import type { Observed } from '../plan/model/observed.ts';
-import { trustedCas } from '../plan/model/trust.ts';
-import { isSame } from '../pki/certificate.ts';
-import { phaseOf } from '../plan/phases.ts';
-import { hasLeft, ourEntries } from '../plan/targets/ownership.ts';
-import { findEntries, type EntryListing } from '../cluster/route/entries.ts';
 import type { Survey } from '../cluster/pods/survey.ts';
-import { judgeRoute } from '../plan/judge/route.ts';
-import { entriesOfTargets } from '../plan/targets/routes.ts';
+import { findEntries, type EntryListing } from '../cluster/route/entries.ts';
 import { traceRoutes } from '../cluster/route/trace.ts';
-import { worstOf, type Level, type Verdict } from '../plan/model/finding.ts';
-import { verdictOf } from '../plan/judge/verdict.ts';
-import type { Route } from '../plan/model/route.ts';
-import type { TargetEntry } from '../plan/model/entry.ts';
-import { serviceHost, servicesOf, targetName } from '../settings/names.ts';
-import type { Settings, TargetRef } from '../settings/settings.ts';
 import { injectorOf } from '../cluster/targets/injectors.ts';
 import { KINDS } from '../cluster/targets/kinds.ts';
+import type { Client } from '../kube/client.ts';
+import { isSame } from '../pki/certificate.ts';
+import { judgeRoute } from '../plan/judge/route.ts';
+import { verdictOf } from '../plan/judge/verdict.ts';
+import type { TargetEntry } from '../plan/model/entry.ts';
+import { worstOf, type Level, type Verdict } from '../plan/model/finding.ts';
+import type { Observed } from '../plan/model/observed.ts';
+import type { Route } from '../plan/model/route.ts';
+import { trustedCas } from '../plan/model/trust.ts';
+import { hasLeft, ourEntries } from '../plan/targets/ownership.ts';
+import { entriesOfTargets } from '../plan/targets/routes.ts';
 import { isOfRelease } from '../run/observe-pods.ts';
 import type { Release } from '../run/release.ts';
+import { serviceHost, servicesOf, targetName } from '../settings/names.ts';
+import type { Settings, TargetRef } from '../settings/settings.ts';
 
 export interface ReleaseEntry extends TargetEntry {
   /** Set when it calls the release's Service and is not among its targets: what to do about that. */
@@ -65,7 +64,7 @@ async function findOtherCallers(
   { client, settings }: Release,
   { targets }: Observed,
 ): Promise<{ entries: ReleaseEntry[]; unread: string[] }> {
-  if (!phaseOf(settings).isByHand) return { entries: [], unread: [] };
+  if (!settings.role.isByHand) return { entries: [], unread: [] };
   const listing = await listServiceEntries(client);
   const hosts = servicesOf(settings).map((service) => serviceHost({ ...settings, service }));
   const targetNames = targets.map(({ ref }) => targetName(ref));
@@ -104,7 +103,7 @@ export async function followRelease(release: Release, observed: Observed, survey
   const traces = await traceRoutes<ReleaseEntry>(survey, [...entriesOfTargets(observed, settings), ...others.entries], {
     probesPods: settings.probePods,
     probesUrls: true,
-    readsLabels: phaseOf(settings).isByHand,
+    readsLabels: settings.role.isByHand === true,
   });
   const moment = { now: now(), expiresWithin: Math.min(renewBefore, validity / 3) };
   const followed = traces.map((trace) => judgeRoute(trace, moment));

@@ -1,8 +1,8 @@
 import type http from 'node:http';
 import { canonicalHost } from '../lib/addresses.ts';
 import { VERSION } from '../lib/version.ts';
-import { serverOf, type Access } from './config/access.ts';
 import { agentFor, sendRequest } from './agent.ts';
+import { serverOf, type Access } from './config/access.ts';
 import { Credentials, type RequestCredentials, type RequestOptions } from './config/credentials.ts';
 import { proxyFor } from './proxy.ts';
 import { ServerCheck } from './server-check.ts';

@@ -2,27 +2,26 @@
 //
 // The order of the parts is what keeps requests from being refused. A part runs only when those before it have
 // nothing left to write, and after any write the loop observes again.
-import type { Observed } from './model/observed.ts';
-import type { TrustState } from './model/trust.ts';
 import type { Settings } from '../settings/settings.ts';
 import { planBundles } from './ca/bundle.ts';
 import { keptCaFindings } from './ca/dropping.ts';
 import { unknownCaFindings } from './ca/found.ts';
+import type { Observed } from './model/observed.ts';
+import type { TrustState } from './model/trust.ts';
+import { OPTIONAL } from './optional/points.ts';
 import { nudgesForWaits } from './pods/nudges.ts';
 import { readinessFindings } from './pods/readiness.ts';
 import { planReload, reloadDeadlines } from './pods/reload.ts';
 import { wrongPortFindings } from './pods/wrong-port.ts';
-import { bundleSecretFindings, planBundleSecret } from './policy/bundle-secret.ts';
 import { whyStop } from './preconditions.ts';
 import { planRecord } from './record.ts';
 import { endOf } from './serving/acceptance.ts';
 import { immutableFindings, renewalFindings, userExpiryFindings } from './serving/expiry.ts';
 import { planServing } from './serving/serving.ts';
-import { assess, type RunMemory, type Situation } from './situation.ts';
+import { assess, type RunMemory, type RunRequest, type Situation } from './situation.ts';
 import type { Outcome, Plan } from './steps.ts';
 import { asUnreadable, contestedTargets } from './targets/contested.ts';
 import { targetFindings } from './targets/findings.ts';
-import { planRegistration } from './targets/registration.ts';
 import { withSkipWarning } from './targets/skipped-verification.ts';
 
 type Part = (state: TrustState, situation: Situation) => Outcome;
@@ -39,7 +38,7 @@ const checkHealth: Part = (state, situation) => ({
 });
 
 /** These follow the trust record, which is always stored first. */
-const PARTS: Part[] = [planBundleSecret, planBundles, planServing, planReload, planRegistration, checkHealth];
+const PARTS: Part[] = [OPTIONAL.beforeBundles, planBundles, planServing, planReload, OPTIONAL.afterPods, checkHealth];
 
 function nextDeadline(state: TrustState, situation: Situation): number {
   const { settings, observed, chain, now } = situation;
@@ -61,7 +60,7 @@ function planFor(situation: Situation): Plan {
   const { state, step } = planRecord(situation);
   const plan: Plan = {
     steps: step ? [step] : [],
-    findings: [...targetFindings(situation), ...bundleSecretFindings(situation)],
+    findings: [...targetFindings(situation), ...OPTIONAL.findings(situation)],
     nextDeadline: nextDeadline(state, situation),
   };
   for (const part of PARTS) {
@@ -75,11 +74,17 @@ function planFor(situation: Situation): Plan {
   return plan;
 }
 
-export function makePlan(observed: Observed, settings: Settings, memory: RunMemory, now: number): Plan {
-  const plan = planFor(assess(observed, settings, memory, now));
+export function makePlan(
+  observed: Observed,
+  settings: Settings,
+  memory: RunMemory,
+  now: number,
+  request: RunRequest = {},
+): Plan {
+  const plan = planFor(assess(observed, settings, memory, now, request));
   const contested = contestedTargets(plan.steps, memory, now);
   if (contested.size === 0) return plan;
   // A target that someone else keeps overwriting is planned around, as if it could not be read.
-  const without = planFor(assess(asUnreadable(observed, contested), settings, memory, now));
+  const without = planFor(assess(asUnreadable(observed, contested), settings, memory, now, request));
   return { ...without, nextDeadline: Math.min(without.nextDeadline, ...contested.values()) };
 }

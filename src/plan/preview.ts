@@ -1,14 +1,14 @@
 // The whole course of a run, for --dry-run and status: each step's effect is imagined, and planned on from.
 import { createSecretKey } from 'node:crypto';
-import type { Observed, ServingSecret, Target } from './model/observed.ts';
-import { withNewCa } from './model/trust.ts';
 import type { KeyPair } from '../pki/certificate.ts';
 import { imagineCertificate } from '../pki/imagined.ts';
 import type { Settings } from '../settings/settings.ts';
-import { makePlan } from './plan.ts';
-import type { RunMemory } from './situation.ts';
-import type { Plan, Step } from './steps.ts';
 import type { Finding } from './model/finding.ts';
+import type { Observed, ServingSecret, Target } from './model/observed.ts';
+import { withNewCa } from './model/trust.ts';
+import { makePlan } from './plan.ts';
+import type { RunMemory, RunRequest } from './situation.ts';
+import type { Plan, Step } from './steps.ts';
 
 const MOST_ROUNDS = 20;
 
@@ -72,16 +72,22 @@ function imagine(observed: Observed, step: Step, now: number): Observed | undefi
   };
 }
 
-export function previewPlan(start: Observed, settings: Settings, memory: RunMemory, now: number): Plan {
+export function previewPlan(
+  start: Observed,
+  settings: Settings,
+  memory: RunMemory,
+  now: number,
+  request: RunRequest,
+): Plan {
   const steps: Step[] = [];
   const atOnce = { ...settings, settle: 0, peerGrace: settings.peerGrace && -Infinity };
   let observed: Observed | undefined = start;
-  let plan = makePlan(observed, atOnce, memory, now);
+  let plan = makePlan(observed, atOnce, memory, now, request);
   for (let round = 0; plan.steps.length > 0 && round < MOST_ROUNDS; round++) {
     steps.push(...plan.steps);
     for (const step of plan.steps) observed &&= imagine(observed, step, now);
     if (!observed) break;
-    plan = makePlan(observed, atOnce, { ...memory, hasWritten: true }, now);
+    plan = makePlan(observed, atOnce, { ...memory, hasWritten: true }, now, request);
   }
   // The pods cannot have reloaded a certificate that is only imagined. A real run waits for them.
   const isIssued = steps.some(({ action }) => action === 'Issue');

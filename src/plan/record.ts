@@ -1,23 +1,23 @@
 // The trust record as it should be: what it remembers of the release, and the life of its CAs.
 import { unique } from '../lib/lists.ts';
-import { emptyTrustState, hasIssuer, isSameState, issuerFields, type TrustState } from './model/trust.ts';
+import { CLOCK_NOISE } from '../lib/time.ts';
 import { targetName } from '../settings/names.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
-import { CLOCK_NOISE } from '../lib/time.ts';
 import { advanceCas, ARRIVALS } from './ca/life.ts';
-import { awaitBundleSecret, recordBundleSecret } from './policy/bundle-secret.ts';
+import type { Note } from './model/finding.ts';
+import { emptyTrustState, hasIssuer, isSameState, issuerFields, type TrustState } from './model/trust.ts';
+import { OPTIONAL } from './optional/points.ts';
 import { applyRules, type TrustRule } from './rules.ts';
 import type { Situation } from './situation.ts';
 import type { Step } from './steps.ts';
-import type { Note } from './model/finding.ts';
 import { hasLeft } from './targets/ownership.ts';
 
-const recordTargets: TrustRule = (state, { observed, settings, phase, owned }) => {
+const recordTargets: TrustRule = (state, { observed, settings, role, owned }) => {
   const left = observed.targets
     .filter((target) => hasLeft(target, settings, observed))
     .map(({ ref }) => targetName(ref));
   // Only a Job's first write adds targets that do not exist yet, so that a mistyped name leaves no trace.
-  const addsAll = !observed.trust && !phase.isByHand;
+  const addsAll = !observed.trust && !role.isByHand;
   const inUse = observed.targets.filter(
     (target) =>
       target.named &&
@@ -92,7 +92,7 @@ const correctFutureTimes: TrustRule = (state, { now }) => {
   };
 };
 
-const BOOKKEEPING = [recordTargets, recordUrlHosts, recordLayout, recordIssuer, recordBundleSecret];
+const BOOKKEEPING = [recordTargets, recordUrlHosts, recordLayout, recordIssuer, OPTIONAL.remember];
 
 /** Returns the record as it should be, and the write that gets it there. */
 export function planRecord(situation: Situation): { state: TrustState; step?: Step } {
@@ -101,7 +101,7 @@ export function planRecord(situation: Situation): { state: TrustState; step?: St
   const damage: Note[] = trustDamage ? [{ reason: 'Unreadable', message: `Rebuild: ${trustDamage}` }] : [];
   const start = { state: trust ?? emptyTrustState(settings.issuer), notes: damage };
   const learned = applyRules([correctFutureTimes, ...ARRIVALS, ...BOOKKEEPING], start, situation);
-  const { state, notes, newCa } = awaitBundleSecret(advanceCas(learned, situation), situation);
+  const { state, notes, newCa } = OPTIONAL.delayPublishing(advanceCas(learned, situation), situation);
   if (trust && !trustDamage && !newCa && isSameState(trust, state)) return { state };
   const said: Note[] = notes.length > 0 ? notes : [{ reason: 'Recorded', message: 'Bring the record up to date' }];
   return { state, step: { action: 'StoreTrust', object: `Secret/${settings.caSecret}`, state, newCa, notes: said } };

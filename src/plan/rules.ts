@@ -1,6 +1,6 @@
+import type { Note } from './model/finding.ts';
 import type { TrustState } from './model/trust.ts';
 import type { Situation } from './situation.ts';
-import type { Note } from './model/finding.ts';
 
 /** A revised trust record, with what to log about the revision. */
 export interface TrustChange {

@@ -1,10 +1,10 @@
-import type { PresentTarget, Registration, Target, Workload } from './model/observed.ts';
-import type { Entry } from './model/entry.ts';
-import type { TrustState } from './model/trust.ts';
 import type { Certificate, KeyPair } from '../pki/certificate.ts';
 import type { IssueRequest } from '../pki/issue.ts';
 import type { SecretKeys } from '../settings/settings.ts';
+import type { Entry } from './model/entry.ts';
 import type { Finding, Note } from './model/finding.ts';
+import type { PresentTarget, Registration, Target, Workload } from './model/observed.ts';
+import type { TrustState } from './model/trust.ts';
 
 export interface Bundle {
   cas: Certificate[];

@@ -1,8 +1,8 @@
 // Decides what to publish about a release.
-import type { Summary } from './model/summary.ts';
-import { targetName } from '../settings/names.ts';
 import { formatTime, HOUR } from '../lib/time.ts';
+import { targetName } from '../settings/names.ts';
 import { stageOf } from './ca/stage.ts';
+import type { Summary } from './model/summary.ts';
 import type { Situation } from './situation.ts';
 
 /** How often a watch that has nothing new to say publishes its last success. */

@@ -1,10 +1,10 @@
-import type { Client } from '../kube/client.ts';
-import { watchObject, type WatchListener } from '../kube/watch.ts';
-import type { Observed } from '../plan/model/observed.ts';
-import { bundleSecretName } from '../plan/policy/bundle-secret.ts';
 import { secretPath } from '../cluster/secrets/secret.ts';
 import { targetPath } from '../cluster/targets/kinds.ts';
 import { registrationsPath } from '../cluster/targets/registrations.ts';
+import type { Client } from '../kube/client.ts';
+import { watchObject, type WatchListener } from '../kube/watch.ts';
+import type { Observed } from '../plan/model/observed.ts';
+import { bundleSecretName } from '../plan/optional/fill-policy.ts';
 import { caRef, servingRef, type Release } from './release.ts';
 
 /** A sleep that ends early when a watched object changes, or has changed since the last sleep. */

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
+import type { SecretRef } from '../cluster/secrets/secret.ts';
 import type { Client } from '../kube/client.ts';
 import { FIELD_MANAGER, namespaced } from '../kube/objects.ts';
-import type { SecretRef } from '../cluster/secrets/secret.ts';
 import { oneLine } from '../lib/terminal-safe.ts';
 
 export interface EventNote {

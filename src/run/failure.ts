@@ -1,13 +1,12 @@
 // An error that ends a run. Helm, Argo CD and Flux delete a failed hook with its log, so an Event keeps the cause.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError, messageOf, OverreachError, StoppedError } from '../lib/errors.ts';
+import type { SecretRef } from '../cluster/secrets/secret.ts';
 import type { Client } from '../kube/client.ts';
 import { DeniedError, hasStatus, OtherNamespaceError } from '../kube/errors.ts';
+import { InputError, messageOf, OverreachError, StoppedError } from '../lib/errors.ts';
 import type { Log } from '../lib/log.ts';
-import { phaseOf } from '../plan/phases.ts';
-import type { Reason } from '../plan/model/finding.ts';
-import type { SecretRef } from '../cluster/secrets/secret.ts';
 import { SECOND } from '../lib/time.ts';
+import type { Reason } from '../plan/model/finding.ts';
 import { createEvent } from './events.ts';
 import { servingRef, type Release } from './release.ts';
 
@@ -22,7 +21,7 @@ export interface FailureSite {
 }
 
 export function failureSiteOf({ client, settings }: Release): FailureSite {
-  return { client, secret: servingRef(settings), isJob: !phaseOf(settings).isByHand };
+  return { client, secret: servingRef(settings), isJob: !settings.role.isByHand };
 }
 
 export function reasonOf(error: unknown): Reason {

@@ -1,24 +1,24 @@
 // Observes the release's pods, the workloads that may be restarted, and the routes that lead to them.
 import { isIP } from 'node:net';
-import { ApiError } from '../kube/errors.ts';
-import type { Observed, Pod, Pods, UnreadWorkload, Workload } from '../plan/model/observed.ts';
-import type { Answer } from '../plan/model/route.ts';
-import type { ServiceRef } from '../plan/model/entry.ts';
-import { trustedCas } from '../plan/model/trust.ts';
-import { isSame, type Chain } from '../pki/certificate.ts';
-import { isUnder } from '../pki/chain.ts';
-import { phaseOf } from '../plan/phases.ts';
-import { stalePods } from '../plan/pods/stale.ts';
-import { ownedTargets } from '../plan/targets/ownership.ts';
-import { awaitsRegistration } from '../plan/targets/registration.ts';
-import { entriesOfTargets } from '../plan/targets/routes.ts';
 import type { Endpoint } from '../cluster/pods/endpoints.ts';
+import { probeWithin } from '../cluster/pods/probe.ts';
 import { listEndpoints } from '../cluster/pods/services.ts';
 import { Survey } from '../cluster/pods/survey.ts';
-import { traceRoutes } from '../cluster/route/trace.ts';
-import { probeWithin } from '../cluster/pods/probe.ts';
 import { PodViewer } from '../cluster/pods/viewer.ts';
 import { readWorkload } from '../cluster/pods/workloads.ts';
+import { traceRoutes } from '../cluster/route/trace.ts';
+import { ApiError } from '../kube/errors.ts';
+import { isSame, type Chain } from '../pki/certificate.ts';
+import { isUnder } from '../pki/chain.ts';
+import type { ServiceRef } from '../plan/model/entry.ts';
+import type { Observed, Pod, Pods, UnreadWorkload, Workload } from '../plan/model/observed.ts';
+import type { Answer } from '../plan/model/route.ts';
+import { trustedCas } from '../plan/model/trust.ts';
+import { awaitsRegistration } from '../plan/optional/registration.ts';
+import { stalePods } from '../plan/pods/stale.ts';
+import { waitsForWebhook, type RunRequest } from '../plan/situation.ts';
+import { ownedTargets } from '../plan/targets/ownership.ts';
+import { entriesOfTargets } from '../plan/targets/routes.ts';
 import { serviceHost } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Release } from './release.ts';
@@ -44,7 +44,7 @@ const viewers = new WeakMap<Release, PodViewer>();
 
 function viewerOf(release: Release): PodViewer {
   const { client, settings, deadline, log } = release;
-  const { isByHand } = phaseOf(settings);
+  const { isByHand = false } = settings.role;
   const options = {
     // `watch` has no deadline. Like the Jobs, it keeps to the rights that the chart grants.
     mayForward: isByHand && deadline.remaining !== Infinity,
@@ -131,7 +131,12 @@ async function readWorkloads({ client, settings }: Release): Promise<Pick<Pods, 
   return { workloads, unreadWorkloads };
 }
 
-async function observeServers(release: Release, survey: Survey, observed: Observed): Promise<Pods> {
+async function observeServers(
+  release: Release,
+  survey: Survey,
+  observed: Observed,
+  request: RunRequest,
+): Promise<Pods> {
   const { settings } = release;
   const services = servicesInUse(observed, settings);
   let endpoints: Endpoint[] | undefined;
@@ -145,7 +150,7 @@ async function observeServers(release: Release, survey: Survey, observed: Observ
   const seen = await probePods(release, survey, observed, endpoints);
   const { pods } = seen;
   const byItsPods = (): Answer => serviceByItsPods(release, pods, endpoints);
-  const isAwaited = settings.waitForWebhook || observed.targets.some(awaitsRegistration);
+  const isAwaited = waitsForWebhook({ settings, request }) || observed.targets.some(awaitsRegistration);
   const isCalled = ownedTargets(observed, settings).some(({ entries }) =>
     entries.some(({ service }) => service === services[0]),
   );
@@ -158,9 +163,14 @@ async function observeServers(release: Release, survey: Survey, observed: Observ
 }
 
 /** A caller that goes on to follow routes passes the `survey`, so that both rest on the same answers. */
-export async function observePods(release: Release, observed: Observed, survey = newSurvey(release)): Promise<Pods> {
-  const pods = await observeServers(release, survey, observed);
-  if (!phaseOf(release.settings).warnsOfWrongPort) return pods;
+export async function observePods(
+  release: Release,
+  observed: Observed,
+  request: RunRequest = {},
+  survey = newSurvey(release),
+): Promise<Pods> {
+  const pods = await observeServers(release, survey, observed, request);
+  if (!release.settings.role.followsHelm) return pods;
   const entries = entriesOfTargets(observed, release.settings).filter(({ service }) => service);
   return { ...pods, traces: await traceRoutes(survey, entries) };
 }

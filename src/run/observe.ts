@@ -1,8 +1,3 @@
-import { issuerOf } from '../plan/issuers/issuers.ts';
-import { SKIPPED_PODS, type Observed, type ServingSecret } from '../plan/model/observed.ts';
-import { hasIssuer, type TrustState } from '../plan/model/trust.ts';
-import { bundleSecretName } from '../plan/policy/bundle-secret.ts';
-import { otherServicesIn } from '../plan/serving/evidence.ts';
 import { liveServices } from '../cluster/pods/live-services.ts';
 import { readBundleSecret } from '../cluster/secrets/bundle-secret.ts';
 import { decodeCaSecret } from '../cluster/secrets/ca-secret.ts';
@@ -11,6 +6,12 @@ import { whyImmutable } from '../cluster/secrets/immutable.ts';
 import { recordIn } from '../cluster/secrets/recorded.ts';
 import { secretPath, type Secret } from '../cluster/secrets/secret.ts';
 import { decodeServingSecret } from '../cluster/secrets/serving-secret.ts';
+import { readUserMaterial } from '../cluster/secrets/user-material.ts';
+import { issuerOf } from '../plan/issuers/issuers.ts';
+import { SKIPPED_PODS, type Observed, type ServingSecret } from '../plan/model/observed.ts';
+import { hasIssuer, type TrustState } from '../plan/model/trust.ts';
+import { bundleSecretName } from '../plan/optional/fill-policy.ts';
+import { otherServicesIn } from '../plan/serving/evidence.ts';
 import { targetName } from '../settings/names.ts';
 import type { Settings } from '../settings/settings.ts';
 import { observePods } from './observe-pods.ts';
@@ -39,8 +40,13 @@ async function observeServing({ client, settings }: Release, secret: Secret): Pr
   };
 }
 
+interface Scope {
+  /** For work that does not depend on the user's CA or certificate, which may be gone already. */
+  skipsUserMaterial?: boolean;
+}
+
 /** Reads what the settings name, and what the trust record of an earlier observation adds to that. */
-async function readAll(release: Release, earlier: TrustState | undefined): Promise<Snapshot> {
+async function readAll(release: Release, earlier: TrustState | undefined, scope: Scope): Promise<Snapshot> {
   const { settings, client } = release;
   const { namespace } = settings;
   const readSecret = (name: string): Promise<Secret | undefined> => client.get(secretPath({ namespace, name }));
@@ -51,11 +57,11 @@ async function readAll(release: Release, earlier: TrustState | undefined): Promi
   const bundleName = bundleSecretName(settings, earlier);
   const bundle = bundleName ? await readBundleSecret(client, { namespace, name: bundleName }) : {};
   const servingSecret = await readSecret(settings.secret);
-  const user = await issuer.read({ settings, serving: servingSecret, readSecret });
+  const user = scope.skipsUserMaterial ? undefined : await readUserMaterial(client, settings, servingSecret);
   const caSecret = await readSecret(settings.caSecret);
 
-  const record = caSecret && decodeCaSecret(caSecret);
-  if (settings.keepsIssuer && record?.trust && !hasIssuer(record.trust, settings.issuer) && recordIn(caSecret)) {
+  const stored = caSecret && decodeCaSecret(caSecret);
+  if (settings.keepsIssuer && stored?.trust && !hasIssuer(stored.trust, settings.issuer) && recordIn(caSecret)) {
     throw new IssuerChanged("The release's issuer has changed meanwhile. Run this again, to go by its new settings.");
   }
   const serving = servingSecret && (await observeServing(release, servingSecret));
@@ -63,7 +69,7 @@ async function readAll(release: Release, earlier: TrustState | undefined): Promi
   const immutableSecrets = written.flatMap((secret) => (secret?.immutable ? [whyImmutable(secret, settings)] : []));
   const observed = {
     ...targets,
-    ...record,
+    ...stored,
     serving,
     immutableSecrets,
     bundleSecret: bundle.seen,
@@ -81,11 +87,11 @@ function isComplete({ trust, targets, bundleSecret }: Observed, settings: Settin
 }
 
 /** Everything but the pods. */
-export async function observe(release: Release): Promise<Snapshot> {
+export async function observe(release: Release, scope: Scope = {}): Promise<Snapshot> {
   const { settings, memory } = release;
   let snapshot: Snapshot;
   do {
-    snapshot = await readAll(release, memory.lastTrust);
+    snapshot = await readAll(release, memory.lastTrust, scope);
     memory.lastTrust = snapshot.observed.trust;
   } while (!isComplete(snapshot.observed, settings));
   await release.mandate?.checkObserved(snapshot.observed, release.now());

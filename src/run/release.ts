@@ -1,3 +1,6 @@
+import type { SecretRef } from '../cluster/secrets/secret.ts';
+import { Clusters } from '../cluster/targets/clusters.ts';
+import { TargetReader } from '../cluster/targets/reader.ts';
 import type { Client } from '../kube/client.ts';
 import type { Clock } from '../kube/clock.ts';
 import type { Deadline } from '../kube/deadline.ts';
@@ -5,15 +8,12 @@ import type { Log } from '../lib/log.ts';
 import type { Observed } from '../plan/model/observed.ts';
 import type { TrustState } from '../plan/model/trust.ts';
 import type { RunMemory } from '../plan/situation.ts';
-import type { SecretRef } from '../cluster/secrets/secret.ts';
 import type { Settings } from '../settings/settings.ts';
-import { Clusters } from '../cluster/targets/clusters.ts';
-import { TargetReader } from '../cluster/targets/reader.ts';
 import { Contention } from './contention.ts';
 
 /** One release, and all that a process keeps about it between observations. */
 export interface Release {
-  settings: Settings;
+  readonly settings: Settings;
   log: Log;
   client: Client;
   /** The API server's time: the one to decide by, to store and to show. */
@@ -54,7 +54,6 @@ export function newRelease(
       get startedAt() {
         return clock.startedAt;
       },
-      replace: {},
       nudgedAt: new Map(),
     },
   };

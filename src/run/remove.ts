@@ -1,15 +1,15 @@
 // What an uninstall asks for.
-import { issuerOf } from '../plan/issuers/issuers.ts';
-import { hasStatus } from '../kube/errors.ts';
-import type { Finding } from '../plan/model/finding.ts';
-import { removals } from '../plan/targets/registration.ts';
 import { isBundleSecret } from '../cluster/secrets/bundle-secret.ts';
 import { holdsKeptKeys } from '../cluster/secrets/kept-keys.ts';
 import { recordIn } from '../cluster/secrets/recorded.ts';
 import { checkRole, hasOurFormat, ORIGIN_LABEL, secretPath, type Secret } from '../cluster/secrets/secret.ts';
 import { decodeServingSecret } from '../cluster/secrets/serving-secret.ts';
-import { targetName } from '../settings/names.ts';
 import { registrationsPath } from '../cluster/targets/registrations.ts';
+import { hasStatus } from '../kube/errors.ts';
+import { issuerOf } from '../plan/issuers/issuers.ts';
+import type { Finding } from '../plan/model/finding.ts';
+import { removals } from '../plan/optional/registration.ts';
+import { targetName } from '../settings/names.ts';
 import { applyStep } from './apply.ts';
 import { observe } from './observe.ts';
 import { caRef, servingRef, type Release } from './release.ts';
@@ -85,8 +85,7 @@ export async function unregisterAll(release: Release, dryRun: boolean): Promise<
   // The ConfigMap goes first, or a run that is still going would register everything again.
   if (settings.registerFrom && !dryRun)
     await client.delete(registrationsPath(settings.namespace, settings.registerFrom));
-  // Nothing here depends on the issuer's Secret, which may be gone already.
-  const snapshot = await observe({ ...release, settings: { ...settings, issuer: { type: 'own' } } });
+  const snapshot = await observe(release, { skipsUserMaterial: true });
   const steps = removals(snapshot.observed, () => true);
   if (!dryRun) for (const step of steps) await applyStep(release, snapshot, step);
   const findings = snapshot.observed.targets

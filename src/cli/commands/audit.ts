@@ -1,11 +1,11 @@
 import { auditCluster } from '../../inspect/audit/audit.ts';
+import { showProgress } from '../../inspect/audit/progress.ts';
+import { auditReport } from '../../inspect/audit/report.ts';
+import { auditText } from '../../inspect/audit/text.ts';
 import { InputError } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
 import { rankOf } from '../../plan/model/finding.ts';
 import { CONNECTION_FLAGS, OUTPUT_FLAG } from '../../settings/flags.ts';
-import { showProgress } from '../../inspect/audit/progress.ts';
-import { auditReport } from '../../inspect/audit/report.ts';
-import { auditText } from '../../inspect/audit/text.ts';
 import { EXIT, untilStopped, type Command } from '../command.ts';
 
 const FAILING_VERDICTS = ['error', 'unknown', 'warning'] as const;

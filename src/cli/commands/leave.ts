@@ -2,19 +2,19 @@ import { addAbortSignal } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { decodeText } from '../../lib/decode-text.ts';
 import { InputError, OverreachError, StoppedError } from '../../lib/errors.ts';
+import { unique } from '../../lib/lists.ts';
+import { table } from '../../lib/table.ts';
 import { checkHandover, choresOf, type Chore, type Handover } from '../../run/leave/chores.ts';
 import { readHistory, revisionWith, type Revision } from '../../run/leave/helm-history.ts';
 import { findLeaving, isHandedOver, type Leaving } from '../../run/leave/leaving.ts';
 import { readNextManifests } from '../../run/leave/next-manifests.ts';
 import { findOurObjects, type HelmRelease } from '../../run/leave/our-objects.ts';
-import { unique } from '../../lib/lists.ts';
 import type { Release } from '../../run/release.ts';
 import { DRY_RUN_FLAG, OUTPUT_FLAG, RELEASE_FLAGS } from '../../settings/flags.ts';
 import { objectName } from '../../settings/reader.ts';
 import { EXIT, type Command, type Invocation } from '../command.ts';
 import { YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';
-import { table } from '../../lib/table.ts';
 
 const USAGE = 'helm get manifest RELEASE -n NS --revision 1 | webhook-certs leave RELEASE -n NS';
 const UNLESS_REUSED =
@@ -37,7 +37,7 @@ function helmCommand({ name, namespace }: HelmRelease, revision: Revision | unde
 /** Undefined if an earlier run has handed it over, and was interrupted while it deleted the runner's rights. */
 async function openLeaving(invocation: Invocation, { found, service }: Leaving): Promise<Release | undefined> {
   const { flags, connect } = invocation;
-  // The Secret counts as typed, since nothing is written unless the person's manifests render it.
+  // Leaving implies these flags. The Secret counts as typed, since nothing is written unless the manifests render it.
   const given = flags.with({ nudge: true, service, secret: found.secret, ...flags.given });
   try {
     return await openToWrite({ ...invocation, flags: given }, found);

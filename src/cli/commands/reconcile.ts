@@ -1,17 +1,18 @@
+import { readRenewal } from '../../inspect/status/report.ts';
+import { DAY } from '../../lib/time.ts';
 import { deleteSpent } from '../../run/helm/spent.ts';
 import type { Release } from '../../run/release.ts';
+import { RECONCILE_FLAGS } from '../../settings/flags.ts';
+import { objectName } from '../../settings/reader.ts';
 import { findReleases } from '../../settings/release/find.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
 import { checkNoRival } from '../../settings/release/missing.ts';
-import { RECONCILE_FLAGS } from '../../settings/flags.ts';
-import { objectName } from '../../settings/reader.ts';
-import { DAY } from '../../lib/time.ts';
 import { EXIT, RELEASE_ARGUMENT, type Command } from '../command.ts';
 import { YES_FLAG } from '../confirm.ts';
 import { openToWrite } from '../open-release.ts';
+import { resultOfRun } from '../output.ts';
 import { printEach } from '../releases.ts';
 import { runOrPreview } from '../run-or-preview.ts';
-import { readRenewal } from '../../inspect/status/report.ts';
 
 /** A run by hand renews once, and must not leave the impression that all is well from then on. */
 async function warnOfRenewal(release: Release, found: FoundRelease): Promise<void> {
@@ -41,7 +42,7 @@ export const reconcile: Command = {
       const release = await openToWrite(invocation, found);
       checkNoRival(release.settings, found);
       await warnOfRenewal(release, found);
-      const result = await runOrPreview(invocation, release, linger);
+      const result = resultOfRun(invocation, await runOrPreview(invocation, release, { linger }));
       if (result.code === EXIT.ok && !flags.isOn('dry-run')) await deleteSpent(release, spent);
       return result;
     });

@@ -1,8 +1,8 @@
 import { InputError, messageOf } from '../../lib/errors.ts';
-import { startExample } from '../serve/example.ts';
-import { CertificateReloader } from '../serve/reloader.ts';
 import { HOUR } from '../../lib/time.ts';
 import { EXIT, untilStopped, type Command, type Invocation } from '../command.ts';
+import { startExample } from '../serve/example.ts';
+import { CertificateReloader } from '../serve/reloader.ts';
 
 function openReloader({ flags, log }: Invocation): CertificateReloader {
   const options = { directory: flags.required('cert-dir'), clientCaFile: flags.optional('client-ca') };

@@ -2,9 +2,9 @@
 import type { Client } from '../../kube/client.ts';
 import { namespaced, withQuery, type KubeObject, type List } from '../../kube/objects.ts';
 import { unique } from '../../lib/lists.ts';
+import type { ServiceRef } from '../../plan/model/entry.ts';
 import type { Pod } from '../../plan/model/observed.ts';
 import type { Answer } from '../../plan/model/route.ts';
-import type { ServiceRef } from '../../plan/model/entry.ts';
 
 export interface EndpointSlice extends KubeObject {
   addressType: string;

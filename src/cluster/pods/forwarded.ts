@@ -2,17 +2,17 @@
 //
 // Port-forward leads to localhost in the pod, while the API server calls the pod's address. Its proxy dials that
 // address too, and so tells whether the two differ.
-import { hostAndPort } from '../../lib/addresses.ts';
-import { messageOf } from '../../lib/errors.ts';
 import type { Client } from '../../kube/client.ts';
 import { ApiError, hasStatus } from '../../kube/errors.ts';
 import { namespaced } from '../../kube/objects.ts';
 import { forwardPort } from '../../kube/port-forward.ts';
+import { hostAndPort } from '../../lib/addresses.ts';
+import { messageOf } from '../../lib/errors.ts';
 import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
+import type { Answer } from '../../plan/model/route.ts';
 import type { Endpoint } from './endpoints.ts';
 import { handshake } from './probe.ts';
-import type { Answer } from '../../plan/model/route.ts';
 
 export interface ForwardedAnswer extends Answer {
   /** Nothing listens on localhost. That is a fault only if nothing listens on the pod's address either. */

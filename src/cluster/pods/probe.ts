@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { createConnection, isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect, createSecureContext } from 'node:tls';
+import type { Client } from '../../kube/client.ts';
 import { hostAndPort } from '../../lib/addresses.ts';
 import { codeOf, messageOf } from '../../lib/errors.ts';
-import type { Client } from '../../kube/client.ts';
-import type { Answer } from '../../plan/model/route.ts';
 import { formatDuration, SECOND } from '../../lib/time.ts';
+import type { Answer } from '../../plan/model/route.ts';
 import { sentCertificates } from './sent-chain.ts';
 
 const CONNECT_TIMEOUT = 2 * SECOND;

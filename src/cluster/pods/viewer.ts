@@ -3,14 +3,14 @@
 // Port-forward names the pod, so what answers is the pod. An address is the pod's only in the cluster's network: on a
 // laptop it is dropped, rejected, or answered by some other host. So from outside, port-forward is tried first, and an
 // address is believed only once one has shown a certificate that no stranger could have.
-import { covers } from '../../lib/addresses.ts';
 import type { Client } from '../../kube/client.ts';
+import { covers } from '../../lib/addresses.ts';
 import type { Log } from '../../lib/log.ts';
 import type { Chain } from '../../pki/certificate.ts';
+import type { Answer } from '../../plan/model/route.ts';
 import type { Endpoint } from './endpoints.ts';
 import { Forwarder, type ForwardedAnswer } from './forwarded.ts';
 import { probeWithin } from './probe.ts';
-import type { Answer } from '../../plan/model/route.ts';
 
 type Way = 'address' | 'forward';
 

@@ -1,7 +1,7 @@
-import type { Workload } from '../../plan/model/observed.ts';
-import type { WorkloadRef } from '../../settings/settings.ts';
 import type { Client } from '../../kube/client.ts';
 import { mark, namespaced } from '../../kube/objects.ts';
+import type { Workload } from '../../plan/model/observed.ts';
+import type { WorkloadRef } from '../../settings/settings.ts';
 import { rolloutOf, type WorkloadObject } from './rollout.ts';
 
 // No manifest sets these annotations, so neither Helm nor Argo CD takes them for drift.

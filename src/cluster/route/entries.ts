@@ -3,10 +3,10 @@ import type { Client } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { listAll } from '../../kube/list.ts';
 import type { Metadata } from '../../kube/objects.ts';
+import type { TargetEntry } from '../../plan/model/entry.ts';
+import type { Finding } from '../../plan/model/finding.ts';
 import { entriesOf } from '../targets/decode.ts';
 import { KINDS, TARGET_KINDS, targetPath, type TargetKind, type TargetObject } from '../targets/kinds.ts';
-import type { Finding } from '../../plan/model/finding.ts';
-import type { TargetEntry } from '../../plan/model/entry.ts';
 import { asResult } from './services.ts';
 
 /** What to keep of an entry. The target itself is let go at once, since a CRD can be megabytes. */

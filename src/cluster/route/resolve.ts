@@ -4,8 +4,8 @@
 // a ready endpoint itself. Nothing shows which of the two a cluster does, so where they differ, a finding says so.
 import { ApiError } from '../../kube/errors.ts';
 import type { ServiceRef, TargetEntry } from '../../plan/model/entry.ts';
-import { endpointsOf, tcpPortOf, type Endpoint, type EndpointSlice, type Service } from '../pods/endpoints.ts';
 import type { Finding } from '../../plan/model/finding.ts';
+import { endpointsOf, tcpPortOf, type Endpoint, type EndpointSlice, type Service } from '../pods/endpoints.ts';
 import { serviceName } from '../pods/services.ts';
 import type { ServiceReading } from './services.ts';
 

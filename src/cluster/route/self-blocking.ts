@@ -2,11 +2,11 @@
 import { METADATA_ONLY, type Client } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { namespaced, type KubeObject } from '../../kube/objects.ts';
-import type { Service } from '../pods/endpoints.ts';
 import type { Labels } from '../../lib/selectors.ts';
-import { mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
-import type { Finding } from '../../plan/model/finding.ts';
 import type { TargetEntry } from '../../plan/model/entry.ts';
+import type { Finding } from '../../plan/model/finding.ts';
+import type { Service } from '../pods/endpoints.ts';
+import { mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
 import { asResult } from './services.ts';
 
 /** The labels of the object at this path. Undefined when they cannot be read. */

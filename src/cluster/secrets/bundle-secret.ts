@@ -1,9 +1,9 @@
 // The bundle Secret: the parameter of the fill policy. It holds the trusted CAs, and never a key.
-import { InputError } from '../../lib/errors.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
-import type { BundleSecret } from '../../plan/model/observed.ts';
+import { InputError } from '../../lib/errors.ts';
 import { bundleCertificates } from '../../pki/certificate.ts';
+import type { BundleSecret } from '../../plan/model/observed.ts';
 import {
   bytesOf,
   hasOurFormat,

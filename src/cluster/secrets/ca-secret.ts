@@ -1,8 +1,8 @@
 import { InputError } from '../../lib/errors.ts';
-import type { Observed } from '../../plan/model/observed.ts';
-import { emptyTrustState, type TrustState } from '../../plan/model/trust.ts';
 import type { KeyPair } from '../../pki/certificate.ts';
 import { keyToPem } from '../../pki/private-key.ts';
+import type { Observed } from '../../plan/model/observed.ts';
+import { emptyTrustState, type TrustState } from '../../plan/model/trust.ts';
 import { MaterialError, orFault, readKeyPair } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, secretName, toBase64, type Secret, type SecretContent } from './secret.ts';
 import { decodeTrustRecord, encodeTrustRecord } from './trust-record.ts';

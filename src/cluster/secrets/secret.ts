@@ -1,7 +1,7 @@
-import { InputError } from '../../lib/errors.ts';
 import type { Client } from '../../kube/client.ts';
 import { mayNotChangeOwners } from '../../kube/errors.ts';
 import { mark, namespaced, type KubeObject } from '../../kube/objects.ts';
+import { InputError } from '../../lib/errors.ts';
 
 export interface Secret extends KubeObject {
   type?: string;

@@ -1,8 +1,8 @@
 import { mark } from '../../kube/objects.ts';
-import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../../plan/model/observed.ts';
-import { readableCertificates, toPem, type Certificate, type KeyPair } from '../../pki/certificate.ts';
+import { readableCertificates, toPem, type Certificate, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { buildChain } from '../../pki/chain.ts';
 import { holdsPrivateKey, keyFingerprint, keyToPem, readPrivateKey } from '../../pki/private-key.ts';
+import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../../plan/model/observed.ts';
 import {
   KEY_ROLES,
   USUAL_KEYS,
@@ -11,6 +11,7 @@ import {
   type SecretMetadata,
   type Settings,
 } from '../../settings/settings.ts';
+import { writeTimes } from '../managed-fields.ts';
 import { MaterialError, orFault, readKey, readKeyPair, servedChain } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, toBase64, type Secret, type SecretContent } from './secret.ts';
 
@@ -44,12 +45,15 @@ function byRole<T>(value: (role: KeyRole) => T): Record<KeyRole, T> {
   return { certificate: value('certificate'), privateKey: value('privateKey'), ca: value('ca') };
 }
 
+const isRenderedByHelm = ({ metadata }: Secret): boolean => 'meta.helm.sh/release-name' in (metadata.annotations ?? {});
+
 /** Helm and Argo CD delete a Secret that leaves their manifest, unless the live object says otherwise. */
-function protections({ metadata: { annotations = {}, labels = {} } }: Secret): Record<string, string> {
+function protections(secret: Secret): Record<string, string> {
+  const { annotations = {}, labels = {} } = secret.metadata;
   const options = annotations['argocd.argoproj.io/sync-options']?.split(',') ?? [];
   const isArgos = 'argocd.argoproj.io/tracking-id' in annotations || 'app.kubernetes.io/instance' in labels;
   return {
-    ...('meta.helm.sh/release-name' in annotations && { 'helm.sh/resource-policy': 'keep' }),
+    ...(isRenderedByHelm(secret) && { 'helm.sh/resource-policy': 'keep' }),
     ...(isArgos && {
       'argocd.argoproj.io/sync-options': [...options.filter((each) => !each.startsWith('Prune=')), 'Prune=false'].join(
         ',',
@@ -69,16 +73,27 @@ function certManagerKeys({ metadata }: Secret): string[] {
 }
 
 function lastWrite({ metadata }: Secret): number {
-  const times = [metadata.creationTimestamp, ...(metadata.managedFields ?? []).map(({ time }) => time)];
+  const createdAt = Date.parse(metadata.creationTimestamp ?? '');
+  const times = [createdAt, ...writeTimes(metadata)].filter((time) => !Number.isNaN(time));
   // The API server rounds down to seconds.
-  return Math.max(0, ...times.map((time) => Date.parse(time ?? '') + 999).filter((time) => !Number.isNaN(time)));
+  return Math.max(0, ...times.map((time) => time + 999));
 }
 
-function readChain(secret: Secret, layout: Layout): Pick<ServingSecret, 'chain' | 'fault'> {
-  const pair = orFault(() => readKeyPair(secret, layout.certificate, layout.privateKey));
-  if (!(pair instanceof MaterialError)) return { chain: servedChain(pair, secret, layout.certificate) };
-  const [first, ...rest] = readableCertificates(bytesOf(secret, layout.certificate));
-  return { chain: first && buildChain(first, rest), fault: { reason: pair.reason, message: pair.fault } };
+/** What a server sends that mounts this Secret. Throws unless its certificate and key belong together. */
+export function readServedChain(secret: Secret): Chain {
+  const { certificate, privateKey } = layoutOf(secret);
+  return servedChain(readKeyPair(secret, certificate, privateKey), secret, certificate);
+}
+
+/** Those that can be read, whatever the state of the key. */
+export const certificatesIn = (secret: Secret): Certificate[] =>
+  readableCertificates(bytesOf(secret, layoutOf(secret).certificate));
+
+function readChain(secret: Secret): Pick<ServingSecret, 'chain' | 'fault'> {
+  const chain = orFault(() => readServedChain(secret));
+  if (!(chain instanceof MaterialError)) return { chain };
+  const [first, ...rest] = certificatesIn(secret);
+  return { chain: first && buildChain(first, rest), fault: { reason: chain.reason, message: chain.fault } };
 }
 
 function holdsOthersKey(secret: Secret, key: string): boolean {
@@ -100,7 +115,7 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
   // Some tools fill in two layouts at once.
   const inLayouts = (role: KeyRole): string[] =>
     LAYOUTS.map((each) => each[role]).filter((key) => key === layout[role] || copies[role].includes(key));
-  const { chain, fault } = readChain(secret, layout);
+  const { chain, fault } = readChain(secret);
   const issuedByUs = chain !== undefined && metadata.annotations?.[ISSUED_ANNOTATION] === chain[0].fingerprint;
   return {
     chain,
@@ -111,7 +126,7 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
     privateKeys: Object.keys(data).filter((key) => holdsOthersKey(secret, key)),
     issuedByUs,
     marks: marksOf(secret),
-    isRenderedByHelm: metadata.annotations?.['meta.helm.sh/release-name'] !== undefined,
+    isRenderedByHelm: isRenderedByHelm(secret),
     isEmpty: Object.keys(data).every((key) => bytesOf(secret, key).toString().trim() === ''),
     mayTakeOver: metadata.annotations?.[TAKE_OVER_ANNOTATION] === 'true',
     isFirst: issuedByUs && !metadata.annotations?.[REPLACED_ANNOTATION],
@@ -153,7 +168,7 @@ export function encodeIssued(
   const marks = {
     [ISSUED_ANNOTATION]: pair.chain[0].fingerprint,
     [ISSUED_KEY_ANNOTATION]: keyFingerprint(pair.key),
-    [REPLACED_ANNOTATION]: existing && readChain(existing, layoutOf(existing)).chain?.[0].fingerprint,
+    [REPLACED_ANNOTATION]: existing && readChain(existing).chain?.[0].fingerprint,
     [TOKENS_ANNOTATION]: wish.tokens.join(',') || undefined,
     // The permission is good for one overwrite.
     [TAKE_OVER_ANNOTATION]: undefined,

@@ -1,7 +1,7 @@
 // state.json, format version 1. model/trust.ts describes its fields. What is released must stay readable.
 import * as v from 'valibot';
-import type { TrustState } from '../../plan/model/trust.ts';
 import { readCertificates } from '../../pki/certificate.ts';
+import type { TrustState } from '../../plan/model/trust.ts';
 import { ISSUER_TYPES } from '../../settings/settings.ts';
 import { TARGET_KINDS } from '../targets/kinds.ts';
 

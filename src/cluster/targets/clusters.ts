@@ -1,8 +1,8 @@
+import { Client } from '../../kube/client.ts';
+import { parseRemoteKubeConfig } from '../../kube/config/remote-kubeconfig.ts';
+import { namespaced, withQuery, type KubeObject, type List } from '../../kube/objects.ts';
 import { InputError } from '../../lib/errors.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { Client } from '../../kube/client.ts';
-import { namespaced, withQuery, type KubeObject, type List } from '../../kube/objects.ts';
-import { parseRemoteKubeConfig } from '../../kube/config/remote-kubeconfig.ts';
 import { bytesOf, secretName, secretPath, type Secret } from '../secrets/secret.ts';
 
 /** Gardener, Cluster API and Flux, and vcluster, in that order. */

@@ -1,15 +1,16 @@
 // `convert` removes cert-manager's annotations from the targets that it sees. Others, such as a CRD in `crds/`, keep
 // theirs. One that names what we have replaced injects nothing, and so is no reason to keep our hands off.
 import type { Client } from '../../kube/client.ts';
-import { hasCertManagerApi, isCertificateGone } from '../secrets/cert-manager.ts';
 import type { Settings } from '../../settings/settings.ts';
+import { hasCertManagerApi, isCertificateGone } from '../secrets/cert-manager.ts';
+import { FROM_CERTIFICATE, FROM_SECRET } from './injectors.ts';
 import type { TargetObject } from './kinds.ts';
 
 async function isLeftover(client: Client, key: string, value: string, settings: Settings): Promise<boolean> {
-  if (!key.startsWith('cert-manager.io/inject-ca-from')) return false;
+  if (key !== FROM_CERTIFICATE && key !== FROM_SECRET) return false;
   const [namespace = '', name = ''] = value.split('/');
   if (namespace === settings.namespace) {
-    const namesSecret = key.endsWith('-secret');
+    const namesSecret = key === FROM_SECRET;
     // cert-manager injects only from a Secret with one of its annotations, and we take those off ours.
     if (namesSecret && name === settings.secret) return true;
     if (!namesSecret && settings.replacedCertificates.includes(name)) return isCertificateGone(client, namespace, name);

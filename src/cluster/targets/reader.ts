@@ -1,12 +1,12 @@
-import { InputError, messageOf } from '../../lib/errors.ts';
 import type { Client } from '../../kube/client.ts';
 import { ApiError, DeniedError, hasStatus } from '../../kube/errors.ts';
+import { InputError, messageOf } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
+import { SECOND } from '../../lib/time.ts';
 import type { FailedTarget, Observed, PresentTarget, Target, TargetWish } from '../../plan/model/observed.ts';
-import type { Secret } from '../secrets/secret.ts';
 import { targetName } from '../../settings/names.ts';
 import type { Settings, TargetRef } from '../../settings/settings.ts';
-import { SECOND } from '../../lib/time.ts';
+import type { Secret } from '../secrets/secret.ts';
 import type { Clusters } from './clusters.ts';
 import { decodeTarget, isUnchanged } from './decode.ts';
 import { KINDS, targetPath, type TargetObject } from './kinds.ts';

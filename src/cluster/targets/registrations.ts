@@ -1,7 +1,7 @@
-import { InputError } from '../../lib/errors.ts';
 import type { Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { isRecord, mark, namespaced } from '../../kube/objects.ts';
+import { InputError } from '../../lib/errors.ts';
 import type { Owner, Registration, Target } from '../../plan/model/observed.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { DIGEST_ANNOTATION, digestOf } from './as-specified.ts';

@@ -1,6 +1,6 @@
 // What to do about a finding, in terms of the tool that manages the entry. No I/O.
-import { isAboutTrust, type Reason, type Finding } from '../../plan/model/finding.ts';
 import type { TargetEntry } from '../../plan/model/entry.ts';
+import { isAboutTrust, type Finding, type Reason } from '../../plan/model/finding.ts';
 import { certificateOf, type CertificateState } from './cert-manager.ts';
 import type { Management, Manager } from './manager.ts';
 

@@ -1,17 +1,17 @@
 // Every entry of the cluster, with its verdict, its manager and what to do.
-import { InputError } from '../../lib/errors.ts';
-import type { Client } from '../../kube/client.ts';
-import { isUnderOurCa } from '../../pki/issue.ts';
+import { Survey } from '../../cluster/pods/survey.ts';
 import { PodViewer } from '../../cluster/pods/viewer.ts';
 import { findEntries, type EntryListing, type Keep } from '../../cluster/route/entries.ts';
-import { Survey } from '../../cluster/pods/survey.ts';
-import { judgeRoute } from '../../plan/judge/route.ts';
 import { traceRoutes } from '../../cluster/route/trace.ts';
-import { rankOf, worstOf, type Verdict, type Finding } from '../../plan/model/finding.ts';
-import { expiryOf, asSentence, findingsOf, verdictOf } from '../../plan/judge/verdict.ts';
-import { destinationName, type TargetEntry } from '../../plan/model/entry.ts';
-import type { Route } from '../../plan/model/route.ts';
 import { TARGET_KINDS, type TargetKind } from '../../cluster/targets/kinds.ts';
+import type { Client } from '../../kube/client.ts';
+import { InputError } from '../../lib/errors.ts';
+import { isUnderOurCa } from '../../pki/issue.ts';
+import { judgeRoute } from '../../plan/judge/route.ts';
+import { asSentence, expiryOf, findingsOf, verdictOf } from '../../plan/judge/verdict.ts';
+import { destinationName, type TargetEntry } from '../../plan/model/entry.ts';
+import { rankOf, worstOf, type Finding, type Verdict } from '../../plan/model/finding.ts';
+import type { Route } from '../../plan/model/route.ts';
 import { adviceFor, type ManagedEntry } from './advice.ts';
 import { certificateOf, readCertificateStates, type CertificateState } from './cert-manager.ts';
 import { impactOf } from './impact.ts';

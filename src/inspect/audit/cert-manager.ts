@@ -1,8 +1,9 @@
 // The state of the cert-manager Certificate from which a caBundle is injected.
+import { asResult } from '../../cluster/route/services.ts';
+import { FROM_CERTIFICATE } from '../../cluster/targets/injectors.ts';
 import type { Client } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { namespaced } from '../../kube/objects.ts';
-import { asResult } from '../../cluster/route/services.ts';
 import type { Management } from './manager.ts';
 
 export interface CertificateState {
@@ -20,7 +21,7 @@ const API = 'apis/cert-manager.io/v1';
 
 /** Its `namespace/name`. */
 export function certificateOf({ manager, injection }: Management): string | undefined {
-  const namesOne = manager === 'cert-manager' && injection?.annotation === 'cert-manager.io/inject-ca-from';
+  const namesOne = manager === 'cert-manager' && injection?.annotation === FROM_CERTIFICATE;
   return namesOne ? injection.source : undefined;
 }
 

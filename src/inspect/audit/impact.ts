@@ -1,8 +1,8 @@
 // What is at stake when the calls of an entry fail. No I/O.
-import { someOf, unique } from '../../lib/lists.ts';
-import type { Finding } from '../../plan/model/finding.ts';
-import type { TargetEntry } from '../../plan/model/entry.ts';
 import type { AdmissionScope } from '../../cluster/targets/kinds.ts';
+import { someOf, unique } from '../../lib/lists.ts';
+import type { TargetEntry } from '../../plan/model/entry.ts';
+import type { Finding } from '../../plan/model/finding.ts';
 
 function requestsOf({
   rules = [],

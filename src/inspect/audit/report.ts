@@ -1,7 +1,7 @@
-import type { Audit, AuditedEntry } from './audit.ts';
-import { isUnverified, type Finding } from '../../plan/model/finding.ts';
 import { KINDS } from '../../cluster/targets/kinds.ts';
 import { formatTime } from '../../lib/time.ts';
+import { isUnverified, type Finding } from '../../plan/model/finding.ts';
+import type { Audit, AuditedEntry } from './audit.ts';
 
 interface EntryRow extends Omit<AuditedEntry, 'kind' | 'expires' | 'findings'> {
   kind: string;

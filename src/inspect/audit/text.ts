@@ -1,12 +1,12 @@
 // The text of `audit`: a table, then the findings, then a count.
 import { styleText } from 'node:util';
-import type { Audit, AuditedEntry } from './audit.ts';
-import { someOf, unique } from '../../lib/lists.ts';
-import { VERDICTS, worstOf, type Level, type Verdict, type Finding } from '../../plan/model/finding.ts';
 import { KINDS } from '../../cluster/targets/kinds.ts';
+import { someOf, unique } from '../../lib/lists.ts';
+import { table } from '../../lib/table.ts';
 import { oneLine } from '../../lib/terminal-safe.ts';
 import { formatDuration, formatTime } from '../../lib/time.ts';
-import { table } from '../../lib/table.ts';
+import { VERDICTS, worstOf, type Finding, type Level, type Verdict } from '../../plan/model/finding.ts';
+import type { Audit, AuditedEntry } from './audit.ts';
 
 interface Style {
   isWide: boolean;

@@ -1,14 +1,13 @@
 // What `check` and `helm test` conclude: one result for each entry and server.
 import { InputError } from '../../lib/errors.ts';
-import { phaseOf } from '../../plan/phases.ts';
 import { isAboutTrust, isUnverified, rankOf, type Finding, type Verdict } from '../../plan/model/finding.ts';
 import type { Route } from '../../plan/model/route.ts';
-import { targetName } from '../../settings/names.ts';
 import { recordEvent } from '../../run/apply.ts';
+import { newSurvey } from '../../run/observe-pods.ts';
 import { observe } from '../../run/observe.ts';
 import type { Release } from '../../run/release.ts';
+import { targetName } from '../../settings/names.ts';
 import { followRelease, type ReleaseEntry } from '../routes.ts';
-import { newSurvey } from '../../run/observe-pods.ts';
 
 /** In the JSON of `check`. Fields may be added, but never changed or removed. */
 export interface CheckResult {
@@ -62,7 +61,7 @@ export async function checkRelease(release: Release, { isInstalled }: { isInstal
 /** Helm deletes the pod of `helm test`, so the first failed check is kept in an Event. */
 export async function recordRefusal(release: Release, results: CheckResult[]): Promise<void> {
   const failed = results.find(({ ok }) => !ok);
-  if (!failed || phaseOf(release.settings).isByHand) return;
+  if (!failed || release.settings.role.isByHand) return;
   const { target, entry, server, message = '' } = failed;
   const where = [target, entry, server].filter(Boolean).join(', ');
   await recordEvent(release, {

@@ -1,13 +1,13 @@
 // Compares a release's live bundles with those that its last run left. No I/O.
 import { covers } from '../../lib/addresses.ts';
 import { unique } from '../../lib/lists.ts';
+import { shortId } from '../../pki/certificate.ts';
+import { areSameCas, casNotIn } from '../../plan/ca/drift.ts';
 import type { Entry } from '../../plan/model/entry.ts';
 import type { Summary } from '../../plan/model/summary.ts';
-import { shortId } from '../../pki/certificate.ts';
 import { certificateNames } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { Read } from './read-many.ts';
-import { areSameCas, casNotIn } from '../../plan/ca/drift.ts';
 
 export interface Drift {
   /** `unknown` when a target may not be read, or when there is no summary to compare with. */

@@ -1,15 +1,15 @@
 // Reads what `list` shows: many objects with few requests, and never a Secret.
+import { entriesOf } from '../../cluster/targets/decode.ts';
+import { KINDS, TARGET_KINDS, targetPath, type TargetObject } from '../../cluster/targets/kinds.ts';
 import { METADATA_ONLY, type Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { listAll, type Listing } from '../../kube/list.ts';
 import { namespaced, type KubeObject } from '../../kube/objects.ts';
+import { takingTurns } from '../../lib/turns.ts';
 import type { Entry } from '../../plan/model/entry.ts';
 import { targetName } from '../../settings/names.ts';
-import type { TargetRef } from '../../settings/settings.ts';
-import { entriesOf } from '../../cluster/targets/decode.ts';
-import { KINDS, TARGET_KINDS, targetPath, type TargetObject } from '../../cluster/targets/kinds.ts';
 import { OUR_COMPONENTS } from '../../settings/release/runners.ts';
-import { takingTurns } from '../../lib/turns.ts';
+import type { TargetRef } from '../../settings/settings.ts';
 
 export type Read<T> = T | 'absent' | 'forbidden';
 

@@ -1,17 +1,17 @@
 // One row for each release, from what is not secret.
-import { InputError } from '../../lib/errors.ts';
 import type { Client } from '../../kube/client.ts';
+import { InputError } from '../../lib/errors.ts';
+import { formatTime } from '../../lib/time.ts';
 import { readSummary, staleAdvice, type StaleCertificate, type Summary } from '../../plan/model/summary.ts';
 import { RUNNER_FLAGS } from '../../settings/flags.ts';
 import { targetName } from '../../settings/names.ts';
 import { readSettings } from '../../settings/parse.ts';
 import { defaultsOf, FlagReader } from '../../settings/reader.ts';
-import type { Settings, TargetRef } from '../../settings/settings.ts';
-import { formatTime } from '../../lib/time.ts';
-import { callsRelease, driftOf, type Drift, type OurEntries } from './drift.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
-import { accountKey, readAccounts, readTargets, type AccountRef, type Read } from './read-many.ts';
+import type { Settings, TargetRef } from '../../settings/settings.ts';
 import { judgeRenewal, type Renewal } from '../renewal/renewal.ts';
+import { callsRelease, driftOf, type Drift, type OurEntries } from './drift.ts';
+import { accountKey, readAccounts, readTargets, type AccountRef, type Read } from './read-many.ts';
 import { rivalNotesOf, type Claims } from './rivals.ts';
 
 /** A row of `list --output json`. Fields may be added, but never changed or removed. */

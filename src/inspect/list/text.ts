@@ -1,8 +1,8 @@
 import { unique } from '../../lib/lists.ts';
-import type { ReleaseRow } from './rows.ts';
+import { ago, table } from '../../lib/table.ts';
 import { oneLine } from '../../lib/terminal-safe.ts';
 import { formatDuration } from '../../lib/time.ts';
-import { ago, table } from '../../lib/table.ts';
+import type { ReleaseRow } from './rows.ts';
 
 interface Style {
   withNamespace: boolean;

@@ -3,9 +3,9 @@ import type { Client } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { Target } from '../../plan/model/observed.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
-import { whyNotAllowed } from './runner-rights.ts';
-import { whyNotStarting } from './runner-pods.ts';
 import { runnerName, type Obstacle, type Runner } from '../../settings/release/runners.ts';
+import { whyNotStarting } from './runner-pods.ts';
+import { whyNotAllowed } from './runner-rights.ts';
 
 export type Obstacles = ReadonlyMap<Runner, Obstacle>;
 

@@ -1,13 +1,13 @@
 // Whether a release still renews, by the status of its CronJob, watch and release Job.
-import type { Summary } from '../../plan/model/summary.ts';
-import type { Finding } from '../../plan/model/finding.ts';
-import { WATCH_REPORT_INTERVAL } from '../../plan/summary.ts';
-import { longestGap } from '../../settings/schedule.ts';
 import { formatDuration, formatTime, HOUR, MINUTE, SECOND } from '../../lib/time.ts';
+import type { Finding } from '../../plan/model/finding.ts';
+import type { Summary } from '../../plan/model/summary.ts';
+import { WATCH_REPORT_INTERVAL } from '../../plan/summary.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
-import type { Obstacles } from './obstacles.ts';
-import { runnerName, type Obstacle, type Runner } from '../../settings/release/runners.ts';
 import { hasLostRenewer } from '../../settings/release/live-renewal.ts';
+import { runnerName, type Obstacle, type Runner } from '../../settings/release/runners.ts';
+import { longestGap } from '../../settings/schedule.ts';
+import type { Obstacles } from './obstacles.ts';
 
 /** The worst first. */
 const STATES = ['failing', 'suspended', 'ok'] as const;

@@ -1,15 +1,15 @@
 // Whether a runner's account may do what a renewal needs. The API server is asked, since any role may grant that.
+import { KINDS } from '../../cluster/targets/kinds.ts';
 import { METADATA_ONLY, type Client } from '../../kube/client.ts';
 import { hasStatus } from '../../kube/errors.ts';
 import { namespaced } from '../../kube/objects.ts';
 import type { Right } from '../../kube/rights.ts';
 import { someOf } from '../../lib/lists.ts';
-import type { Target } from '../../plan/model/observed.ts';
-import { KINDS } from '../../cluster/targets/kinds.ts';
 import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
-import { hasValue, type Obstacle, type Runner } from '../../settings/release/runners.ts';
+import type { Target } from '../../plan/model/observed.ts';
 import { isAllowed, MOST_REVIEWS } from '../../settings/release/review.ts';
+import { hasValue, type Obstacle, type Runner } from '../../settings/release/runners.ts';
 
 const RESTORE = 'Upgrade the release to restore it, or if you provide the account and its roles, correct those.';
 

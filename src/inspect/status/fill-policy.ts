@@ -1,15 +1,15 @@
 // Whether the fill policy is in effect. A dry run shows that best; without the right to one, its objects are read.
+import { FILL_API_PATHS } from '../../cluster/fill-policy.ts';
+import { bundleAfterWipe } from '../../cluster/targets/patch.ts';
 import type { Client } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { List } from '../../kube/objects.ts';
+import { encodeBundle } from '../../plan/ca/bundle.ts';
 import type { BundleSecret, Observed } from '../../plan/model/observed.ts';
 import { trustedCas } from '../../plan/model/trust.ts';
-import { encodeBundle } from '../../plan/ca/bundle.ts';
 import { namedEntries } from '../../plan/targets/ownership.ts';
-import { targetName } from '../../settings/names.ts';
-import { bundleAfterWipe } from '../../cluster/targets/patch.ts';
 import type { Release } from '../../run/release.ts';
-import { FILL_API_PATHS } from '../../cluster/fill-policy.ts';
+import { targetName } from '../../settings/names.ts';
 
 export interface FillStatus {
   state: 'off' | 'inEffect' | 'notInEffect' | 'unknown';

@@ -1,20 +1,20 @@
 // The findings that `status` adds to those of the plan. No I/O.
 import * as v from 'valibot';
-import { issuerOf } from '../../plan/issuers/issuers.ts';
 import { someOf, unique } from '../../lib/lists.ts';
+import { formatTime } from '../../lib/time.ts';
+import { issuerOf } from '../../plan/issuers/issuers.ts';
+import { findingsOf } from '../../plan/judge/verdict.ts';
+import { isAboutTrust, rankOf, type Finding } from '../../plan/model/finding.ts';
 import { podName, type Observed } from '../../plan/model/observed.ts';
+import type { Route, Server } from '../../plan/model/route.ts';
 import { staleAdvice, type Summary } from '../../plan/model/summary.ts';
 import { isAboutToExpire } from '../../plan/pods/stale.ts';
 import type { Situation } from '../../plan/situation.ts';
-import { isAboutTrust, rankOf, type Finding } from '../../plan/model/finding.ts';
-import type { ReleaseEntry, ReleaseRoutes } from '../routes.ts';
-import type { FoundRelease } from '../../settings/release/found.ts';
-import { findingsOf } from '../../plan/judge/verdict.ts';
-import type { Route, Server } from '../../plan/model/route.ts';
 import { targetName } from '../../settings/names.ts';
+import type { FoundRelease } from '../../settings/release/found.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { formatTime } from '../../lib/time.ts';
 import type { FindingRow } from '../plan-rows.ts';
+import type { ReleaseEntry, ReleaseRoutes } from '../routes.ts';
 
 type EntryFinding = Finding & { entry: ReleaseEntry };
 

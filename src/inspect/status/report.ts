@@ -1,28 +1,28 @@
+import { KINDS } from '../../cluster/targets/kinds.ts';
 import { unlessForbidden } from '../../kube/errors.ts';
 import { unique } from '../../lib/lists.ts';
-import { podName, type Observed, type Target } from '../../plan/model/observed.ts';
-import { trustedCas } from '../../plan/model/trust.ts';
+import { formatTime } from '../../lib/time.ts';
 import { isSame, type Certificate } from '../../pki/certificate.ts';
 import { areSameCas } from '../../plan/ca/drift.ts';
 import { whyUnseen } from '../../plan/ca/dropping.ts';
 import { stageOf, type CaStage } from '../../plan/ca/stage.ts';
-import { assess, type Situation } from '../../plan/situation.ts';
 import { isFailure, type Finding, type Verdict } from '../../plan/model/finding.ts';
+import { podName, type Observed, type Target } from '../../plan/model/observed.ts';
+import { trustedCas } from '../../plan/model/trust.ts';
+import { assess, type Situation } from '../../plan/situation.ts';
 import { ourEntries } from '../../plan/targets/ownership.ts';
-import { previewChecked } from '../../run/converge.ts';
 import { newSurvey, observePods } from '../../run/observe-pods.ts';
 import { observe } from '../../run/observe.ts';
-import { fillStatus, type FillStatus } from './fill-policy.ts';
+import { previewChecked } from '../../run/preview.ts';
 import { readPublished } from '../../run/publish.ts';
 import type { Release } from '../../run/release.ts';
-import { followRelease, type ReleaseRoutes } from '../routes.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { findingRows, stepRows, type FindingRow, type StepRow } from '../plan-rows.ts';
 import { findObstacles, type Obstacles } from '../renewal/obstacles.ts';
 import { judgeRenewal, type Renewal } from '../renewal/renewal.ts';
-import type { Settings } from '../../settings/settings.ts';
-import { KINDS } from '../../cluster/targets/kinds.ts';
-import { formatTime } from '../../lib/time.ts';
-import { findingRows, stepRows, type FindingRow, type StepRow } from '../plan-rows.ts';
+import { followRelease, type ReleaseRoutes } from '../routes.ts';
+import { fillStatus, type FillStatus } from './fill-policy.ts';
 import {
   adoptedFindings,
   convertFindings,
@@ -125,14 +125,14 @@ export async function readRenewal(
 async function observeWithRoutes(release: Release): Promise<{ observed: Observed; followed: ReleaseRoutes }> {
   const { observed: stored } = await observe(release);
   const survey = newSurvey(release);
-  const observed = { ...stored, pods: await observePods(release, stored, survey) };
+  const observed = { ...stored, pods: await observePods(release, stored, {}, survey) };
   return { observed, followed: await followRelease(release, observed, survey) };
 }
 
 export async function readStatus(release: Release, found: FoundRelease): Promise<StatusReport> {
   const { settings, memory } = release;
   const { observed, followed } = await observeWithRoutes(release);
-  const plan = await previewChecked(release, observed);
+  const plan = await previewChecked(release, observed, {});
   const fill = await fillStatus(release, observed);
   const { obstacles, unread } = await findObstacles(release.client, found, observed.targets);
   const { renewal, findings: ofRenewal } = await readRenewal(release, found, obstacles);

@@ -1,9 +1,9 @@
 import { unique } from '../../lib/lists.ts';
+import { ago, table } from '../../lib/table.ts';
 import { oneLine } from '../../lib/terminal-safe.ts';
 import { formatDuration } from '../../lib/time.ts';
 import { planTables } from '../plan-rows.ts';
 import type { CertificateRow, StatusReport } from './report.ts';
-import { ago, table } from '../../lib/table.ts';
 
 const FILL_STATES = { off: 'off', inEffect: 'in effect', notInEffect: 'not in effect', unknown: 'unknown' };
 

@@ -2,8 +2,8 @@
 // By its own path: the package's index would bring along its HTTP client and every typed API.
 import { newClusters, newUsers, type Cluster, type User } from '@kubernetes/client-node/dist/config_types.js';
 import { InputError } from '../../lib/errors.ts';
-import type { AuthProvider, ClusterFields, ExecConfig, Kubeconfig, UserFields } from './kubeconfig-schema.ts';
 import { parseProxy } from '../proxy.ts';
+import type { AuthProvider, ClusterFields, ExecConfig, Kubeconfig, UserFields } from './kubeconfig-schema.ts';
 
 /** What kubectl reads of a user, and the library overlooks or leaves untyped. */
 interface MoreOfUser {

@@ -1,9 +1,9 @@
 import { decodeText } from '../../lib/decode-text.ts';
 import { InputError, messageOf } from '../../lib/errors.ts';
+import { isRecord } from '../objects.ts';
 import { accessOf, serverOf, type Access } from './access.ts';
 import { readKubeconfig } from './kubeconfig-schema.ts';
 import { meaningOf } from './kubeconfig-text.ts';
-import { isRecord } from '../objects.ts';
 
 // Whoever can write such a Secret must not get to run programs in our pod, or send our own token away.
 const ALLOWED = {

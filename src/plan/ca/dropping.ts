@@ -1,13 +1,13 @@
 // Whether a CA that signs no more may leave the bundles: its overlap is over, and no pod can be serving under it.
-import { podName, type Pods } from '../model/observed.ts';
-import type { DroppedCa, TrustedCa, TrustState } from '../model/trust.ts';
+import { formatTime } from '../../lib/time.ts';
 import { shortId, type Certificate } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
-import { formatTime } from '../../lib/time.ts';
+import type { Finding } from '../model/finding.ts';
+import { podName, type Pods } from '../model/observed.ts';
+import type { DroppedCa, TrustedCa, TrustState } from '../model/trust.ts';
 import { patienceWith, restartOf } from '../pods/restarts.ts';
 import { belongsTo, stalePods } from '../pods/stale.ts';
 import { wantedCas, type Situation } from '../situation.ts';
-import type { Finding } from '../model/finding.ts';
 import { casInBundles } from './found.ts';
 import { stageOf } from './stage.ts';
 
@@ -97,13 +97,13 @@ function leftBy({ since, certificate }: Leaving, state: TrustState, situation: S
 }
 
 export function keptCaFindings(state: TrustState, situation: Situation): Finding[] {
-  const { observed, phase } = situation;
+  const { observed, role } = situation;
   const leakedUnknown = unknownCasInSight(state, situation).filter(({ leaked }) => leaked);
   return [...retiredAmong(state.trusted, state, situation), ...leakedUnknown]
     .filter((ca) => isDue(ca, state, situation))
     .map((ca): Finding => {
       const message = `${ca.certificate ? (ca.leaked ? 'Leaked' : 'Old') : 'Distrusted'} CA ${shortId(ca)} is still trusted: ${whyKept(ca, situation) ?? ''}.`;
-      if (!ca.leaked || phase.toleratesLeakedCa) return { level: 'warning', reason: 'CaKept', message };
+      if (!ca.leaked || role.precedesHelm) return { level: 'warning', reason: 'CaKept', message };
       const isHopeless = whyUnseen(observed.pods) && !observed.pods.pods.some(({ chain }) => chain);
       if (isHopeless) return { level: 'error', reason: 'CaKept', message };
       const next = 'This run or the next reconcile drops it once every pod has reloaded.';

@@ -1,12 +1,12 @@
 // How a CA that we did not create enters the record: the user gives it, or it is found in a bundle or the Secret.
-import { trustedCas, type DroppedCa, type TrustedCa, type TrustState, type UnknownCa } from '../model/trust.ts';
 import { isSame, shortId, type Certificate } from '../../pki/certificate.ts';
 import { isSelfSigned, isUnder } from '../../pki/chain.ts';
 import { targetName } from '../../settings/names.ts';
-import type { TrustChange, TrustRule } from '../rules.ts';
-import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
-import { wantedCas, type Situation } from '../situation.ts';
 import type { Finding, Note } from '../model/finding.ts';
+import { trustedCas, type DroppedCa, type TrustedCa, type TrustState, type UnknownCa } from '../model/trust.ts';
+import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
+import type { TrustChange, TrustRule } from '../rules.ts';
+import { wantedCas, type Situation } from '../situation.ts';
 import { listIds } from './bundle.ts';
 
 function trust(state: TrustState, candidates: readonly Certificate[], note: (ca: Certificate) => Note): TrustChange {

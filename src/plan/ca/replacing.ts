@@ -1,20 +1,20 @@
 // When we create a CA of our own, and what becomes of those before it.
-import type { TrustedCa, TrustState } from '../model/trust.ts';
+import { formatTime } from '../../lib/time.ts';
 import { isSame, shortId } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
-import { formatTime } from '../../lib/time.ts';
+import type { Note } from '../model/finding.ts';
+import type { TrustedCa, TrustState } from '../model/trust.ts';
+import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { isNewToken, issueRequest, withToken } from '../requests.ts';
 import type { TrustChange } from '../rules.ts';
-import { isAsHelmLeftIt } from '../serving/helm-rendered.ts';
 import { whyReissue } from '../serving/reissue.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../model/finding.ts';
 
-function isRequested(state: TrustState, { settings, memory, observed }: Situation): boolean {
+function isRequested(state: TrustState, { settings, request, observed }: Situation): boolean {
   // The token of a first install asks for nothing; one that arrives beside an adopted certificate does.
   const hasPast = observed.trust !== undefined || observed.serving?.chain !== undefined;
-  const byHand = memory.replace.ca !== undefined && memory.replace.ca === (state.ownCas[0]?.chain[0].fingerprint ?? '');
+  const byHand = request.replace?.ca === (state.ownCas[0]?.chain[0].fingerprint ?? '');
   return byHand || (hasPast && isNewToken(settings.rotation.caToken, state.tokens));
 }
 

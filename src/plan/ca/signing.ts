@@ -1,12 +1,12 @@
 // The one decision of whether to sign a certificate now, and with which CA.
-import { trustedCas, type TrustedCa, type TrustState } from '../model/trust.ts';
+import { formatTime } from '../../lib/time.ts';
 import { isSame, shortId, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { isUnder, topOf, trustedUntil } from '../../pki/chain.ts';
 import { whyRefused } from '../../pki/verify.ts';
-import { formatTime } from '../../lib/time.ts';
+import type { Finding } from '../model/finding.ts';
+import { trustedCas, type TrustedCa, type TrustState } from '../model/trust.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
-import type { Finding } from '../model/finding.ts';
 import { stageOf } from './stage.ts';
 
 export type Signing =
@@ -18,26 +18,26 @@ function recordOf(signer: KeyPair, state: TrustState): TrustedCa | undefined {
 }
 
 /** When the API servers' caches have taken a published CA in. */
-function settledAt(record: TrustedCa | undefined, state: TrustState, { settings }: Situation): number {
+function settledAt(known: TrustedCa | undefined, state: TrustState, { settings }: Situation): number {
   // While there is no other CA, no request works that a hasty certificate could break.
   const wait = state.trusted.length + state.unknownCas.length > 1 ? settings.settle : 0;
-  return (record?.publishedAt ?? Infinity) + wait;
+  return (known?.publishedAt ?? Infinity) + wait;
 }
 
 /** Why no request can be refused for being signed by `signer`; undefined if some could. */
 function whySafe(signer: KeyPair, state: TrustState, situation: Situation): 'inUse' | 'settled' | undefined {
   const { chain, blockers, observed, now } = situation;
-  const record = recordOf(signer, state);
-  if (!record || signer.chain.some((ca) => now < ca.notBefore || !ca.isCa)) return undefined;
-  const stage = stageOf(record, state, situation);
+  const known = recordOf(signer, state);
+  if (!known || signer.chain.some((ca) => now < ca.notBefore || !ca.isCa)) return undefined;
+  const stage = stageOf(known, state, situation);
   if (stage.is === 'signing') return 'inUse';
   if (stage.is !== 'published') return undefined;
   // With the serving Secret gone, the pods show which CA is in use.
   const { pods } = observed.pods;
-  const podsAgree = !chain && pods.every((pod) => pod.fault === 'closed' || isUnder(pod.chain, record.certificate));
+  const podsAgree = !chain && pods.every((pod) => pod.fault === 'closed' || isUnder(pod.chain, known.certificate));
   if (podsAgree && pods.some((pod) => pod.chain)) return 'inUse';
-  if (stage.partly || now < settledAt(record, state, situation)) return undefined;
-  // The record may come from an old backup, so it counts for an unreadable target only if no pod says otherwise.
+  if (stage.partly || now < settledAt(known, state, situation)) return undefined;
+  // The known may come from an old backup, so it counts for an unreadable target only if no pod says otherwise.
   return blockers.length === 0 || podsAgree ? 'settled' : undefined;
 }
 

@@ -1,6 +1,6 @@
-import type { TrustedCa, TrustState } from '../model/trust.ts';
 import { isSame } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
+import type { TrustedCa, TrustState } from '../model/trust.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 
 /** Where a CA is in its life. It is derived and never stored, since a restored record can be wrong. */

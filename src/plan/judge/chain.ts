@@ -1,10 +1,10 @@
 // Whether the API server trusts a chain at an entry, and for how long. No I/O.
 import { rootCertificates } from 'node:tls';
-import type { Entry } from '../model/entry.ts';
+import { formatDuration, formatTime } from '../../lib/time.ts';
 import { bundleCertificates, readableCertificates, type Certificate, type Chain } from '../../pki/certificate.ts';
 import { trustedUntil } from '../../pki/chain.ts';
 import { refusalOf } from '../../pki/verify.ts';
-import { formatDuration, formatTime } from '../../lib/time.ts';
+import type { Entry } from '../model/entry.ts';
 import type { Finding } from '../model/finding.ts';
 import type { Server } from '../model/route.ts';
 

@@ -1,13 +1,13 @@
 // Having the kubelet deliver the Secret at once.
 import { unique } from '../../lib/lists.ts';
-import type { Pod } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import { SECOND } from '../../lib/time.ts';
 import { isSame } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
-import { SECOND } from '../../lib/time.ts';
+import type { Finding } from '../model/finding.ts';
+import type { Pod } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import type { Step } from '../steps.ts';
-import type { Finding } from '../model/finding.ts';
 import { wasRefused } from './refusals.ts';
 import { graceEnd } from './stale.ts';
 
@@ -40,5 +40,5 @@ export function nudges(state: TrustState, situation: Situation): Step[] {
 /** A person does not wait for the kubelet. `findings` are those of a plan that has nothing else to write. */
 export function nudgesForWaits(findings: Finding[], state: TrustState, situation: Situation): Step[] {
   const isWaiting = findings.some(({ awaitsKubelet, waitUntil = 0 }) => awaitsKubelet && waitUntil > situation.now);
-  return situation.settings.nudgesWhenWaiting && isWaiting ? nudges(state, situation) : [];
+  return situation.request.nudgesWhenWaiting && isWaiting ? nudges(state, situation) : [];
 }

@@ -1,11 +1,11 @@
 // Whether the API server, calling now, would accept what the pods serve.
-import { podName } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
 import { serviceHost } from '../../settings/names.ts';
 import { judgeServed } from '../judge/pod.ts';
-import { hostsInUse } from '../serving/names.ts';
-import type { Situation } from '../situation.ts';
 import type { Finding } from '../model/finding.ts';
+import { podName } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
+import { hostsInUse } from '../serving/names.ts';
+import { waitsForWebhook, type Situation } from '../situation.ts';
 
 export function whyNotAnswering(state: TrustState, situation: Situation): string | undefined {
   const { settings, observed } = situation;
@@ -29,6 +29,6 @@ export function whyNotAnswering(state: TrustState, situation: Situation): string
 }
 
 export function readinessFindings(state: TrustState, situation: Situation): Finding[] {
-  const why = situation.settings.waitForWebhook && whyNotAnswering(state, situation);
+  const why = waitsForWebhook(situation) && whyNotAnswering(state, situation);
   return why ? [{ level: 'error', reason: 'NotAnswering', message: `${why}.`, waitUntil: Infinity }] : [];
 }

@@ -1,7 +1,7 @@
 // A nudge or a restart only helps a pod along, so a run goes on without one that the API server refuses.
 import { MINUTE } from '../../lib/time.ts';
-import type { Situation } from '../situation.ts';
 import type { WorkloadRef } from '../../settings/settings.ts';
+import type { Situation } from '../situation.ts';
 
 const REFUSAL_MEMORY = 10 * MINUTE;
 

@@ -1,15 +1,15 @@
 // Getting the certificate from the Secret into the running servers, and reporting those that lack it.
-import { podName } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import { formatTime } from '../../lib/time.ts';
 import { isSame, shortId } from '../../pki/certificate.ts';
 import { certificateNames, dialledNames } from '../../settings/names.ts';
-import { formatTime } from '../../lib/time.ts';
+import { judgePod, judgeServed } from '../judge/pod.ts';
+import type { Finding } from '../model/finding.ts';
+import { podName } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
 import type { Outcome } from '../steps.ts';
-import type { Finding } from '../model/finding.ts';
 import { nudges } from './nudges.ts';
-import { judgePod, judgeServed } from '../judge/pod.ts';
 import { workloadName } from './refusals.ts';
 import { patienceWith, restartOf, restarts } from './restarts.ts';
 import { graceEnd, isAboutToExpire, lackedNames, stalePods, type StalePod } from './stale.ts';
@@ -30,12 +30,12 @@ function beforeRelease(pod: StalePod, state: TrustState, situation: Situation): 
 }
 
 function afterRelease(pod: StalePod, state: TrustState, situation: Situation): Finding {
-  const { settings, phase, now } = situation;
+  const { settings, role, now } = situation;
   const restart = restartOf(pod, state, situation);
   const patience = patienceWith(restart, situation);
   const refusal = judgePod(pod, state, situation);
   if (refusal) {
-    const waitUntil = phase.waitsOutRefusedPods ? Infinity : patience;
+    const waitUntil = role.followsHelm ? Infinity : patience;
     const message = `Pod ${podName(pod)} is refused: ${refusal.message}. ${now < patience ? DELIVERY_HINT : restart.advice}`;
     return { ...refusal, reason: 'PodRefused', message, waitUntil, awaitsKubelet: true };
   }
@@ -43,14 +43,14 @@ function afterRelease(pod: StalePod, state: TrustState, situation: Situation): F
   const end = endOf(pod.chain, state);
   const serves = `Pod ${podName(pod)} still serves certificate ${shortId(pod.chain[0])}, which expires at ${formatTime(end)}.`;
   if (now < patience) {
-    const hasWorkLeft = phase.waitsForReload && (settings.nudge || restart.is === 'coming' || restart.is === 'made');
+    const hasWorkLeft = role.waitsForReload && (settings.nudge || restart.is === 'coming' || restart.is === 'made');
     const wait = { ...stale, waitUntil: hasWorkLeft ? patience : undefined, awaitsKubelet: true };
     if (!isAboutToExpire(end, situation)) return { ...wait, level: 'info', message: serves };
     const message = `${serves} Restart it, unless it loads the Secret's certificate in a moment.`;
     return { ...wait, level: 'warning', message, isUnhealthy: true };
   }
   const needsPerson = restart.is !== 'held' && now >= end - settings.certificate.renewBefore;
-  const level = needsPerson && phase.failsOnExpiringPod ? 'error' : 'warning';
+  const level = needsPerson && role.failsOnExpiringPod ? 'error' : 'warning';
   return { ...stale, level, message: `${serves} ${restart.advice}` };
 }
 
@@ -62,7 +62,7 @@ function adviceOnCurrent(state: TrustState, situation: Situation): string {
 
 /** Reports pods that have the Secret's certificate and are still refused, such as for leaving out its intermediates. */
 function misserving(state: TrustState, situation: Situation): Finding[] {
-  if (situation.phase.toleratesRefusedPods) return [];
+  if (situation.role.precedesHelm) return [];
   return situation.observed.pods.pods.flatMap((pod): Finding[] => {
     const refusal = isSame(pod.chain?.[0], situation.chain?.[0]) && judgePod(pod, state, situation);
     if (!refusal) return [];
@@ -72,8 +72,8 @@ function misserving(state: TrustState, situation: Situation): Finding[] {
 }
 
 /** Helm may be about to create them, or to grant the right. */
-function unreadWorkloads({ observed, phase }: Situation): Finding[] {
-  if (phase.toleratesPendingObjects) return [];
+function unreadWorkloads({ observed, role }: Situation): Finding[] {
+  if (role.precedesHelm) return [];
   return (observed.pods.unreadWorkloads ?? []).map(({ reason, why, ...workload }) => ({
     level: 'warning',
     reason,
@@ -92,7 +92,7 @@ export function reloadDeadlines(state: TrustState, situation: Situation): number
 
 export function planReload(state: TrustState, situation: Situation): Outcome {
   const stale = stalePods(situation.observed.pods, situation.chain);
-  const judge = situation.phase.toleratesRefusedPods ? beforeRelease : afterRelease;
+  const judge = situation.role.precedesHelm ? beforeRelease : afterRelease;
   return {
     steps: [...(situation.settings.nudge ? nudges(state, situation) : []), ...restarts(stale, state, situation)],
     findings: [

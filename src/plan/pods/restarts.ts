@@ -1,15 +1,15 @@
 // Whether, and when, a workload is rolled for a pod that does not reload.
-import { podName, type Pod, type Workload } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import { CLOCK_NOISE, formatTime, MINUTE } from '../../lib/time.ts';
 import { shortId } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import { certificateNames } from '../../settings/names.ts';
-import { CLOCK_NOISE, formatTime, MINUTE } from '../../lib/time.ts';
+import { judgePod, judgeServed } from '../judge/pod.ts';
+import { podName, type Pod, type Workload } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
 import { endOf } from '../serving/acceptance.ts';
 import { calledNames } from '../serving/names.ts';
 import type { Situation } from '../situation.ts';
 import type { Step } from '../steps.ts';
-import { judgePod, judgeServed } from '../judge/pod.ts';
 import { wasRefused, workloadName } from './refusals.ts';
 import { belongsTo, graceEnd, lackedNames, LAST_RUNS, timeForRuns, type StalePod } from './stale.ts';
 
@@ -43,8 +43,8 @@ function rolloutEnd({ movedAt = -Infinity }: Workload, end: number, { settings }
 
 /** Helm may be about to roll the pods, or to give them another Secret. Only what it needs of them cannot wait. */
 function isLeftToHelm(pod: StalePod, state: TrustState, situation: Situation): boolean {
-  const { phase, observed, settings } = situation;
-  if (!phase.precedesHelm) return false;
+  const { role, observed, settings } = situation;
+  if (!role.precedesHelm) return false;
   if (!observed.serving?.issuedByUs || observed.serving.isFirst) return true;
   const lacksName = lackedNames(pod, certificateNames(settings), situation).length > 0;
   return !lacksName && !judgeServed(pod, state, situation);

@@ -1,9 +1,9 @@
 // Whether, and for how long, the API server accepts a chain at our entries.
-import { trustedCas, type TrustState } from '../model/trust.ts';
 import type { Certificate, Chain } from '../../pki/certificate.ts';
+import { dialledNames } from '../../settings/names.ts';
 import { endOfTrust, judgeTrust } from '../judge/chain.ts';
 import type { Finding } from '../model/finding.ts';
-import { dialledNames } from '../../settings/names.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import type { Situation } from '../situation.ts';
 import { hostsInUse } from './names.ts';
 

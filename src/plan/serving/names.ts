@@ -3,8 +3,8 @@ import { covers } from '../../lib/addresses.ts';
 import { unique } from '../../lib/lists.ts';
 import { permitsName } from '../../pki/constraints.ts';
 import { certificateNames, dialledNames, namesFit, serviceHost } from '../../settings/names.ts';
-import type { Situation } from '../situation.ts';
 import type { Note } from '../model/finding.ts';
+import type { Situation } from '../situation.ts';
 import { rememberedUrlHosts } from '../targets/ownership.ts';
 
 export function hostsInUse({ owned }: Situation): string[] {

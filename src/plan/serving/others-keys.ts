@@ -1,8 +1,8 @@
 // What becomes of a private key that we did not make: the run stops, or keeps a copy of it.
-import { TAKE_OVER_ANNOTATION } from '../model/observed.ts';
 import type { SecretKeys } from '../../settings/settings.ts';
-import type { Situation } from '../situation.ts';
 import type { Note } from '../model/finding.ts';
+import { TAKE_OVER_ANNOTATION } from '../model/observed.ts';
+import type { Situation } from '../situation.ts';
 import { namesThisWebhook, otherServicesIn, servicesOfOthers } from './evidence.ts';
 
 export function whyForeign({ isForeign, observed, settings }: Situation): Note | undefined {

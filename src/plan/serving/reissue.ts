@@ -1,15 +1,15 @@
 // Why the serving certificate must be replaced: the first check that objects gives the reason.
-import type { ServingSecret } from '../model/observed.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
+import { formatTime } from '../../lib/time.ts';
 import { shortId, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { earliestExpiry, isUnder, topOf, trustedUntil } from '../../pki/chain.ts';
 import { lacks } from '../../pki/fields.ts';
-import { formatTime } from '../../lib/time.ts';
+import type { Note } from '../model/finding.ts';
+import type { ServingSecret } from '../model/observed.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
+import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { isNewToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
-import type { Note } from '../model/finding.ts';
 import { endOf, refusalAtEntries } from './acceptance.ts';
-import { isAsHelmLeftIt } from './helm-rendered.ts';
 import { missingNames } from './names.ts';
 import { mayOverrule } from './secret.ts';
 
@@ -56,8 +56,8 @@ const expiring: Check = ({ chain, state, signer, settings, now }) => {
   return due && { reason: 'Expiring', message: `it expires at ${formatTime(end)}` };
 };
 
-const requested: Check = ({ chain, serving, settings, memory }) =>
-  (memory.replace.certificate === chain[0].fingerprint ||
+const requested: Check = ({ chain, serving, settings, request }) =>
+  (request.replace?.certificate === chain[0].fingerprint ||
     isNewToken(settings.rotation.certificateToken, serving.tokens)) && {
     reason: 'Requested',
     message: 'a rotation was asked for',

@@ -1,15 +1,15 @@
 // What the serving Secret holds besides the certificate, and the write that mends that alone.
 import { unique } from '../../lib/lists.ts';
-import type { ServingSecret } from '../model/observed.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
+import { SECOND } from '../../lib/time.ts';
 import { toPem, type Certificate } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole, type SecretKeys } from '../../settings/settings.ts';
-import { SECOND } from '../../lib/time.ts';
 import { encodeBundle } from '../ca/bundle.ts';
+import type { Note } from '../model/finding.ts';
+import type { ServingSecret } from '../model/observed.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
 import type { Situation } from '../situation.ts';
 import type { Step } from '../steps.ts';
-import type { Note } from '../model/finding.ts';
 import { keptKeyNotes, keysToKeep } from './others-keys.ts';
 
 export function keysFor(state: TrustState, { observed, settings }: Situation): SecretKeys {

@@ -1,12 +1,12 @@
-import type { TrustState } from '../model/trust.ts';
+import { formatTime } from '../../lib/time.ts';
 import { shortId, type KeyPair } from '../../pki/certificate.ts';
 import { earliestExpiry, topOf } from '../../pki/chain.ts';
-import { formatTime } from '../../lib/time.ts';
 import { decideSigning } from '../ca/signing.ts';
+import type { Note } from '../model/finding.ts';
+import type { TrustState } from '../model/trust.ts';
 import { issueRequest, withToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Outcome, Step } from '../steps.ts';
-import type { Note } from '../model/finding.ts';
 import { namesFor } from './names.ts';
 import { keptKeyNotes, keysToKeep } from './others-keys.ts';
 import { whyReissue } from './reissue.ts';

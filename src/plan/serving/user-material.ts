@@ -1,9 +1,9 @@
 // Checks of the CA or the certificate that the user brings.
-import type { UserChain } from '../issuers/issuer.ts';
-import { permitsName } from '../../pki/constraints.ts';
 import { formatTime } from '../../lib/time.ts';
-import type { Situation } from '../situation.ts';
+import { permitsName } from '../../pki/constraints.ts';
+import type { UserChain } from '../issuers/issuer.ts';
 import type { Note } from '../model/finding.ts';
+import type { Situation } from '../situation.ts';
 import { refusalAtEntries } from './acceptance.ts';
 import { missingNames, neededNames } from './names.ts';
 

@@ -1,5 +1,5 @@
-import type { Step } from '../steps.ts';
 import type { Note } from '../model/finding.ts';
+import type { Step } from '../steps.ts';
 
 const NOTE: Note = {
   reason: 'SkipsVerification',

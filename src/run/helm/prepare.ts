@@ -1,16 +1,14 @@
 // Changes to a target's metadata that no request depends on, but Helm's next upgrade does.
-import { InputError, messageOf } from '../../lib/errors.ts';
-import { hasStatus, mayNotChangeOwners } from '../../kube/errors.ts';
-import { isOurManager } from '../../kube/objects.ts';
-import { unique } from '../../lib/lists.ts';
-import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
-import { phaseOf } from '../../plan/phases.ts';
-import { ownedTargets, type OwnedTarget } from '../../plan/targets/ownership.ts';
-import { targetName } from '../../settings/names.ts';
-import { dropBundleClaims } from '../../cluster/targets/bundle-claims.ts';
+import { dropBundleClaims, dropSelectorClaims } from '../../cluster/targets/claims.ts';
 import { KINDS, targetPath } from '../../cluster/targets/kinds.ts';
 import { isOurOwner } from '../../cluster/targets/registrations.ts';
-import { dropClaims } from '../../cluster/targets/selector-claims.ts';
+import { hasStatus, mayNotChangeOwners } from '../../kube/errors.ts';
+import { isOurManager } from '../../kube/objects.ts';
+import { InputError, messageOf } from '../../lib/errors.ts';
+import { unique } from '../../lib/lists.ts';
+import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
+import { ownedTargets, type OwnedTarget } from '../../plan/targets/ownership.ts';
+import { targetName } from '../../settings/names.ts';
 import type { Release } from '../release.ts';
 
 /** When registerAfterReady is switched off, Helm takes the configuration over and deletes the owner that we gave it. */
@@ -32,13 +30,12 @@ async function disown({ client, log }: Release, { ref, owners = [], registeredBy
 async function freeSelectors({ client, log, settings }: Release, { target, entries }: OwnedTarget): Promise<void> {
   // A manager that applies would take its claim back at once, so that is worth it only just before Helm's turn.
   const claims = (target.selectorClaims ?? []).filter(
-    ({ entry, isApplied }) =>
-      entries.some(({ name }) => name === entry) && (!isApplied || phaseOf(settings).precedesHelm),
+    ({ entry, isApplied }) => entries.some(({ name }) => name === entry) && (!isApplied || settings.role.precedesHelm),
   );
   if (claims.length === 0) return;
   const object = targetName(target.ref);
   const managers = unique(claims.map(({ manager }) => JSON.stringify(manager))).join(', ');
-  const drop = (): Promise<void> => dropClaims(client, target.ref, claims);
+  const drop = (): Promise<void> => dropSelectorClaims(client, target.ref, claims);
   try {
     await drop().catch((error: unknown) => {
       if (!hasStatus(error, 409)) throw error;
@@ -59,7 +56,7 @@ async function keepBundles({ client, log }: Release, { target, entries }: OwnedT
 }
 
 export async function prepareForHelm(release: Release, observed: Observed): Promise<void> {
-  const { isByHand, precedesHelm } = phaseOf(release.settings);
+  const { isByHand, precedesHelm } = release.settings.role;
   if (isByHand) return;
   for (const owned of ownedTargets(observed, release.settings)) {
     const { named, registration, ref } = owned.target;

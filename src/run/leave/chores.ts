@@ -1,15 +1,15 @@
 // All that leaving takes, in order. Listing the chores checks the input and writes nothing. Each can be done twice.
-import { InputError } from '../../lib/errors.ts';
+import { readWorkload } from '../../cluster/pods/workloads.ts';
+import { whyImmutable } from '../../cluster/secrets/immutable.ts';
+import type { Secret } from '../../cluster/secrets/secret.ts';
 import type { Client } from '../../kube/client.ts';
+import { InputError } from '../../lib/errors.ts';
 import { isSame, shortId } from '../../pki/certificate.ts';
 import { whyForeign } from '../../plan/serving/others-keys.ts';
 import type { Situation } from '../../plan/situation.ts';
-import { readWorkload } from '../../cluster/pods/workloads.ts';
 import { observe } from '../observe.ts';
 import type { Release } from '../release.ts';
 import { deleteSecrets, findOurSecrets } from '../remove.ts';
-import { whyImmutable } from '../../cluster/secrets/immutable.ts';
-import type { Secret } from '../../cluster/secrets/secret.ts';
 import { handOverBundles, handOverSecret } from './hand-over.ts';
 import { listSecrets, listsSecret, type Revision } from './helm-history.ts';
 import { movePods, situationOf } from './move-pods.ts';

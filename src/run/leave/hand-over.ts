@@ -1,10 +1,12 @@
 // Makes the Secret and the bundles Helm's, so that its next command needs no flag and meets no conflict.
-import { FIELD_MANAGER, isOurManager, mark, type KubeObject } from '../../kube/objects.ts';
+import { withoutOurClaims } from '../../cluster/managed-fields.ts';
+import { mergedData } from '../../cluster/secrets/rendered-secret.ts';
+import { secretPath, type Secret } from '../../cluster/secrets/secret.ts';
+import { dropBundleClaims } from '../../cluster/targets/claims.ts';
+import { isOurManager, mark, type KubeObject } from '../../kube/objects.ts';
 import { ownedTargets } from '../../plan/targets/ownership.ts';
 import { observe } from '../observe.ts';
 import { servingRef, type Release } from '../release.ts';
-import { secretPath, type Secret } from '../../cluster/secrets/secret.ts';
-import { dropBundleClaims } from '../../cluster/targets/bundle-claims.ts';
 import type { HelmRelease } from './our-objects.ts';
 
 const KEEP = 'helm.sh/resource-policy';
@@ -30,12 +32,6 @@ function asHelms(
   };
 }
 
-/** The API server ignores an empty list of managers, so we keep the type, which can never change. */
-function withoutOurClaims({ metadata: { managedFields = [] } }: KubeObject): object[] {
-  const ours = { manager: FIELD_MANAGER, operation: 'Update', apiVersion: 'v1', fieldsType: 'FieldsV1' };
-  return [...managedFields.filter(({ manager }) => !isOurManager(manager)), { ...ours, fieldsV1: { 'f:type': {} } }];
-}
-
 export async function handOverSecret({ client, settings }: Release, next: Secret, helm: HelmRelease): Promise<void> {
   const ref = servingRef(settings);
   const path = secretPath(ref);
@@ -43,10 +39,10 @@ export async function handOverSecret({ client, settings }: Release, next: Secret
   if (!live) throw new Error(`Secret ${ref.namespace}/${ref.name} was deleted meanwhile. Run this again.`);
   const { type = 'Opaque' } = next;
   const metadata = asHelms(live, next, helm);
-  const data = { ...live.data, ...next.data };
+  const content = mergedData(live, next);
   let written: KubeObject;
   if (live.type === type) {
-    const updated: Secret = { ...live, data, metadata: { ...live.metadata, ...metadata } };
+    const updated: Secret = { ...live, ...content, metadata: { ...live.metadata, ...metadata } };
     written = await client.replace(path, updated);
   } else {
     // Kubernetes cannot change a Secret's type. Running pods keep their files, and the key is in the manifests.
@@ -56,10 +52,10 @@ export async function handOverSecret({ client, settings }: Release, next: Secret
       kind: 'Secret',
       metadata: { ...ref, ...metadata },
       type,
-      data,
+      ...content,
     });
   }
-  await client.patch(path, 'merge', { metadata: { managedFields: withoutOurClaims(written) } });
+  await client.patch(path, 'merge', { metadata: withoutOurClaims(written.metadata) });
 }
 
 export async function handOverBundles(release: Release): Promise<void> {

@@ -1,8 +1,8 @@
 // Helm's records of a release, which it keeps in Secrets as JSON: gzipped, and in base64 once more.
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { bytesOf, secretPath, toBase64, type Secret } from '../../cluster/secrets/secret.ts';
 import type { Client } from '../../kube/client.ts';
 import { listAll } from '../../kube/list.ts';
-import { bytesOf, secretPath, toBase64, type Secret } from '../../cluster/secrets/secret.ts';
 import { secretsIn } from './next-manifests.ts';
 import type { HelmRelease } from './our-objects.ts';
 

@@ -1,26 +1,27 @@
 // Moves the pods to the next certificate in the order of any rotation: the bundles, then the Secret, then the pods.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { encodeKeptKeys } from '../../cluster/secrets/kept-keys.ts';
+import { encodeRendered } from '../../cluster/secrets/rendered-secret.ts';
+import { writeSecret } from '../../cluster/secrets/secret.ts';
 import { StoppedError } from '../../lib/errors.ts';
+import { MINUTE } from '../../lib/time.ts';
+import { isSame } from '../../pki/certificate.ts';
+import { planBundles } from '../../plan/ca/bundle.ts';
 import { podName, type Observed } from '../../plan/model/observed.ts';
 import { emptyTrustState, trustedCas, type TrustState } from '../../plan/model/trust.ts';
-import { isSame, toPem } from '../../pki/certificate.ts';
-import { planBundles } from '../../plan/ca/bundle.ts';
+import { planBundleSecret } from '../../plan/optional/fill-policy.ts';
 import { planReload } from '../../plan/pods/reload.ts';
 import { stalePods } from '../../plan/pods/stale.ts';
-import { planBundleSecret } from '../../plan/policy/bundle-secret.ts';
 import { keysToKeep } from '../../plan/serving/others-keys.ts';
 import { keysFor } from '../../plan/serving/secret.ts';
 import { assess, type Situation } from '../../plan/situation.ts';
-import { tryStep } from '../converge.ts';
-import { observe, observeWithPods } from '../observe.ts';
+import type { Step } from '../../plan/steps.ts';
+import { applyStep } from '../apply.ts';
+import { observe, observeWithPods, type Snapshot } from '../observe.ts';
 import { Progress } from '../progress.ts';
+import { recoverFrom } from '../refused-write.ts';
 import { caRef, servingRef, type Release } from '../release.ts';
-import { stillPending } from '../run.ts';
-import { encodeKeptKeys } from '../../cluster/secrets/kept-keys.ts';
-import { toBase64, writeSecret } from '../../cluster/secrets/secret.ts';
-import { layoutOf } from '../../cluster/secrets/serving-secret.ts';
-import { KEY_ROLES } from '../../settings/settings.ts';
-import { MINUTE } from '../../lib/time.ts';
+import { stillPending } from '../waiting.ts';
 import type { NextCertificate } from './next-manifests.ts';
 
 const POD_INTERVAL = 300;
@@ -36,6 +37,11 @@ function withNextCas({ observed, settings }: Situation, { cas }: NextCertificate
   return { ...(observed.trust ?? emptyTrustState(settings.issuer)), trusted };
 }
 
+async function applyEach(release: Release, snapshot: Snapshot, steps: Step[]): Promise<void> {
+  for (const step of steps)
+    await applyStep(release, snapshot, step).catch((error: unknown) => recoverFrom(error, release, step));
+}
+
 async function trustNext(release: Release, next: NextCertificate): Promise<void> {
   for (;;) {
     const snapshot = await observe(release);
@@ -45,7 +51,7 @@ async function trustNext(release: Release, next: NextCertificate): Promise<void>
     const state = withNextCas(situation, next);
     const steps = [planBundleSecret, planBundles].flatMap((part) => part(state, situation).steps ?? []);
     if (steps.length === 0) return;
-    for (const step of steps) await tryStep(release, snapshot, step);
+    await applyEach(release, snapshot, steps);
   }
 }
 
@@ -59,12 +65,8 @@ async function storeNext(release: Release, next: NextCertificate): Promise<void>
   if (servingSecret && kept.length > 0)
     await writeSecret(client, caRef(settings), caSecret, encodeKeptKeys(servingSecret, kept));
 
-  const { data: rendered = {} } = next.secret;
-  const layout = layoutOf(next.secret);
-  const data = { ...rendered };
-  for (const role of KEY_ROLES)
-    for (const key of keys[role]) data[key] ??= rendered[layout[role]] ?? toBase64(toPem(next.cas.slice(0, 1)));
-  await writeSecret(client, servingRef(settings), servingSecret, { role: 'serving', data });
+  const content = encodeRendered(next.secret, keys, next.cas.slice(0, 1));
+  await writeSecret(client, servingRef(settings), servingSecret, content);
 }
 
 /** Nudges or restarts the pods, as a run does. */
@@ -75,7 +77,7 @@ async function untilServed(release: Release, next: NextCertificate, stop: AbortS
     const { pods, serving } = snapshot.observed;
     const situation = situationOf(release, snapshot.observed);
     const { steps = [], findings = [] } = planReload(withNextCas(situation, next), situation);
-    for (const step of steps) await tryStep(release, snapshot, step);
+    await applyEach(release, snapshot, steps);
 
     const pending = stillPending(findings, situation.now);
     const stale = stalePods(pods, next.chain).map(podName);

@@ -1,9 +1,9 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
+import { SECOND } from '../../lib/time.ts';
+import { isFailure } from '../../plan/model/finding.ts';
 import { stalePods } from '../../plan/pods/stale.ts';
 import type { Step } from '../../plan/steps.ts';
-import { isFailure } from '../../plan/model/finding.ts';
-import { SECOND } from '../../lib/time.ts';
-import type { Planned } from '../converge.ts';
+import type { Planned } from '../preview.ts';
 
 export class Metrics {
   readonly registry = new Registry();

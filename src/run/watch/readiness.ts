@@ -1,15 +1,15 @@
 // When a watch that replaces the hooks is ready. Its first readiness ends `helm --wait`, so it must show what the hooks
 // would have waited for. From then on it shows only whether trust is whole.
 import { covers } from '../../lib/addresses.ts';
+import { SECOND } from '../../lib/time.ts';
+import { isFailure, type Finding, type Reason } from '../../plan/model/finding.ts';
 import { podName, type Observed } from '../../plan/model/observed.ts';
 import { stalePods } from '../../plan/pods/stale.ts';
-import type { RunMemory } from '../../plan/situation.ts';
+import type { RunMemory, RunRequest } from '../../plan/situation.ts';
 import type { Plan } from '../../plan/steps.ts';
-import { isFailure, type Finding, type Reason } from '../../plan/model/finding.ts';
 import { ownedTargets } from '../../plan/targets/ownership.ts';
 import { serviceHost, servicesOf } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { SECOND } from '../../lib/time.ts';
 
 /** Pods that the chart does not render may be scaled to zero, or be out of our reach, so their wait has an end. */
 const ANSWER_PATIENCE = 30 * SECOND;
@@ -53,9 +53,9 @@ export class Readiness {
   #isStarting = true;
   #podStartingAt = -Infinity;
 
-  /** The settings for the next pass, which at the start also calls the Service. */
-  settingsFor(settings: Settings): Settings {
-    return { ...settings, waitForWebhook: this.#isStarting };
+  /** What to ask of the next pass, which at the start also calls the Service. */
+  get request(): RunRequest {
+    return { waitForWebhook: this.#isStarting };
   }
 
   recordFailure(message: string): void {

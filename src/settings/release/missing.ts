@@ -1,12 +1,12 @@
 // What to say when a command line names no release, or more than one.
-import { InputError } from '../../lib/errors.ts';
+import { ROLE_LABEL } from '../../cluster/secrets/secret.ts';
+import { KINDS } from '../../cluster/targets/kinds.ts';
 import type { Client } from '../../kube/client.ts';
 import { listAll } from '../../kube/list.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { InputError } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
-import { ROLE_LABEL } from '../../cluster/secrets/secret.ts';
 import type { Settings } from '../settings.ts';
-import { KINDS } from '../../cluster/targets/kinds.ts';
 import { choose, type FoundRelease, type Wanted } from './found.ts';
 import { hasValue, runnerName, whyForbidden, type RunnerKind } from './runners.ts';
 

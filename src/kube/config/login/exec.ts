@@ -8,9 +8,9 @@ import { isatty } from 'node:tty';
 import { lookPath } from '@kubernetes/client-node/dist/exec_credential_policy.js';
 import { load } from 'js-yaml';
 import { codeOf, messageOf } from '../../../lib/errors.ts';
+import { isRecord } from '../../objects.ts';
 import type { Access } from '../access.ts';
 import type { ExecConfig } from '../kubeconfig-schema.ts';
-import { isRecord } from '../../objects.ts';
 import { checkMayRun } from './kuberc.ts';
 import { LoginError, type Identity } from './login.ts';
 

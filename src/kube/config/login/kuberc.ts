@@ -5,8 +5,8 @@ import { checkExecCredentialPluginPolicy } from '@kubernetes/client-node/dist/ex
 import { loadAll } from 'js-yaml';
 import { decodeText } from '../../../lib/decode-text.ts';
 import { messageOf } from '../../../lib/errors.ts';
-import { inKubeFolder } from '../kubeconfig.ts';
 import { isRecord } from '../../objects.ts';
+import { inKubeFolder } from '../kubeconfig.ts';
 import { LoginError } from './login.ts';
 
 const VERSION = /^kubectl\.config\.k8s\.io\/v1(alpha1|beta1)?$/;

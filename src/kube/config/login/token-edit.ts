@@ -1,13 +1,7 @@
 // Puts a token into a kubeconfig's text. An edit counts only if kubectl would read the result as before, but for that token.
 import { isDeepStrictEqual } from 'node:util';
-import {
-  firstDocument,
-  meaningOf,
-  withoutAliases,
-  type Collection,
-  type Member,
-  type Node,
-} from '../kubeconfig-text.ts';
+import type { Collection, Member, Node } from '../../../lib/yaml/tree.ts';
+import { firstDocument, meaningOf, withoutAliases } from '../kubeconfig-text.ts';
 
 interface Document {
   users?: ({ name?: string; user?: { 'auth-provider'?: { config?: Record<string, unknown> } } } | null)[];

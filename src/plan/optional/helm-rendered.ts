@@ -1,10 +1,10 @@
 // A certificate that Helm rendered, as with genCA. While we change neither it nor its bundle, Helm can roll the switch
 // back. So we make no CA until one has to sign.
-import { trustedCas, type TrustState } from '../model/trust.ts';
 import { isSame, readableCertificates, shortId } from '../../pki/certificate.ts';
-import type { Situation } from '../situation.ts';
 import type { Note } from '../model/finding.ts';
-import { refusalAtEntries } from './acceptance.ts';
+import { trustedCas, type TrustState } from '../model/trust.ts';
+import { refusalAtEntries } from '../serving/acceptance.ts';
+import type { Situation } from '../situation.ts';
 
 export function isAsHelmLeftIt(state: TrustState, { observed: { serving }, issuer, chain }: Situation): boolean {
   const isUntouched = serving?.isRenderedByHelm === true && serving.marks !== 'issued';

@@ -1,13 +1,13 @@
 // Webhook configurations that the Job creates, in place of Helm, once the pods serve.
-import type { Observed, Registration, Target } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
 import { targetName } from '../../settings/names.ts';
 import { bundleFor } from '../ca/bundle.ts';
+import type { Finding } from '../model/finding.ts';
+import type { Observed, Registration, Target } from '../model/observed.ts';
+import type { TrustState } from '../model/trust.ts';
 import { whyNotAnswering } from '../pods/readiness.ts';
 import { targetPatience, type Situation } from '../situation.ts';
 import type { Outcome, Step } from '../steps.ts';
-import type { Finding } from '../model/finding.ts';
-import { ourEntries } from './ownership.ts';
+import { ourEntries } from '../targets/ownership.ts';
 
 export function awaitsRegistration(target: Target): boolean {
   if (!target.registration || target.state === 'failed') return false;
@@ -30,8 +30,9 @@ function whyNotCreate({ state, ref, registration }: Target, situation: Situation
   return { level: 'error', reason: 'Missing', message, waitUntil: targetPatience(situation) };
 }
 
-function registrationFor({ state, registration }: Target, { phase }: Situation): Registration | undefined {
-  return registration && state === 'present' && !phase.restoresOwner
+/** The pre hook takes a configuration's owner off while the old watch still runs, and neither may put it back. */
+function registrationFor({ state, registration }: Target, { role }: Situation): Registration | undefined {
+  return registration && state === 'present' && (role.precedesHelm || role.isRoutine)
     ? { ...registration, owner: undefined }
     : registration;
 }

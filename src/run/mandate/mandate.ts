@@ -1,21 +1,21 @@
 // What a run by hand may do with the person's rights. Its settings and the record come from whoever can write in the
 // release's namespace, so the run goes only where the person's own flags lead, or where that writer could go anyway.
-import { OverreachError } from '../../lib/errors.ts';
+import { KINDS, TARGET_KINDS } from '../../cluster/targets/kinds.ts';
 import type { Client } from '../../kube/client.ts';
 import { ApiError, unlessForbidden } from '../../kube/errors.ts';
 import { isRead, resourceName, rightName, type Resource, type Right } from '../../kube/rights.ts';
+import { OverreachError } from '../../lib/errors.ts';
 import { someOf, unique } from '../../lib/lists.ts';
-import type { Observed } from '../../plan/model/observed.ts';
-import { ourEntries } from '../../plan/targets/ownership.ts';
-import { targetName } from '../names.ts';
-import type { Settings } from '../settings.ts';
-import { TARGET_KINDS, KINDS } from '../../cluster/targets/kinds.ts';
 import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
+import type { Observed } from '../../plan/model/observed.ts';
+import { ourEntries } from '../../plan/targets/ownership.ts';
+import { targetName } from '../../settings/names.ts';
+import { isAllowed, MOST_REVIEWS } from '../../settings/release/review.ts';
+import { runnerName, type Runner } from '../../settings/release/runners.ts';
+import type { Settings } from '../../settings/settings.ts';
 import { flagText, reachOf, registeredIn, targetFlag, targetNeed, type Need } from './reach.ts';
 import { isEvidentlyOurs } from './remembered.ts';
-import { isAllowed, MOST_REVIEWS } from './review.ts';
-import { runnerName, type Runner } from './runners.ts';
 
 export interface MandateSources {
   /** With the person's rights. */
