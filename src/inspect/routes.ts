@@ -12,7 +12,7 @@ import type { TargetEntry } from '../plan/model/entry.ts';
 import { worstOf, type Level, type Verdict } from '../plan/model/finding.ts';
 import type { Observed } from '../plan/model/observed.ts';
 import type { Route } from '../plan/model/route.ts';
-import { trustedCas } from '../plan/model/trust.ts';
+import { trustedCas } from '../plan/model/record.ts';
 import { hasLeft, ourEntries } from '../plan/targets/ownership.ts';
 import { entriesOfTargets } from '../plan/targets/routes.ts';
 import { isOfRelease } from '../run/observe-pods.ts';
@@ -91,7 +91,7 @@ function findBrokenTargets(observed: Observed, settings: Settings): BrokenTarget
 /** Another port of the Service may lead to a server with someone else's certificate. */
 function isOfOtherServer({ entry, servers }: Route<ReleaseEntry>, observed: Observed, settings: Settings): boolean {
   const chains = servers.flatMap(({ chain }) => (chain ? [chain] : []));
-  const trustsUs = entry.cas.some((ca) => trustedCas(observed.trust).some((ours) => isSame(ca, ours)));
+  const trustsUs = entry.cas.some((ca) => trustedCas(observed.record).some((ours) => isSame(ca, ours)));
   const isServedByOthers = chains.length > 0 && !chains.some((chain) => isOfRelease(chain, observed, settings));
   return entry.howToAdd !== undefined && isServedByOthers && !trustsUs;
 }

@@ -7,7 +7,7 @@ import { planBundles } from './ca/bundle.ts';
 import { keptCaFindings } from './ca/dropping.ts';
 import { unknownCaFindings } from './ca/found.ts';
 import type { Observed } from './model/observed.ts';
-import type { TrustState } from './model/trust.ts';
+import type { CaRecord } from './model/record.ts';
 import { OPTIONAL } from './optional/points.ts';
 import { nudgesForWaits } from './pods/nudges.ts';
 import { readinessFindings } from './pods/readiness.ts';
@@ -24,31 +24,31 @@ import { asUnreadable, contestedTargets } from './targets/contested.ts';
 import { targetFindings } from './targets/findings.ts';
 import { withSkipWarning } from './targets/skipped-verification.ts';
 
-type Part = (state: TrustState, situation: Situation) => Outcome;
+type Part = (record: CaRecord, situation: Situation) => Outcome;
 
-const checkHealth: Part = (state, situation) => ({
+const checkHealth: Part = (record, situation) => ({
   findings: [
-    ...keptCaFindings(state, situation),
-    ...unknownCaFindings(state, situation),
+    ...keptCaFindings(record, situation),
+    ...unknownCaFindings(record, situation),
     ...userExpiryFindings(situation),
     ...renewalFindings(situation),
     ...immutableFindings(situation),
-    ...readinessFindings(state, situation),
+    ...readinessFindings(record, situation),
   ],
 });
 
-/** These follow the trust record, which is always stored first. */
+/** These follow the record, which is always stored first. */
 const PARTS: Part[] = [OPTIONAL.beforeBundles, planBundles, planServing, planReload, OPTIONAL.afterPods, checkHealth];
 
-function nextDeadline(state: TrustState, situation: Situation): number {
+function nextDeadline(record: CaRecord, situation: Situation): number {
   const { settings, observed, chain, now } = situation;
   const deadlines = [
-    chain && endOf(chain, state) - settings.certificate.renewBefore,
+    chain && endOf(chain, record) - settings.certificate.renewBefore,
     observed.serving && observed.serving.changedAt + settings.reloadGrace,
-    ...reloadDeadlines(state, situation),
-    ...state.ownCas.map(({ chain: [ca] }) => ca.notAfter - settings.ca.renewBefore),
-    ...state.trusted.flatMap((ca) => [ca.dropAfter, ca.signedUntil, ca.certificate.notAfter]),
-    ...state.unknownCas.flatMap((ca) => [ca.dropAfter, ca.signedUntil]),
+    ...reloadDeadlines(record, situation),
+    ...record.ownCas.map(({ chain: [ca] }) => ca.notAfter - settings.ca.renewBefore),
+    ...record.trusted.flatMap((ca) => [ca.dropAfter, ca.signedUntil, ca.certificate.notAfter]),
+    ...record.unknownCas.flatMap((ca) => [ca.dropAfter, ca.signedUntil]),
   ];
   return Math.min(...deadlines.filter((time): time is number => time !== undefined && time > now));
 }
@@ -57,20 +57,20 @@ function planFor(situation: Situation): Plan {
   const stop = whyStop(situation);
   if (stop) return { steps: [], findings: [stop], nextDeadline: Infinity };
 
-  const { state, step } = planRecord(situation);
+  const { record, step } = planRecord(situation);
   const plan: Plan = {
     steps: step ? [step] : [],
     findings: [...targetFindings(situation), ...OPTIONAL.findings(situation)],
-    nextDeadline: nextDeadline(state, situation),
+    nextDeadline: nextDeadline(record, situation),
   };
   for (const part of PARTS) {
     if (plan.steps.length > 0) break;
-    const { steps = [], findings = [] } = part(state, situation);
+    const { steps = [], findings = [] } = part(record, situation);
     plan.steps = steps.map(withSkipWarning);
     plan.findings.push(...findings);
   }
   plan.findings.push(...wrongPortFindings(plan.findings, situation));
-  if (plan.steps.length === 0) plan.steps = nudgesForWaits(plan.findings, state, situation);
+  if (plan.steps.length === 0) plan.steps = nudgesForWaits(plan.findings, record, situation);
   return plan;
 }
 

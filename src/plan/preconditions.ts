@@ -4,7 +4,7 @@ import { CLOCK_NOISE, formatTime, MINUTE } from '../lib/time.ts';
 import { serviceHost } from '../settings/names.ts';
 import { whyNotDistrust } from './ca/distrust.ts';
 import type { Finding, Note } from './model/finding.ts';
-import { hasIssuer } from './model/trust.ts';
+import { hasIssuer } from './model/record.ts';
 import { OPTIONAL } from './optional/points.ts';
 import { whyForeign } from './serving/others-keys.ts';
 import { whyUnusable } from './serving/user-material.ts';
@@ -17,22 +17,22 @@ import { namedEntries } from './targets/ownership.ts';
 const HANDOVER = 15 * MINUTE;
 
 /** The pre hook changes the issuer while the old watch still runs, which must not change it back. */
-function whyYield({ settings, role, memory, observed: { trust }, now }: Situation): Finding | undefined {
-  const changedAt = trust?.issuerChangedAt ?? -Infinity;
+function whyYield({ settings, role, memory, observed: { record }, now }: Situation): Finding | undefined {
+  const changedAt = record?.issuerChangedAt ?? -Infinity;
   const until = changedAt + HANDOVER;
   // A change that lies in the future was stored by a fast clock.
   if (until > now + HANDOVER + CLOCK_NOISE) return undefined;
   // A watch that replaces the hooks has the newest settings at its start. A later change is that of a pre hook.
   if (role.replacesHooks && changedAt < memory.startedAt) return undefined;
-  if (!trust || !role.isRoutine || now >= until || hasIssuer(trust, settings.issuer)) return undefined;
+  if (!record || !role.isRoutine || now >= until || hasIssuer(record, settings.issuer)) return undefined;
   const message = `A run with another issuer has taken over. This one writes nothing until ${formatTime(until)}.`;
   return { level: 'warning', reason: 'OtherManager', message };
 }
 
 /** Stops a run by hand that knows of no target, whose new CA would sign without having reached anyone who calls. */
 function whyTargetsUnknown({ observed, settings, role }: Situation): Note | undefined {
-  const { trust, trustDamage, targets, serving, pods } = observed;
-  const hasRecord = trust && !(trustDamage && trust.trusted.length === 0);
+  const { record, recordDamage, targets, serving, pods } = observed;
+  const hasRecord = record && !(recordDamage && record.trusted.length === 0);
   const isKnown =
     !!serving?.chain && (serving.marks !== 'none' || covers(serving.chain[0].names, serviceHost(settings)));
   const isInService = isKnown || pods.pods.some(({ ready }) => ready);
@@ -48,8 +48,8 @@ function whyTargetsUnknown({ observed, settings, role }: Situation): Note | unde
  * Once there is a record, the other targets and the renewal go on. The pre hook still takes an existing Secret over,
  * since Helm may be about to delete it along with the annotation.
  */
-function whyInjected({ observed: { trust, serving, targets }, settings, role }: Situation): Note | undefined {
-  if (trust || (serving && role.precedesHelm)) return undefined;
+function whyInjected({ observed: { record, serving, targets }, settings, role }: Situation): Note | undefined {
+  if (record || (serving && role.precedesHelm)) return undefined;
   return targets
     .filter((target) => target.state === 'present')
     .filter((target) => target.named && namedEntries(target, settings).length > 0)

@@ -5,7 +5,7 @@ import { imagineCertificate } from '../pki/imagined.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Finding } from './model/finding.ts';
 import type { Observed, ServingSecret, Target } from './model/observed.ts';
-import { withNewCa } from './model/trust.ts';
+import { withNewCa } from './model/record.ts';
 import { makePlan } from './plan.ts';
 import type { RunMemory, RunRequest } from './situation.ts';
 import type { Plan, Step } from './steps.ts';
@@ -48,7 +48,7 @@ function imagine(observed: Observed, step: Step, now: number): Observed | undefi
       chain: [imagineCertificate({ ...step.newCa, id: '(new)', names: [], isCa: true })],
       key: createSecretKey(Buffer.alloc(1)),
     };
-    return { ...observed, trustDamage: undefined, trust: ca ? withNewCa(step.state, ca) : step.state };
+    return { ...observed, recordDamage: undefined, record: ca ? withNewCa(step.record, ca) : step.record };
   }
   if (step.action === 'StoreBundle') {
     return { ...observed, bundleSecret: { name: step.name, caBundle: step.caBundle, cas: step.cas } };

@@ -1,18 +1,18 @@
 import type { Note } from './model/finding.ts';
-import type { TrustState } from './model/trust.ts';
+import type { CaRecord } from './model/record.ts';
 import type { Situation } from './situation.ts';
 
-/** A revised trust record, with what to log about the revision. */
-export interface TrustChange {
-  state: TrustState;
+/** A revised record, with what to log about the revision. */
+export interface RecordChange {
+  record: CaRecord;
   notes: Note[];
 }
 
-export type TrustRule = (state: TrustState, situation: Situation) => TrustChange;
+export type RecordRule = (record: CaRecord, situation: Situation) => RecordChange;
 
-export function applyRules(rules: TrustRule[], start: TrustChange, situation: Situation): TrustChange {
-  return rules.reduce(({ state, notes }, rule) => {
-    const change = rule(state, situation);
-    return { state: change.state, notes: [...notes, ...change.notes] };
+export function applyRules(rules: RecordRule[], start: RecordChange, situation: Situation): RecordChange {
+  return rules.reduce(({ record, notes }, rule) => {
+    const change = rule(record, situation);
+    return { record: change.record, notes: [...notes, ...change.notes] };
   }, start);
 }

@@ -5,7 +5,7 @@ import type { Settings } from '../settings/settings.ts';
 import type { Issuer } from './issuers/issuer.ts';
 import { issuerOf } from './issuers/issuers.ts';
 import type { Observed } from './model/observed.ts';
-import type { TrustState } from './model/trust.ts';
+import type { CaRecord } from './model/record.ts';
 import { isForeignSecret } from './serving/evidence.ts';
 import { hasLeft, ownedTargets, type OwnedTarget } from './targets/ownership.ts';
 
@@ -60,7 +60,7 @@ export function assess(
 ): Situation {
   const issuer = issuerOf(settings);
   const isForeign = issuer.makesCertificate && isForeignSecret(observed, settings, now);
-  const stored = { trust: observed.trust, serving: isForeign ? undefined : observed.serving };
+  const stored = { record: observed.record, serving: isForeign ? undefined : observed.serving };
   const chain = stored.serving?.chain;
   const targets = observed.targets.filter((target) => !hasLeft(target, settings, observed));
   const ours = ownedTargets({ ...stored, targets }, settings);
@@ -90,8 +90,8 @@ export function waitsForWebhook({ settings, request }: Pick<Situation, 'settings
 }
 
 /** The CAs that stay trusted when all changes are over. */
-export function wantedCas(state: TrustState | undefined, { issuer, observed }: Situation): readonly Certificate[] {
-  return issuer.anchors(state, observed.user);
+export function wantedCas(record: CaRecord | undefined, { issuer, observed }: Situation): readonly Certificate[] {
+  return issuer.anchors(record, observed.user);
 }
 
 /** Until when a missing or foreign object may still be put right by whoever is applying the release. */

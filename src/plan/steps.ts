@@ -4,7 +4,7 @@ import type { SecretKeys } from '../settings/settings.ts';
 import type { Entry } from './model/entry.ts';
 import type { Finding, Note } from './model/finding.ts';
 import type { PresentTarget, Registration, Target, Workload } from './model/observed.ts';
-import type { TrustState } from './model/trust.ts';
+import type { CaRecord } from './model/record.ts';
 
 export interface Bundle {
   cas: Certificate[];
@@ -17,7 +17,7 @@ export interface Bundle {
  * to copy into the CA Secret first.
  */
 export type Action =
-  | { action: 'StoreTrust'; state: TrustState; newCa?: IssueRequest }
+  | { action: 'StoreTrust'; record: CaRecord; newCa?: IssueRequest }
   | ({ action: 'StoreBundle'; name: string } & Bundle)
   | { action: 'PatchBundle'; target: PresentTarget; changes: (Bundle & { entry: Entry })[]; trusted: string }
   | {

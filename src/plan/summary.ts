@@ -16,15 +16,15 @@ export interface WatchOutcome {
 
 export function summarize(situation: Situation): Summary {
   const { observed, chain, owned } = situation;
-  const { trust } = observed;
+  const { record } = observed;
   const leaf = chain?.[0];
   return {
     certificate: leaf && { fingerprint: leaf.fingerprint, notAfter: formatTime(leaf.notAfter) },
     cas:
-      trust?.trusted.map((ca) => ({
+      record?.trusted.map((ca) => ({
         fingerprint: ca.certificate.fingerprint,
         notAfter: formatTime(ca.certificate.notAfter),
-        stage: stageOf(ca, trust, situation).is,
+        stage: stageOf(ca, record, situation).is,
         leaked: ca.replace === 'leaked' || undefined,
       })) ?? [],
     targets: owned

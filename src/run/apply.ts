@@ -25,7 +25,7 @@ import { whyRefused } from '../pki/verify.ts';
 import { issuerOf } from '../plan/issuers/issuers.ts';
 import type { Reason } from '../plan/model/finding.ts';
 import type { Target } from '../plan/model/observed.ts';
-import { withNewCa } from '../plan/model/trust.ts';
+import { withNewCa } from '../plan/model/record.ts';
 import type { Step } from '../plan/steps.ts';
 import { createEvent, type EventNote } from './events.ts';
 import type { Snapshot } from './observe.ts';
@@ -87,8 +87,8 @@ async function write(
     case 'StoreTrust': {
       const { newCa } = step;
       const ca = newCa && (await release.deadline.during(NEW_KEY, () => createCa(newCa)));
-      const state = ca ? withNewCa(step.state, ca) : step.state;
-      return store(release, caRef(settings), caSecret, encodeCaSecret(state));
+      const record = ca ? withNewCa(step.record, ca) : step.record;
+      return store(release, caRef(settings), caSecret, encodeCaSecret(record));
     }
     case 'StoreBundle': {
       const ref = { namespace: settings.namespace, name: step.name };

@@ -41,7 +41,7 @@ export class ChangeWatcher {
 
   followSources(): void {
     const { client, settings, memory } = this.#release;
-    const bundleSecret = bundleSecretName(settings, memory.lastTrust);
+    const bundleSecret = bundleSecretName(settings, memory.lastRecord);
     const { namespace, issuer, registerFrom } = settings;
     const secrets = [
       servingRef(settings),

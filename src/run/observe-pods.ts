@@ -13,7 +13,7 @@ import { isUnder } from '../pki/chain.ts';
 import type { ServiceRef } from '../plan/model/entry.ts';
 import type { Observed, Pod, Pods, UnreadWorkload, Workload } from '../plan/model/observed.ts';
 import type { Answer } from '../plan/model/route.ts';
-import { trustedCas } from '../plan/model/trust.ts';
+import { trustedCas } from '../plan/model/record.ts';
 import { awaitsRegistration } from '../plan/optional/registration.ts';
 import { stalePods } from '../plan/pods/stale.ts';
 import { waitsForWebhook, type RunRequest } from '../plan/situation.ts';
@@ -63,7 +63,7 @@ export function isOfRelease(chain: Chain, observed: Observed, settings: Settings
   const inBundles = ownedTargets(observed, settings).flatMap(({ entries }) => entries.flatMap(({ cas }) => cas));
   return (
     isSame(chain[0], observed.serving?.chain?.[0]) ||
-    [...trustedCas(observed.trust), ...inBundles].some((ca) => isUnder(chain, ca))
+    [...trustedCas(observed.record), ...inBundles].some((ca) => isUnder(chain, ca))
   );
 }
 

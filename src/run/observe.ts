@@ -9,7 +9,7 @@ import { decodeServingSecret } from '../cluster/secrets/serving-secret.ts';
 import { readUserMaterial } from '../cluster/secrets/user-material.ts';
 import { issuerOf } from '../plan/issuers/issuers.ts';
 import { SKIPPED_PODS, type Observed, type ServingSecret } from '../plan/model/observed.ts';
-import { hasIssuer, type TrustState } from '../plan/model/trust.ts';
+import { hasIssuer, type CaRecord } from '../plan/model/record.ts';
 import { bundleSecretName } from '../plan/optional/fill-policy.ts';
 import { otherServicesIn } from '../plan/serving/evidence.ts';
 import { targetName } from '../settings/names.ts';
@@ -45,14 +45,14 @@ interface Scope {
   skipsUserMaterial?: boolean;
 }
 
-/** Reads what the settings name, and what the trust record of an earlier observation adds to that. */
-async function readAll(release: Release, earlier: TrustState | undefined, scope: Scope): Promise<Snapshot> {
+/** Reads what the settings name, and what the record of an earlier observation adds to that. */
+async function readAll(release: Release, earlier: CaRecord | undefined, scope: Scope): Promise<Snapshot> {
   const { settings, client } = release;
   const { namespace } = settings;
   const readSecret = (name: string): Promise<Secret | undefined> => client.get(secretPath({ namespace, name }));
   const issuer = issuerOf(settings);
 
-  // Targets first and the trust record last: a write that rests on something outdated then always conflicts.
+  // Targets first and the record last: a write that rests on something outdated then always conflicts.
   const targets = await release.targets.readAll(earlier?.targets ?? []);
   const bundleName = bundleSecretName(settings, earlier);
   const bundle = bundleName ? await readBundleSecret(client, { namespace, name: bundleName }) : {};
@@ -61,7 +61,7 @@ async function readAll(release: Release, earlier: TrustState | undefined, scope:
   const caSecret = await readSecret(settings.caSecret);
 
   const stored = caSecret && decodeCaSecret(caSecret);
-  if (settings.keepsIssuer && stored?.trust && !hasIssuer(stored.trust, settings.issuer) && recordIn(caSecret)) {
+  if (settings.keepsIssuer && stored?.record && !hasIssuer(stored.record, settings.issuer) && recordIn(caSecret)) {
     throw new IssuerChanged("The release's issuer has changed meanwhile. Run this again, to go by its new settings.");
   }
   const serving = servingSecret && (await observeServing(release, servingSecret));
@@ -79,11 +79,11 @@ async function readAll(release: Release, earlier: TrustState | undefined, scope:
   return { observed, caSecret, servingSecret, bundleSecret: bundle.raw };
 }
 
-/** Whether all that its own trust record names has been read. */
-function isComplete({ trust, targets, bundleSecret }: Observed, settings: Settings): boolean {
+/** Whether all that its own record names has been read. */
+function isComplete({ record, targets, bundleSecret }: Observed, settings: Settings): boolean {
   const read = new Set(targets.map(({ ref }) => targetName(ref)));
-  const hasTargets = trust?.targets.every((ref) => read.has(targetName(ref))) ?? true;
-  return hasTargets && bundleSecret?.name === bundleSecretName(settings, trust);
+  const hasTargets = record?.targets.every((ref) => read.has(targetName(ref))) ?? true;
+  return hasTargets && bundleSecret?.name === bundleSecretName(settings, record);
 }
 
 /** Everything but the pods. */
@@ -91,8 +91,8 @@ export async function observe(release: Release, scope: Scope = {}): Promise<Snap
   const { settings, memory } = release;
   let snapshot: Snapshot;
   do {
-    snapshot = await readAll(release, memory.lastTrust, scope);
-    memory.lastTrust = snapshot.observed.trust;
+    snapshot = await readAll(release, memory.lastRecord, scope);
+    memory.lastRecord = snapshot.observed.record;
   } while (!isComplete(snapshot.observed, settings));
   await release.mandate?.checkObserved(snapshot.observed, release.now());
   return snapshot;

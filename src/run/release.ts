@@ -6,7 +6,7 @@ import type { Clock } from '../kube/clock.ts';
 import type { Deadline } from '../kube/deadline.ts';
 import type { Log } from '../lib/log.ts';
 import type { Observed } from '../plan/model/observed.ts';
-import type { TrustState } from '../plan/model/trust.ts';
+import type { CaRecord } from '../plan/model/record.ts';
 import type { RunMemory } from '../plan/situation.ts';
 import type { Settings } from '../settings/settings.ts';
 import { Contention } from './contention.ts';
@@ -26,8 +26,8 @@ export interface Release {
   mandate?: { checkObserved(observed: Observed, now: number): Promise<void> };
   memory: RunMemory & {
     nudgedAt: Map<string, number>;
-    /** The trust record as it was last read. It names more things to read. */
-    lastTrust?: TrustState;
+    /** The record as it was last read. It names more things to read. */
+    lastRecord?: CaRecord;
   };
 }
 

@@ -1,6 +1,6 @@
 import { InputError } from '../lib/errors.ts';
 import { issuerOf, ISSUERS } from '../plan/issuers/issuers.ts';
-import { hasIssuer } from '../plan/model/trust.ts';
+import { hasIssuer } from '../plan/model/record.ts';
 import type { RunRequest } from '../plan/situation.ts';
 import type { Settings } from '../settings/settings.ts';
 import { observe } from './observe.ts';
@@ -22,21 +22,21 @@ export async function rotationRequest(release: Release, what: Subject): Promise<
   const { settings } = release;
   const { issuer, namespace, secret } = settings;
   checkAllowed(settings, what);
-  const { trust, serving } = (await observe(release)).observed;
-  if (!trust && !serving) {
+  const { record, serving } = (await observe(release)).observed;
+  if (!record && !serving) {
     throw new InputError(
       `There is nothing to rotate: Secret ${namespace}/${secret} does not exist. Check --namespace and --secret.`,
     );
   }
-  if (trust && !hasIssuer(trust, issuer)) {
-    const flag = ISSUERS[trust.issuer].describeFlags({ type: trust.issuer, secret: trust.issuerSecret });
+  if (record && !hasIssuer(record, issuer)) {
+    const flag = ISSUERS[record.issuer].describeFlags({ type: record.issuer, secret: record.issuerSecret });
     throw new InputError(
       `This release is run with ${flag}, and rotate must be too. To change the issuer, run reconcile.`,
     );
   }
   const replace =
     what === 'ca'
-      ? { ca: trust?.ownCas[0]?.chain[0].fingerprint ?? '' }
+      ? { ca: record?.ownCas[0]?.chain[0].fingerprint ?? '' }
       : { certificate: serving?.chain?.[0].fingerprint };
   return { replace };
 }

@@ -41,7 +41,7 @@ export const RELEASE_FLAGS = {
   service: text("The webhook's Service (required, unless the release is found in the cluster)"),
   'additional-service': adds(list('One more Service that serves the same certificate')),
   secret: perRun(text('The serving Secret that the pods mount (required, unless the release is found in the cluster)')),
-  'ca-secret': text('The Secret for the CA and the trust state; SECRET-ca by default'),
+  'ca-secret': text('The Secret for the CA and its record; SECRET-ca by default'),
   'bundle-secret': text('Also keep the bundle in this Secret, for the admission policy that fills it in'),
   'summary-account': text('Publish a summary for list in an annotation of this ServiceAccount, if that is allowed'),
   'replaced-certificate': list('A cert-manager Certificate that is gone, although a target may still name it'),

@@ -1,7 +1,7 @@
 // A cluster as the planner sees it, with certificates that cost nothing to make. It exists to try many
 // histories quickly; what Kubernetes itself does is tested against Kubernetes.
 import { imagineCertificate } from '../../src/pki/imagined.ts';
-import { withNewCa } from '../../src/plan/model/trust.ts';
+import { withNewCa } from '../../src/plan/model/record.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 
 export const HOST = 'svc.ns.svc';
@@ -100,9 +100,9 @@ export class World {
     return {
       targets: targets
         .map((target) => ({ ...target, named: isIn(settings.targets, target.ref) }))
-        .filter(({ named, ref }) => named || isIn(caSecret?.state.targets, ref)),
+        .filter(({ named, ref }) => named || isIn(caSecret?.record.targets, ref)),
       serving: servingSecret,
-      trust: caSecret?.state,
+      record: caSecret?.record,
       user,
     };
   }
@@ -119,8 +119,8 @@ export class World {
         );
     } else if (step.action === 'StoreTrust') {
       if (this.caSecret !== read.caSecret) return false;
-      const state = step.newCa ? withNewCa(step.state, { chain: [this.certificate(step.newCa)] }) : step.state;
-      this.caSecret = { state };
+      const record = step.newCa ? withNewCa(step.record, { chain: [this.certificate(step.newCa)] }) : step.record;
+      this.caSecret = { record };
     } else if (step.action === 'Issue') {
       if (this.servingSecret !== read.servingSecret) return false;
       const [ca] = step.signer.chain;

@@ -51,7 +51,7 @@ function withoutPublishing(access) {
       return { ...read, observed: { ...read.observed, targets: read.observed.targets.map(asIfPatched) } };
     },
     async apply(read, step) {
-      const isRotating = read.observed.trust?.ownCas.length > 1 && step.action === 'PatchBundle';
+      const isRotating = read.observed.record?.ownCas.length > 1 && step.action === 'PatchBundle';
       if (!isRotating) return access.apply(read, step);
       for (const { entry, cas, caBundle } of step.changes)
         patched.set(`${step.target.ref.name} ${entry.name}`, { cas, caBundle });

@@ -2,18 +2,18 @@ import { InputError } from '../../lib/errors.ts';
 import type { KeyPair } from '../../pki/certificate.ts';
 import { keyToPem } from '../../pki/private-key.ts';
 import type { Observed } from '../../plan/model/observed.ts';
-import { emptyTrustState, type TrustState } from '../../plan/model/trust.ts';
+import { emptyRecord, type CaRecord } from '../../plan/model/record.ts';
 import { MaterialError, orFault, readKeyPair } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, secretName, toBase64, type Secret, type SecretContent } from './secret.ts';
-import { decodeTrustRecord, encodeTrustRecord } from './trust-record.ts';
+import { decodeRecord, encodeRecord } from './stored-record.ts';
 
 const STATE_KEY = 'state.json';
 const SLOTS = ['ca', 'previous-ca'];
 
-export function decodeCaSecret(secret: Secret): Pick<Observed, 'trust' | 'trustDamage'> {
+export function decodeCaSecret(secret: Secret): Pick<Observed, 'record' | 'recordDamage'> {
   checkRole(secret, 'ca');
-  const record = decodeTrustRecord(bytesOf(secret, STATE_KEY).toString());
-  if (!hasOurFormat(secret) && !record) {
+  const stored = decodeRecord(bytesOf(secret, STATE_KEY).toString());
+  if (!hasOurFormat(secret) && !stored) {
     throw new InputError(
       `${secretName(secret)} exists and was not made by webhook-certs. Choose another name for ours with secret.caName (--ca-secret); ` +
         'to sign with that CA, also name it in issuer.secretName (--issuer-secret).',
@@ -24,14 +24,14 @@ export function decodeCaSecret(secret: Secret): Pick<Observed, 'trust' | 'trustD
   );
   const faults = pairs.filter((pair) => pair instanceof MaterialError).map(({ fault }) => fault);
   const ownCas = pairs.filter((pair): pair is KeyPair => !(pair instanceof MaterialError));
-  const damage = [...faults, ...(record ? [] : [`${STATE_KEY} cannot be read`])].join('; ');
-  return { trust: { ...(record ?? emptyTrustState({ type: 'own' })), ownCas }, trustDamage: damage || undefined };
+  const damage = [...faults, ...(stored ? [] : [`${STATE_KEY} cannot be read`])].join('; ');
+  return { record: { ...(stored ?? emptyRecord({ type: 'own' })), ownCas }, recordDamage: damage || undefined };
 }
 
-export function encodeCaSecret(state: TrustState): SecretContent {
-  const data: SecretContent['data'] = { [STATE_KEY]: toBase64(encodeTrustRecord(state)) };
+export function encodeCaSecret(record: CaRecord): SecretContent {
+  const data: SecretContent['data'] = { [STATE_KEY]: toBase64(encodeRecord(record)) };
   SLOTS.forEach((slot, index) => {
-    const ca = state.ownCas[index];
+    const ca = record.ownCas[index];
     data[`${slot}.crt`] = ca && toBase64(ca.chain[0].pem);
     data[`${slot}.key`] = ca && toBase64(keyToPem(ca.key));
   });

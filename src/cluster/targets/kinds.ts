@@ -97,7 +97,7 @@ function whyUnavailable({ status }: TargetObject): string | undefined {
   return condition.status === 'True' ? undefined : `${condition.reason ?? ''}: ${condition.message ?? ''}`;
 }
 
-/** The keys are stored in the trust record, so none is ever renamed. */
+/** The keys are stored in the record, so none is ever renamed. */
 const ROWS = {
   validating: admission('ValidatingWebhookConfiguration', 'validating-webhook', 'targets.validatingWebhooks'),
   mutating: admission('MutatingWebhookConfiguration', 'mutating-webhook', 'targets.mutatingWebhooks'),

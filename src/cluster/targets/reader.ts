@@ -62,7 +62,7 @@ export class TargetReader {
     this.#clusters = clusters;
   }
 
-  /** `remembered` are those that the trust record lists. */
+  /** `remembered` are those that the record lists. */
   async readAll(
     remembered: TargetRef[],
   ): Promise<Pick<Observed, 'targets' | 'clustersUnlisted' | 'registrationsMissing'>> {

@@ -53,7 +53,7 @@ export async function checkRelease(release: Release, { isInstalled }: { isInstal
     ...brokenTargets.map(({ target, message }) => ({ target: targetName(target), ok: false, message })),
     ...routes.flatMap(resultsOf),
   ];
-  if (results.length === 0 && (!isInstalled || observed.trust?.hadTargets))
+  if (results.length === 0 && (!isInstalled || observed.record?.hadTargets))
     throw new InputError('There is no target to check: name one, such as with --validating-webhook.');
   return { verdict, results };
 }

@@ -6,7 +6,7 @@ import { ApiError } from '../../kube/errors.ts';
 import type { List } from '../../kube/objects.ts';
 import { encodeBundle } from '../../plan/ca/bundle.ts';
 import type { BundleSecret, Observed } from '../../plan/model/observed.ts';
-import { trustedCas } from '../../plan/model/trust.ts';
+import { trustedCas } from '../../plan/model/record.ts';
 import { namedEntries } from '../../plan/targets/ownership.ts';
 import type { Release } from '../../run/release.ts';
 import { targetName } from '../../settings/names.ts';
@@ -61,9 +61,9 @@ function unknown(error: unknown): FillStatus {
 }
 
 export async function fillStatus(release: Release, observed: Observed): Promise<FillStatus> {
-  const { bundleSecret, trust } = observed;
+  const { bundleSecret, record } = observed;
   if (!bundleSecret) return { state: 'off', message: 'The release does not ask for it.' };
-  const wanted = encodeBundle(trustedCas(trust)).caBundle;
+  const wanted = encodeBundle(trustedCas(record)).caBundle;
   if (!bundleSecret.forbidden && (!wanted || bundleSecret.caBundle !== wanted))
     return notInEffect(`Secret ${bundleSecret.name} does not hold the current bundle. Run reconcile.`);
   const tried = await byDryRun(release, observed, wanted).catch(unknown);

@@ -8,7 +8,7 @@ import { whyUnseen } from '../../plan/ca/dropping.ts';
 import { stageOf, type CaStage } from '../../plan/ca/stage.ts';
 import { isFailure, type Finding, type Verdict } from '../../plan/model/finding.ts';
 import { podName, type Observed, type Target } from '../../plan/model/observed.ts';
-import { trustedCas } from '../../plan/model/trust.ts';
+import { trustedCas } from '../../plan/model/record.ts';
 import { assess, type Situation } from '../../plan/situation.ts';
 import { ourEntries } from '../../plan/targets/ownership.ts';
 import { newSurvey, observePods } from '../../run/observe-pods.ts';
@@ -79,23 +79,23 @@ const STATES = {
 } as const;
 
 function caRows(situation: Situation): StatusReport['cas'] {
-  const { trust } = situation.observed;
-  if (!trust) return [];
-  return trust.trusted.map((ca) => {
-    const stage = stageOf(ca, trust, situation).is;
+  const { record } = situation.observed;
+  if (!record) return [];
+  return record.trusted.map((ca) => {
+    const stage = stageOf(ca, record, situation).is;
     const dropAfter = ca.dropAfter === undefined ? undefined : formatTime(ca.dropAfter);
     return { ...certificateRow(ca.certificate), state: STATES[stage], stage, dropAfter };
   });
 }
 
 function targetRow(target: Target, observed: Observed, settings: Settings): TargetRow {
-  const { trust } = observed;
+  const { record } = observed;
   const { kind, name, cluster } = target.ref;
   const identity = { kind: KINDS[kind].kind, name, cluster };
   if (target.state !== 'present') return { ...identity, state: target.state, entries: [] };
   const ours = ourEntries(target, settings, observed);
   // By the CAs, since a bundle that Helm rendered stays in its own bytes.
-  const isCurrent = ours.every(({ cas }) => trust !== undefined && areSameCas(cas, trustedCas(trust)));
+  const isCurrent = ours.every(({ cas }) => record !== undefined && areSameCas(cas, trustedCas(record)));
   const entries = ours.map((entry) => ({
     name: entry.name,
     host: entry.host,

@@ -2,7 +2,7 @@ import { unique } from '../../lib/lists.ts';
 import { shortId, toPem, type Certificate } from '../../pki/certificate.ts';
 import { targetName } from '../../settings/names.ts';
 import type { Entry } from '../model/entry.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
+import { trustedCas, type CaRecord } from '../model/record.ts';
 import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import type { Situation } from '../situation.ts';
 import type { Bundle, Outcome, Step } from '../steps.ts';
@@ -18,14 +18,14 @@ export function encodeBundle(cas: readonly Certificate[]): Bundle {
 /** What an entry that holds `present` should hold: every trusted CA, and those of its own that may not go yet. */
 export function bundleFor(
   present: readonly Certificate[],
-  state: TrustState,
+  record: CaRecord,
   { observed, now }: Pick<Situation, 'observed' | 'now'>,
 ): Bundle {
   const mayGo = ({ fingerprint, notAfter }: Certificate): boolean =>
-    notAfter < now || state.dropped.some((dropped) => dropped.fingerprint === fingerprint);
+    notAfter < now || record.dropped.some((dropped) => dropped.fingerprint === fingerprint);
   // A pod may be serving under any of them, so a plan made without the pods only adds.
   const kept = observed.pods.isSkipped ? present : present.filter((ca) => !mayGo(ca));
-  return encodeBundle([...trustedCas(state), ...kept]);
+  return encodeBundle([...trustedCas(record), ...kept]);
 }
 
 export function listIds(cas: readonly Pick<Certificate, 'fingerprint'>[]): string {
@@ -33,20 +33,20 @@ export function listIds(cas: readonly Pick<Certificate, 'fingerprint'>[]): strin
   return ids.slice(0, 5).join(', ') + (ids.length > 5 ? ` and ${ids.length - 5} more` : '');
 }
 
-export function planBundles(state: TrustState, situation: Situation): Outcome {
-  const trusted = trustedCas(state).map(shortId).join();
+export function planBundles(record: CaRecord, situation: Situation): Outcome {
+  const trusted = trustedCas(record).map(shortId).join();
   // The same CAs in other bytes are left to the plan that has seen the pods. They stay if Helm rendered them, since a
   // write would make the field ours.
-  const onlyCasCount = situation.observed.pods.isSkipped === true || isAsHelmLeftIt(state, situation);
+  const onlyCasCount = situation.observed.pods.isSkipped === true || isAsHelmLeftIt(record, situation);
   const isInPlace = (entry: Entry, { cas, caBundle }: Bundle): boolean =>
     onlyCasCount ? areSameCas(entry.cas, cas) : entry.caBundle === caBundle;
   const steps = situation.owned.flatMap(({ target, entries }): Step[] => {
     const changes = entries
-      .map((entry) => ({ entry, ...bundleFor(entry.cas, state, situation) }))
+      .map((entry) => ({ entry, ...bundleFor(entry.cas, record, situation) }))
       .filter((change) => !isInPlace(change.entry, change) || change.entry.skipsVerification);
     if (changes.length === 0) return [];
     const names = changes.map(({ entry }) => entry.name).join(', ');
-    const message = `Set the caBundle of ${names} to CA ${listIds(trustedCas(state))}`;
+    const message = `Set the caBundle of ${names} to CA ${listIds(trustedCas(record))}`;
     const notes = [{ reason: 'BundleDrift' as const, message }];
     return [{ action: 'PatchBundle', object: targetName(target.ref), target, changes, trusted, notes }];
   });

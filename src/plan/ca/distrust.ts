@@ -1,24 +1,24 @@
 import { shortId } from '../../pki/certificate.ts';
 import type { Note } from '../model/finding.ts';
-import { trustedCas } from '../model/trust.ts';
-import type { TrustRule } from '../rules.ts';
+import { trustedCas } from '../model/record.ts';
+import type { RecordRule } from '../rules.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import { casInBundles } from './found.ts';
 
 /** Marks the CAs that an operator distrusts as leaked: each goes once no pod serves under it, and never comes back. */
-export const distrust: TrustRule = (state, { settings }) => {
+export const distrust: RecordRule = (record, { settings }) => {
   const isNamed = ({ fingerprint }: { fingerprint: string }): boolean =>
     settings.distrust.some((prefix) => fingerprint.startsWith(prefix));
   const fresh = [
-    ...state.trusted.filter(({ replace }) => replace !== 'leaked').map(({ certificate }) => certificate),
-    ...[...state.unknownCas, ...state.dropped].filter(({ leaked }) => !leaked),
+    ...record.trusted.filter(({ replace }) => replace !== 'leaked').map(({ certificate }) => certificate),
+    ...[...record.unknownCas, ...record.dropped].filter(({ leaked }) => !leaked),
   ].filter(isNamed);
   return {
-    state: {
-      ...state,
-      trusted: state.trusted.map((ca) => (isNamed(ca.certificate) ? { ...ca, replace: 'leaked' } : ca)),
-      unknownCas: state.unknownCas.map((ca) => (isNamed(ca) ? { ...ca, leaked: true } : ca)),
-      dropped: state.dropped.map((ca) => (isNamed(ca) ? { ...ca, leaked: true } : ca)),
+    record: {
+      ...record,
+      trusted: record.trusted.map((ca) => (isNamed(ca.certificate) ? { ...ca, replace: 'leaked' } : ca)),
+      unknownCas: record.unknownCas.map((ca) => (isNamed(ca) ? { ...ca, leaked: true } : ca)),
+      dropped: record.dropped.map((ca) => (isNamed(ca) ? { ...ca, leaked: true } : ca)),
     },
     notes: fresh.map((ca) => ({ reason: 'Distrusted', message: `Distrust CA ${shortId(ca)}` })),
   };
@@ -27,11 +27,11 @@ export const distrust: TrustRule = (state, { settings }) => {
 export function whyNotDistrust(situation: Situation): Note | undefined {
   const { settings, observed } = situation;
   if (settings.distrust.length === 0) return undefined;
-  const { trust } = observed;
-  const wanted = wantedCas(trust, situation);
+  const { record } = observed;
+  const wanted = wantedCas(record, situation);
   const seen = [
     ...casInBundles(situation),
-    ...(trust ? [...trustedCas(trust), ...trust.unknownCas, ...trust.dropped] : []),
+    ...(record ? [...trustedCas(record), ...record.unknownCas, ...record.dropped] : []),
   ];
   for (const prefix of settings.distrust) {
     const isNamed = ({ fingerprint }: { fingerprint: string }): boolean => fingerprint.startsWith(prefix);

@@ -4,7 +4,7 @@ import { shortId, type Certificate } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { Finding } from '../model/finding.ts';
 import { podName, type Pods } from '../model/observed.ts';
-import type { DroppedCa, TrustedCa, TrustState } from '../model/trust.ts';
+import type { DroppedCa, TrustedCa, CaRecord } from '../model/record.ts';
 import { patienceWith, restartOf } from '../pods/restarts.ts';
 import { belongsTo, stalePods } from '../pods/stale.ts';
 import { wantedCas, type Situation } from '../situation.ts';
@@ -24,9 +24,9 @@ interface Leaving {
 
 const DROPPED_KEPT = 1000;
 
-export function retiredAmong(cas: TrustedCa[], state: TrustState, situation: Situation): Leaving[] {
+export function retiredAmong(cas: TrustedCa[], record: CaRecord, situation: Situation): Leaving[] {
   return cas.flatMap((ca): Leaving[] => {
-    const [{ certificate, replace, retiredAt = 0 }, stage] = [ca, stageOf(ca, state, situation)];
+    const [{ certificate, replace, retiredAt = 0 }, stage] = [ca, stageOf(ca, record, situation)];
     if (stage.is !== 'retired') return [];
     return [
       { ...stage, fingerprint: certificate.fingerprint, certificate, leaked: replace === 'leaked', since: retiredAt },
@@ -35,7 +35,7 @@ export function retiredAmong(cas: TrustedCa[], state: TrustState, situation: Sit
 }
 
 /** The unknown CAs in bundles that can be read. Without its certificate, we cannot tell whether a pod is under one. */
-export function unknownCasInSight({ unknownCas }: TrustState, situation: Situation): Leaving[] {
+export function unknownCasInSight({ unknownCas }: CaRecord, situation: Situation): Leaving[] {
   const present = new Set(unknownCas.length > 0 ? casInBundles(situation).map(({ fingerprint }) => fingerprint) : []);
   return unknownCas.filter(({ fingerprint }) => present.has(fingerprint)).map((ca) => ({ ...ca, since: ca.foundAt }));
 }
@@ -47,15 +47,15 @@ export function whyUnseen({ pods, unlisted }: Pods): string | undefined {
 }
 
 /** The serving Secret is where it will stay. Until then a slower run may yet write a certificate under an old CA. */
-function isAtRest(state: TrustState, situation: Situation): boolean {
+function isAtRest(record: CaRecord, situation: Situation): boolean {
   const { chain, observed } = situation;
   const isAdopted = chain !== undefined && !observed.serving?.issuedByUs;
-  const keepsAdopted = isAdopted && !state.trusted.some((ca) => ca.replace && isUnder(chain, ca.certificate));
-  return keepsAdopted || wantedCas(state, situation).some((ca) => isUnder(chain, ca));
+  const keepsAdopted = isAdopted && !record.trusted.some((ca) => ca.replace && isUnder(chain, ca.certificate));
+  return keepsAdopted || wantedCas(record, situation).some((ca) => isUnder(chain, ca));
 }
 
-function isDue({ leaked, dropAfter }: Leaving, state: TrustState, situation: Situation): boolean {
-  return (leaked === true || situation.now >= dropAfter) && isAtRest(state, situation);
+function isDue({ leaked, dropAfter }: Leaving, record: CaRecord, situation: Situation): boolean {
+  return (leaked === true || situation.now >= dropAfter) && isAtRest(record, situation);
 }
 
 function whyKept({ certificate, signedUntil }: Leaving, { observed, settings, now }: Situation): string | undefined {
@@ -72,35 +72,35 @@ function whyKept({ certificate, signedUntil }: Leaving, { observed, settings, no
   );
 }
 
-export function mayDrop(ca: Leaving | undefined, state: TrustState, situation: Situation): boolean {
-  return ca !== undefined && isDue(ca, state, situation) && !whyKept(ca, situation);
+export function mayDrop(ca: Leaving | undefined, record: CaRecord, situation: Situation): boolean {
+  return ca !== undefined && isDue(ca, record, situation) && !whyKept(ca, situation);
 }
 
 /** Remembers `gone`. When the list is full, the oldest that were not leaked are forgotten first. */
-export function withDropped(state: TrustState, gone: DroppedCa[]): TrustState {
-  if (gone.length === 0) return state;
+export function withDropped(record: CaRecord, gone: DroppedCa[]): CaRecord {
+  if (gone.length === 0) return record;
   const all = [
-    ...state.dropped,
+    ...record.dropped,
     ...gone.map(({ fingerprint, leaked }) => ({ fingerprint, leaked: leaked === true || undefined })),
   ];
   const ranked = [...all.filter(({ leaked }) => !leaked), ...all.filter(({ leaked }) => leaked)];
-  return { ...state, dropped: all.length > DROPPED_KEPT ? ranked.slice(-DROPPED_KEPT) : all };
+  return { ...record, dropped: all.length > DROPPED_KEPT ? ranked.slice(-DROPPED_KEPT) : all };
 }
 
 /** Until when the pods under `ca` may leave it: by a reload, by a restart, or at the end of one. */
-function leftBy({ since, certificate }: Leaving, state: TrustState, situation: Situation): number {
+function leftBy({ since, certificate }: Leaving, record: CaRecord, situation: Situation): number {
   const { observed, settings, chain } = situation;
   const pods = observed.pods.pods.filter((pod) => certificate && isUnder(pod.chain, certificate));
   if (pods.some((pod) => pod.terminating && settings.restart.some((each) => belongsTo(pod, each)))) return Infinity;
-  const waits = stalePods({ pods }, chain).map((pod) => patienceWith(restartOf(pod, state, situation), situation));
+  const waits = stalePods({ pods }, chain).map((pod) => patienceWith(restartOf(pod, record, situation), situation));
   return Math.max(since + settings.reloadGrace, ...waits);
 }
 
-export function keptCaFindings(state: TrustState, situation: Situation): Finding[] {
+export function keptCaFindings(record: CaRecord, situation: Situation): Finding[] {
   const { observed, role } = situation;
-  const leakedUnknown = unknownCasInSight(state, situation).filter(({ leaked }) => leaked);
-  return [...retiredAmong(state.trusted, state, situation), ...leakedUnknown]
-    .filter((ca) => isDue(ca, state, situation))
+  const leakedUnknown = unknownCasInSight(record, situation).filter(({ leaked }) => leaked);
+  return [...retiredAmong(record.trusted, record, situation), ...leakedUnknown]
+    .filter((ca) => isDue(ca, record, situation))
     .map((ca): Finding => {
       const message = `${ca.certificate ? (ca.leaked ? 'Leaked' : 'Old') : 'Distrusted'} CA ${shortId(ca)} is still trusted: ${whyKept(ca, situation) ?? ''}.`;
       if (!ca.leaked || role.precedesHelm) return { level: 'warning', reason: 'CaKept', message };
@@ -111,7 +111,7 @@ export function keptCaFindings(state: TrustState, situation: Situation): Finding
         level: 'error',
         reason: 'CaKept',
         message: `${message} ${next}`,
-        waitUntil: leftBy(ca, state, situation),
+        waitUntil: leftBy(ca, record, situation),
         awaitsKubelet: true,
       };
     });

@@ -3,29 +3,32 @@ import { isSame, shortId, type Certificate } from '../../pki/certificate.ts';
 import { isSelfSigned, isUnder } from '../../pki/chain.ts';
 import { targetName } from '../../settings/names.ts';
 import type { Finding, Note } from '../model/finding.ts';
-import { trustedCas, type DroppedCa, type TrustedCa, type TrustState, type UnknownCa } from '../model/trust.ts';
+import { trustedCas, type DroppedCa, type TrustedCa, type CaRecord, type UnknownCa } from '../model/record.ts';
 import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
-import type { TrustChange, TrustRule } from '../rules.ts';
+import type { RecordChange, RecordRule } from '../rules.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 import { listIds } from './bundle.ts';
 
-function trust(state: TrustState, candidates: readonly Certificate[], note: (ca: Certificate) => Note): TrustChange {
-  const recorded = trustedCas(state);
+function trust(record: CaRecord, candidates: readonly Certificate[], note: (ca: Certificate) => Note): RecordChange {
+  const recorded = trustedCas(record);
   const added: Certificate[] = [];
   for (const ca of candidates) if (![...recorded, ...added].some((each) => isSame(each, ca))) added.push(ca);
   const isLeaked = ({ fingerprint }: Certificate): boolean =>
-    state.unknownCas.some((unknown) => unknown.leaked && unknown.fingerprint === fingerprint);
+    record.unknownCas.some((unknown) => unknown.leaked && unknown.fingerprint === fingerprint);
   const records = added.map((certificate): TrustedCa =>
     isLeaked(certificate) ? { certificate, replace: 'leaked' } : { certificate },
   );
   const isNotAdded = ({ fingerprint }: DroppedCa): boolean => !added.some((ca) => ca.fingerprint === fingerprint);
-  const [unknownCas, dropped] = [state.unknownCas.filter(isNotAdded), state.dropped.filter(isNotAdded)];
-  return { state: { ...state, trusted: [...state.trusted, ...records], unknownCas, dropped }, notes: added.map(note) };
+  const [unknownCas, dropped] = [record.unknownCas.filter(isNotAdded), record.dropped.filter(isNotAdded)];
+  return {
+    record: { ...record, trusted: [...record.trusted, ...records], unknownCas, dropped },
+    notes: added.map(note),
+  };
 }
 
-export const trustWanted: TrustRule = (state, situation) => {
-  const wanted = wantedCas(state, situation).filter(({ notAfter }) => notAfter >= situation.now);
-  return trust(state, wanted, (ca) => ({ reason: 'CaChanged', message: `Trust CA ${shortId(ca)} (${ca.subject})` }));
+export const trustWanted: RecordRule = (record, situation) => {
+  const wanted = wantedCas(record, situation).filter(({ notAfter }) => notAfter >= situation.now);
+  return trust(record, wanted, (ca) => ({ reason: 'CaChanged', message: `Trust CA ${shortId(ca)} (${ca.subject})` }));
 };
 
 export function casInBundles({ owned }: Situation): Certificate[] {
@@ -37,28 +40,28 @@ export function casInBundles({ owned }: Situation): Certificate[] {
  * With no hook before it, client-side apply erases the only copy of the CA that Helm rendered. The API server also
  * accepts a certificate that is itself in the bundle, which spares the pods the wait for a new one.
  */
-function inPlaceOfErasedCa(state: TrustState, situation: Situation): Certificate[] {
+function inPlaceOfErasedCa(record: CaRecord, situation: Situation): Certificate[] {
   const { chain, owned } = situation;
-  const isErased = owned.length > 0 && !trustedCas(state).some((ca) => isUnder(chain, ca));
-  return chain && isErased && isAsHelmLeftIt(state, situation) ? [chain[0]] : [];
+  const isErased = owned.length > 0 && !trustedCas(record).some((ca) => isUnder(chain, ca));
+  return chain && isErased && isAsHelmLeftIt(record, situation) ? [chain[0]] : [];
 }
 
 /** Trusts a CA from a bundle or the serving Secret if that Secret's certificate, or a pod's, is under it. */
-export const trustFound: TrustRule = (state, situation) => {
+export const trustFound: RecordRule = (record, situation) => {
   const { observed, chain, now } = situation;
   const inSecret = [...(observed.serving?.cas ?? []), ...(chain?.filter(isSelfSigned) ?? [])];
   const chains = [chain, ...observed.pods.pods.map((pod) => pod.chain)];
   const offered = [...inSecret.filter((ca) => isUnder(chain, ca)), ...casInBundles(situation)];
-  const found = (offered.length > 0 ? offered : inPlaceOfErasedCa(state, situation)).filter(
+  const found = (offered.length > 0 ? offered : inPlaceOfErasedCa(record, situation)).filter(
     (ca) =>
       ca.notAfter >= now &&
       chains.some((each) => isUnder(each, ca)) &&
-      !state.dropped.some(({ fingerprint, leaked }) => leaked && fingerprint === ca.fingerprint),
+      !record.dropped.some(({ fingerprint, leaked }) => leaked && fingerprint === ca.fingerprint),
   );
   // A record that does not know the CA in use is an old one, so what it says is published must be checked again.
-  const isOutdated = found.some((ca) => isUnder(chain, ca)) && !trustedCas(state).some((ca) => isUnder(chain, ca));
-  const trusted = isOutdated ? state.trusted.map((ca) => ({ ...ca, publishedAt: undefined })) : state.trusted;
-  return trust({ ...state, trusted }, found, (ca) => ({
+  const isOutdated = found.some((ca) => isUnder(chain, ca)) && !trustedCas(record).some((ca) => isUnder(chain, ca));
+  const trusted = isOutdated ? record.trusted.map((ca) => ({ ...ca, publishedAt: undefined })) : record.trusted;
+  return trust({ ...record, trusted }, found, (ca) => ({
     reason: 'UnknownCa',
     message: `Found CA ${shortId(ca)} (${ca.subject}); it stays trusted until nothing is served under it`,
   }));
@@ -67,17 +70,17 @@ export const trustFound: TrustRule = (state, situation) => {
 /** Keeps the CA Secret small. Any more are reported too, and get their turn later. */
 const MOST_UNKNOWN_CAS = 1000;
 
-function unknownAmong(cas: readonly Certificate[], state: TrustState, now: number): Certificate[] {
-  const recorded = new Set([...trustedCas(state), ...state.dropped].map(({ fingerprint }) => fingerprint));
+function unknownAmong(cas: readonly Certificate[], record: CaRecord, now: number): Certificate[] {
+  const recorded = new Set([...trustedCas(record), ...record.dropped].map(({ fingerprint }) => fingerprint));
   return cas.filter(({ fingerprint, notAfter }) => notAfter >= now && !recorded.has(fingerprint));
 }
 
 /** Notes the other CAs in the bundles. They are never copied, and are dropped where they are. */
-export const recordUnknownCas: TrustRule = (state, situation) => {
+export const recordUnknownCas: RecordRule = (record, situation) => {
   const { now, settings, blockers } = situation;
-  const present = unknownAmong(casInBundles(situation), state, now);
+  const present = unknownAmong(casInBundles(situation), record, now);
   const isSame = (unknown: UnknownCa, ca: Certificate): boolean => unknown.fingerprint === ca.fingerprint;
-  const kept = state.unknownCas.filter((unknown) => blockers.length > 0 || present.some((ca) => isSame(unknown, ca)));
+  const kept = record.unknownCas.filter((unknown) => blockers.length > 0 || present.some((ca) => isSame(unknown, ca)));
   const fresh = present
     .filter((ca) => !kept.some((unknown) => isSame(unknown, ca)))
     .slice(0, MOST_UNKNOWN_CAS - kept.length);
@@ -88,18 +91,18 @@ export const recordUnknownCas: TrustRule = (state, situation) => {
       reason: 'UnknownCa',
       message: `Found CA ${listIds(fresh)}, which nothing was seen to need; it is not copied`,
     });
-  if (kept.length < state.unknownCas.length)
+  if (kept.length < record.unknownCas.length)
     notes.push({ reason: 'Recorded', message: 'Forget unknown CAs that have left the bundles' });
   return {
-    state: { ...state, unknownCas: [...kept, ...fresh.map(({ fingerprint }) => ({ fingerprint, ...times }))] },
+    record: { ...record, unknownCas: [...kept, ...fresh.map(({ fingerprint }) => ({ fingerprint, ...times }))] },
     notes,
   };
 };
 
-export function unknownCaFindings(state: TrustState, { owned, settings, now }: Situation): Finding[] {
+export function unknownCaFindings(record: CaRecord, { owned, settings, now }: Situation): Finding[] {
   return owned.flatMap(({ target, entries }): Finding[] => {
-    const holders = entries.filter(({ cas }) => unknownAmong(cas, state, now).length > 0);
-    const unknownCas = holders.flatMap(({ cas }) => unknownAmong(cas, state, now));
+    const holders = entries.filter(({ cas }) => unknownAmong(cas, record, now).length > 0);
+    const unknownCas = holders.flatMap(({ cas }) => unknownAmong(cas, record, now));
     if (!unknownCas[0]) return [];
     const message =
       `${targetName(target.ref)} trusts CA ${listIds(unknownCas)} (${unknownCas[0].subject}) in ` +

@@ -15,9 +15,9 @@ import { isSame, shortId, type KeyPair } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
 import type { Note } from '../model/finding.ts';
-import type { TrustedCa, TrustState } from '../model/trust.ts';
+import type { TrustedCa, CaRecord } from '../model/record.ts';
 import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
-import { applyRules, type TrustChange, type TrustRule } from '../rules.ts';
+import { applyRules, type RecordChange, type RecordRule } from '../rules.ts';
 import type { Situation } from '../situation.ts';
 import { listIds } from './bundle.ts';
 import { distrust } from './distrust.ts';
@@ -29,7 +29,7 @@ import { isMeantToSign, isWanted, stageOf, type CaStage } from './stage.ts';
 interface Subject {
   ca: TrustedCa;
   stage: CaStage;
-  state: TrustState;
+  record: CaRecord;
   situation: Situation;
 }
 
@@ -37,17 +37,17 @@ interface Subject {
 type Transition = (subject: Subject) => { ca: TrustedCa | undefined; note: Note } | undefined;
 
 /** → pending or found. */
-export const ARRIVALS: TrustRule[] = [trustWanted, trustFound, recordUnknownCas, distrust];
+export const ARRIVALS: RecordRule[] = [trustWanted, trustFound, recordUnknownCas, distrust];
 
 function isEverywhere({ certificate }: TrustedCa, { owned }: Situation): boolean {
   return owned.every(({ entries }) => entries.every(({ cas }) => cas.some((each) => isSame(each, certificate))));
 }
 
 /** pending → published, once every target that can be read holds it; and again once the others do too. */
-const publish: Transition = ({ ca, state, situation }) => {
+const publish: Transition = ({ ca, record, situation }) => {
   const partly = situation.blockers.length > 0;
   const isNews = ca.publishedAt === undefined || (ca.partlyPublished === true && !partly);
-  if (!isNews || !isMeantToSign(ca, state, situation) || !isEverywhere(ca, situation)) return undefined;
+  if (!isNews || !isMeantToSign(ca, record, situation) || !isEverywhere(ca, situation)) return undefined;
   const message = `CA ${shortId(ca.certificate)} is in every target${partly ? ' within reach' : ''}`;
   return {
     ca: { ...ca, publishedAt: situation.now, partlyPublished: partly || undefined },
@@ -66,8 +66,8 @@ const unpublish: Transition = ({ ca, stage, situation }) => {
 };
 
 /** While signing or wanted: ends any retirement, and notes how long a CA on its way out is still needed. */
-const keepInUse: Transition = ({ ca, stage, state, situation }) => {
-  const wanted = isWanted(ca, state, situation);
+const keepInUse: Transition = ({ ca, stage, record, situation }) => {
+  const wanted = isWanted(ca, record, situation);
   if (!wanted && stage.is !== 'signing') return undefined;
   const signedUntil = wanted ? undefined : Math.max(ca.signedUntil ?? 0, situation.chain?.[0].notAfter ?? 0);
   if (ca.retiredAt === undefined && signedUntil === ca.signedUntil) return undefined;
@@ -80,10 +80,10 @@ const keepInUse: Transition = ({ ca, stage, state, situation }) => {
 };
 
 /** → retired, once another CA is signing. Until then the pods hold on to whatever they had. */
-const retire: Transition = ({ ca, stage, state, situation }) => {
+const retire: Transition = ({ ca, stage, record, situation }) => {
   const { chain, now, settings } = situation;
-  if (stage.is === 'signing' || stage.is === 'retired' || isWanted(ca, state, situation)) return undefined;
-  if (!state.trusted.some(({ certificate }) => isUnder(chain, certificate))) return undefined;
+  if (stage.is === 'signing' || stage.is === 'retired' || isWanted(ca, record, situation)) return undefined;
+  if (!record.trusted.some(({ certificate }) => isUnder(chain, certificate))) return undefined;
   const dropAfter = now + settings.overlap;
   const signedUntil = ca.signedUntil ?? now + settings.certificate.validity;
   const until = ca.replace === 'leaked' ? 'the pods have moved on' : `${formatTime(dropAfter)} at least`;
@@ -92,20 +92,20 @@ const retire: Transition = ({ ca, stage, state, situation }) => {
 };
 
 /** retired → dropped, once nothing can be serving under it. An expired CA is dropped from any stage. */
-const drop: Transition = ({ ca, state, situation }) => {
+const drop: Transition = ({ ca, record, situation }) => {
   const hasExpired = situation.now > ca.certificate.notAfter;
-  if (!hasExpired && !mayDrop(retiredAmong([ca], state, situation)[0], state, situation)) return undefined;
+  if (!hasExpired && !mayDrop(retiredAmong([ca], record, situation)[0], record, situation)) return undefined;
   const message = `Stop trusting CA ${shortId(ca.certificate)}: ${hasExpired ? 'it has expired' : 'nothing needs it'}`;
   return { ca: undefined, note: { reason: 'Dropped', message } };
 };
 
 /** → dropped. A switch that was rolled back has left its record, and Helm has replaced that CA since. */
-const forget: Transition = ({ ca, stage, state, situation }) => {
+const forget: Transition = ({ ca, stage, record, situation }) => {
   const { pods, isSkipped } = situation.observed.pods;
   const isNeeded =
     casInBundles(situation).some((each) => isSame(each, ca.certificate)) ||
     pods.some(({ chain }) => isUnder(chain, ca.certificate));
-  if (stage.is === 'signing' || isNeeded || isSkipped || !isAsHelmLeftIt(state, situation)) return undefined;
+  if (stage.is === 'signing' || isNeeded || isSkipped || !isAsHelmLeftIt(record, situation)) return undefined;
   return {
     ca: undefined,
     note: { reason: 'Dropped', message: `Forget CA ${shortId(ca.certificate)}: nothing trusts it` },
@@ -113,37 +113,37 @@ const forget: Transition = ({ ca, stage, state, situation }) => {
 };
 
 /** unknown → dropped. */
-const dropUnknownCas: TrustRule = (state, situation) => {
-  const leaving = unknownCasInSight(state, situation).filter((ca) => mayDrop(ca, state, situation));
-  const unknownCas = state.unknownCas.filter(
+const dropUnknownCas: RecordRule = (record, situation) => {
+  const leaving = unknownCasInSight(record, situation).filter((ca) => mayDrop(ca, record, situation));
+  const unknownCas = record.unknownCas.filter(
     (ca) => !leaving.some(({ fingerprint }) => fingerprint === ca.fingerprint),
   );
   const message = `Remove unknown CA ${listIds(leaving)}: nothing needs it`;
   return {
-    state: withDropped({ ...state, unknownCas }, leaving),
+    record: withDropped({ ...record, unknownCas }, leaving),
     notes: leaving.length > 0 ? [{ reason: 'Dropped', message }] : [],
   };
 };
 
 /** Erases a key as soon as its CA is retired or dropped. */
-const eraseKeys: TrustRule = (state) => {
+const eraseKeys: RecordRule = (record) => {
   const isLive = ({ chain }: KeyPair): boolean =>
-    state.trusted.some((ca) => isSame(ca.certificate, chain[0]) && ca.retiredAt === undefined);
-  return { state: { ...state, ownCas: state.ownCas.filter(isLive) }, notes: [] };
+    record.trusted.some((ca) => isSame(ca.certificate, chain[0]) && ca.retiredAt === undefined);
+  return { record: { ...record, ownCas: record.ownCas.filter(isLive) }, notes: [] };
 };
 
 /** A rule that gives each trusted CA the first of these transitions that applies to it. */
-function forEachCa(...transitions: Transition[]): TrustRule {
-  return (state, situation) => {
-    const results = state.trusted.map((ca) => {
-      const subject = { ca, stage: stageOf(ca, state, situation), state, situation };
+function forEachCa(...transitions: Transition[]): RecordRule {
+  return (record, situation) => {
+    const results = record.trusted.map((ca) => {
+      const subject = { ca, stage: stageOf(ca, record, situation), record, situation };
       return transitions.map((transition) => transition(subject)).find((result) => result) ?? { ca, note: undefined };
     });
-    const gone = state.trusted
+    const gone = record.trusted
       .filter((_, index) => !results[index]?.ca)
       .map(({ certificate, replace }) => ({ fingerprint: certificate.fingerprint, leaked: replace === 'leaked' }));
     const trusted = results.flatMap(({ ca }) => ca ?? []);
-    return { state: withDropped({ ...state, trusted }, gone), notes: results.flatMap(({ note }) => note ?? []) };
+    return { record: withDropped({ ...record, trusted }, gone), notes: results.flatMap(({ note }) => note ?? []) };
   };
 }
 
@@ -156,8 +156,8 @@ const TRANSITIONS = [
 ];
 
 /** Moves every CA as far as it can go now. A new CA of ours gets a write to itself, and starts out pending. */
-export function advanceCas(start: TrustChange, situation: Situation): TrustChange & { newCa?: IssueRequest } {
-  const created = createCaIfDue(start.state, situation);
+export function advanceCas(start: RecordChange, situation: Situation): RecordChange & { newCa?: IssueRequest } {
+  const created = createCaIfDue(start.record, situation);
   return created
     ? { ...created, notes: [...created.notes, ...start.notes] }
     : applyRules(TRANSITIONS, start, situation);

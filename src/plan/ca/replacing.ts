@@ -4,29 +4,29 @@ import { isSame, shortId } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
 import type { Note } from '../model/finding.ts';
-import type { TrustedCa, TrustState } from '../model/trust.ts';
+import type { TrustedCa, CaRecord } from '../model/record.ts';
 import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { isNewToken, issueRequest, withToken } from '../requests.ts';
-import type { TrustChange } from '../rules.ts';
+import type { RecordChange } from '../rules.ts';
 import { whyReissue } from '../serving/reissue.ts';
 import type { Situation } from '../situation.ts';
 
-function isRequested(state: TrustState, { settings, request, observed }: Situation): boolean {
+function isRequested(record: CaRecord, { settings, request, observed }: Situation): boolean {
   // The token of a first install asks for nothing; one that arrives beside an adopted certificate does.
-  const hasPast = observed.trust !== undefined || observed.serving?.chain !== undefined;
-  const byHand = request.replace?.ca === (state.ownCas[0]?.chain[0].fingerprint ?? '');
-  return byHand || (hasPast && isNewToken(settings.rotation.caToken, state.tokens));
+  const hasPast = observed.record !== undefined || observed.serving?.chain !== undefined;
+  const byHand = request.replace?.ca === (record.ownCas[0]?.chain[0].fingerprint ?? '');
+  return byHand || (hasPast && isNewToken(settings.rotation.caToken, record.tokens));
 }
 
-function mayDoWithout(state: TrustState, situation: Situation): boolean {
-  return isAsHelmLeftIt(state, situation) && !isRequested(state, situation) && !whyReissue(situation, state);
+function mayDoWithout(record: CaRecord, situation: Situation): boolean {
+  return isAsHelmLeftIt(record, situation) && !isRequested(record, situation) && !whyReissue(situation, record);
 }
 
-function whyNewCa(state: TrustState, situation: Situation): Note | undefined {
+function whyNewCa(record: CaRecord, situation: Situation): Note | undefined {
   const { settings, now } = situation;
-  const ca = state.ownCas[0]?.chain[0];
-  if (!ca) return mayDoWithout(state, situation) ? undefined : { reason: 'Missing', message: 'Create a CA' };
-  if (isRequested(state, situation) || state.trusted.some((each) => each.replace && isSame(each.certificate, ca))) {
+  const ca = record.ownCas[0]?.chain[0];
+  if (!ca) return mayDoWithout(record, situation) ? undefined : { reason: 'Missing', message: 'Create a CA' };
+  if (isRequested(record, situation) || record.trusted.some((each) => each.replace && isSame(each.certificate, ca))) {
     return { reason: 'Requested', message: `Create a CA to replace ${shortId(ca)}, as asked` };
   }
   if (now < ca.notBefore) {
@@ -40,27 +40,27 @@ function whyNewCa(state: TrustState, situation: Situation): Note | undefined {
 }
 
 export function createCaIfDue(
-  state: TrustState,
+  record: CaRecord,
   situation: Situation,
-): (TrustChange & { newCa: IssueRequest }) | undefined {
+): (RecordChange & { newCa: IssueRequest }) | undefined {
   const { settings, now, chain } = situation;
-  const note = situation.issuer.makesCa ? whyNewCa(state, situation) : undefined;
+  const note = situation.issuer.makesCa ? whyNewCa(record, situation) : undefined;
   if (!note) return undefined;
-  const isAsked = isRequested(state, situation);
+  const isAsked = isRequested(record, situation);
   const isLeaked = isAsked && settings.rotation.leaked;
   // A later request never takes back that a CA is leaked.
   const mark = (ca: TrustedCa): TrustedCa => ({ ...ca, replace: isLeaked ? 'leaked' : (ca.replace ?? 'requested') });
   // The CA in use keeps its key, so that renewals go on while some target holds the change back.
-  const inUse = state.ownCas.find((ca) => isUnder(chain, ca.chain[0])) ?? state.ownCas.at(-1);
+  const inUse = record.ownCas.find((ca) => isUnder(chain, ca.chain[0])) ?? record.ownCas.at(-1);
   return {
     notes: [note],
-    newCa: issueRequest(settings.algorithm ?? state.ownCas[0]?.chain[0].algorithm, now, now + settings.ca.validity),
-    state: {
-      ...state,
+    newCa: issueRequest(settings.algorithm ?? record.ownCas[0]?.chain[0].algorithm, now, now + settings.ca.validity),
+    record: {
+      ...record,
       ownCas: inUse ? [inUse] : [],
-      trusted: isAsked ? state.trusted.map(mark) : state.trusted,
-      unknownCas: isLeaked ? state.unknownCas.map((ca) => ({ ...ca, leaked: true })) : state.unknownCas,
-      tokens: withToken(settings.rotation.caToken, state.tokens),
+      trusted: isAsked ? record.trusted.map(mark) : record.trusted,
+      unknownCas: isLeaked ? record.unknownCas.map((ca) => ({ ...ca, leaked: true })) : record.unknownCas,
+      tokens: withToken(settings.rotation.caToken, record.tokens),
     },
   };
 }

@@ -4,7 +4,7 @@ import { isSame, shortId, type Chain, type KeyPair } from '../../pki/certificate
 import { isUnder, topOf, trustedUntil } from '../../pki/chain.ts';
 import { whyRefused } from '../../pki/verify.ts';
 import type { Finding } from '../model/finding.ts';
-import { trustedCas, type TrustedCa, type TrustState } from '../model/trust.ts';
+import { trustedCas, type TrustedCa, type CaRecord } from '../model/record.ts';
 import { endOf } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
 import { stageOf } from './stage.ts';
@@ -13,53 +13,53 @@ export type Signing =
   | { do: 'sign'; ca: KeyPair; why: 'inUse' | 'settled' | 'previousCa' | 'lastResort' }
   | { do: 'wait'; finding: Finding };
 
-function recordOf(signer: KeyPair, state: TrustState): TrustedCa | undefined {
-  return state.trusted.find(({ certificate }) => isSame(certificate, topOf(signer.chain)));
+function trustedCaOf(signer: KeyPair, record: CaRecord): TrustedCa | undefined {
+  return record.trusted.find(({ certificate }) => isSame(certificate, topOf(signer.chain)));
 }
 
 /** When the API servers' caches have taken a published CA in. */
-function settledAt(known: TrustedCa | undefined, state: TrustState, { settings }: Situation): number {
+function settledAt(known: TrustedCa | undefined, record: CaRecord, { settings }: Situation): number {
   // While there is no other CA, no request works that a hasty certificate could break.
-  const wait = state.trusted.length + state.unknownCas.length > 1 ? settings.settle : 0;
+  const wait = record.trusted.length + record.unknownCas.length > 1 ? settings.settle : 0;
   return (known?.publishedAt ?? Infinity) + wait;
 }
 
 /** Why no request can be refused for being signed by `signer`; undefined if some could. */
-function whySafe(signer: KeyPair, state: TrustState, situation: Situation): 'inUse' | 'settled' | undefined {
+function whySafe(signer: KeyPair, record: CaRecord, situation: Situation): 'inUse' | 'settled' | undefined {
   const { chain, blockers, observed, now } = situation;
-  const known = recordOf(signer, state);
+  const known = trustedCaOf(signer, record);
   if (!known || signer.chain.some((ca) => now < ca.notBefore || !ca.isCa)) return undefined;
-  const stage = stageOf(known, state, situation);
+  const stage = stageOf(known, record, situation);
   if (stage.is === 'signing') return 'inUse';
   if (stage.is !== 'published') return undefined;
   // With the serving Secret gone, the pods show which CA is in use.
   const { pods } = observed.pods;
   const podsAgree = !chain && pods.every((pod) => pod.fault === 'closed' || isUnder(pod.chain, known.certificate));
   if (podsAgree && pods.some((pod) => pod.chain)) return 'inUse';
-  if (stage.partly || now < settledAt(known, state, situation)) return undefined;
-  // The known may come from an old backup, so it counts for an unreadable target only if no pod says otherwise.
+  if (stage.partly || now < settledAt(known, record, situation)) return undefined;
+  // The record may come from an old backup, so it counts for an unreadable target only if no pod says otherwise.
   return blockers.length === 0 || podsAgree ? 'settled' : undefined;
 }
 
 /** It is refused even where its CA is trusted and its name is right, so keeping it helps no target. */
-function isUseless(chain: Chain, state: TrustState, { now }: Situation): boolean {
-  const anchors = trustedCas(state).filter((ca) => isUnder(chain, ca));
+function isUseless(chain: Chain, record: CaRecord, { now }: Situation): boolean {
+  const anchors = trustedCas(record).filter((ca) => isUnder(chain, ca));
   const name = chain[0].names[0]?.replace('*', 'any') ?? '';
   return anchors.length > 0 && whyRefused(chain, anchors, name, now) !== undefined;
 }
 
 /** How long we may wait for a target that is out of reach, before the certificate would run out for all the others. */
-function lastMoment(state: TrustState, situation: Situation): number {
+function lastMoment(record: CaRecord, situation: Situation): number {
   const { observed, settings, chain } = situation;
   const { pods } = observed.pods;
   const inUse = [chain, ...pods.map((pod) => pod.chain)].filter((each) => each !== undefined);
   if (inUse.length === 0) return pods.length === 0 ? 0 : Infinity;
-  const ends = inUse.map((each) => (isUseless(each, state, situation) ? 0 : endOf(each, state)));
+  const ends = inUse.map((each) => (isUseless(each, record, situation) ? 0 : endOf(each, record)));
   return Math.max(...ends) - settings.certificate.renewBefore / 6;
 }
 
 /** Pods that verify each other must have a new CA in their ca.crt before any of them shows a certificate under it. */
-function whyPeersAreNotReady(signer: KeyPair, state: TrustState, situation: Situation): Finding | undefined {
+function whyPeersAreNotReady(signer: KeyPair, record: CaRecord, situation: Situation): Finding | undefined {
   const {
     settings: { peerGrace },
     observed,
@@ -71,7 +71,7 @@ function whyPeersAreNotReady(signer: KeyPair, state: TrustState, situation: Situ
   if (peerGrace === undefined || !serving || serving.fault || !chain || !hasPeers || isUnder(chain, ca))
     return undefined;
   // A certificate that is refused already is not worth waiting with.
-  if (trustedUntil(chain, trustedCas(state)) === undefined || isUseless(chain, state, situation)) return undefined;
+  if (trustedUntil(chain, trustedCas(record)) === undefined || isUseless(chain, record, situation)) return undefined;
   const waitUntil = serving.cas.some((each) => isSame(each, ca)) ? serving.changedAt + peerGrace : Infinity;
   const message = `CA ${shortId(ca)} waits for the pods to receive it in ca.crt.`;
   return now < waitUntil ? { level: 'error', reason: 'Settling', message, waitUntil, awaitsKubelet: true } : undefined;
@@ -81,22 +81,22 @@ function whyPeersAreNotReady(signer: KeyPair, state: TrustState, situation: Situ
 export function decideSigning(
   wanted: KeyPair,
   wouldHelp: (previous: KeyPair) => boolean,
-  state: TrustState,
+  record: CaRecord,
   situation: Situation,
 ): Signing {
   const { blockers, now } = situation;
   const id = shortId(wanted.chain[0]);
   const onceThePeersAreReady = (why: 'inUse' | 'settled' | 'lastResort'): Signing => {
-    const finding = whyPeersAreNotReady(wanted, state, situation);
+    const finding = whyPeersAreNotReady(wanted, record, situation);
     return finding ? { do: 'wait', finding } : { do: 'sign', ca: wanted, why };
   };
-  const why = whySafe(wanted, state, situation);
+  const why = whySafe(wanted, record, situation);
   if (why) return onceThePeersAreReady(why);
 
   if (blockers.length > 0) {
-    const previous = state.ownCas.find((ca) => whySafe(ca, state, situation));
+    const previous = record.ownCas.find((ca) => whySafe(ca, record, situation));
     if (previous && wouldHelp(previous)) return { do: 'sign', ca: previous, why: 'previousCa' };
-    const limit = lastMoment(state, situation);
+    const limit = lastMoment(record, situation);
     if (now < limit) {
       const end = Number.isFinite(limit) ? `, until ${formatTime(limit)} at most` : '';
       const message = `CA ${id} does not sign before it has reached ${blockers.join(', ')}${end}.`;
@@ -104,7 +104,7 @@ export function decideSigning(
     }
   }
 
-  const waitUntil = settledAt(recordOf(wanted, state), state, situation);
+  const waitUntil = settledAt(trustedCaOf(wanted, record), record, situation);
   if (now >= waitUntil) return onceThePeersAreReady('lastResort');
   const message = `CA ${id} waits for the API servers to take it in.`;
   return { do: 'wait', finding: { level: 'error', reason: 'Settling', message, waitUntil } };

@@ -1,6 +1,6 @@
 import { isSame } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
-import type { TrustedCa, TrustState } from '../model/trust.ts';
+import type { TrustedCa, CaRecord } from '../model/record.ts';
 import { wantedCas, type Situation } from '../situation.ts';
 
 /** Where a CA is in its life. It is derived and never stored, since a restored record can be wrong. */
@@ -11,20 +11,20 @@ export type CaStage =
   | { is: 'signing' } // the serving Secret's certificate is under it
   | { is: 'retired'; dropAfter: number; signedUntil: number };
 
-export function isWanted({ certificate }: TrustedCa, state: TrustState, situation: Situation): boolean {
-  return wantedCas(state, situation).some((each) => isSame(each, certificate));
+export function isWanted({ certificate }: TrustedCa, record: CaRecord, situation: Situation): boolean {
+  return wantedCas(record, situation).some((each) => isSame(each, certificate));
 }
 
 /** The wanted CA is meant to sign, and so is a previous one of ours for as long as we hold its key. */
-export function isMeantToSign(ca: TrustedCa, state: TrustState, situation: Situation): boolean {
-  return isWanted(ca, state, situation) || state.ownCas.some(({ chain }) => isSame(chain[0], ca.certificate));
+export function isMeantToSign(ca: TrustedCa, record: CaRecord, situation: Situation): boolean {
+  return isWanted(ca, record, situation) || record.ownCas.some(({ chain }) => isSame(chain[0], ca.certificate));
 }
 
-export function stageOf(ca: TrustedCa, state: TrustState, situation: Situation): CaStage {
+export function stageOf(ca: TrustedCa, record: CaRecord, situation: Situation): CaStage {
   const { certificate, publishedAt, partlyPublished = false, dropAfter = 0, signedUntil = certificate.notAfter } = ca;
   if (isUnder(situation.chain, certificate)) return { is: 'signing' };
-  if (ca.retiredAt !== undefined && !isWanted(ca, state, situation)) return { is: 'retired', dropAfter, signedUntil };
-  if (!isMeantToSign(ca, state, situation)) return { is: 'found' };
+  if (ca.retiredAt !== undefined && !isWanted(ca, record, situation)) return { is: 'retired', dropAfter, signedUntil };
+  if (!isMeantToSign(ca, record, situation)) return { is: 'found' };
   return publishedAt === undefined
     ? { is: 'pending' }
     : { is: 'published', since: publishedAt, partly: partlyPublished };

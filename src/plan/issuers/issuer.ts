@@ -2,7 +2,7 @@ import type { Certificate, KeyPair } from '../../pki/certificate.ts';
 import type { FlagValues } from '../../settings/reader.ts';
 import type { IssuerChoice, Settings } from '../../settings/settings.ts';
 import type { Observed, UserMaterial } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import type { CaRecord } from '../model/record.ts';
 
 /** The certificates that the user must keep valid, and the Secret and key that hold them. */
 export interface UserChain {
@@ -22,9 +22,9 @@ export interface Issuer {
   flags(choice: IssuerChoice): FlagValues;
   describeFlags(choice: IssuerChoice): string;
   /** The CA that should sign from now on. */
-  signer(state: TrustState | undefined, user: UserMaterial | undefined): KeyPair | undefined;
+  signer(record: CaRecord | undefined, user: UserMaterial | undefined): KeyPair | undefined;
   /** The CAs that stay trusted when all changes are over. */
-  anchors(state: TrustState | undefined, user: UserMaterial | undefined): readonly Certificate[];
+  anchors(record: CaRecord | undefined, user: UserMaterial | undefined): readonly Certificate[];
   /** The Secret and key that hold the CA, for messages. */
   caPlace(settings: Settings): string;
   userChain(settings: Settings, observed: Observed): UserChain;

@@ -7,8 +7,8 @@ export const ownIssuer: Issuer = {
   keepsAdopted: true,
   flags: () => ({}),
   describeFlags: () => 'neither --issuer-secret nor --provided',
-  signer: (state) => state?.ownCas[0],
-  anchors: (state) => state?.ownCas[0]?.chain ?? [],
+  signer: (record) => record?.ownCas[0],
+  anchors: (record) => record?.ownCas[0]?.chain ?? [],
   caPlace: ({ namespace, caSecret }) => `Secret ${namespace}/${caSecret}, key ca.crt`,
   userChain: () => ({ place: '', links: [] }),
 };

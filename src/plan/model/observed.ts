@@ -3,7 +3,7 @@ import type { Certificate, Chain, KeyPair } from '../../pki/certificate.ts';
 import type { SecretKeys, SecretMetadata, TargetRef, WorkloadRef } from '../../settings/settings.ts';
 import type { Entry } from './entry.ts';
 import type { Answer, Trace } from './route.ts';
-import type { TrustState } from './trust.ts';
+import type { CaRecord } from './record.ts';
 
 /** A webhook configuration that the chart hands to the Job. */
 export interface Registration {
@@ -32,7 +32,7 @@ export interface SelectorClaim {
 
 export interface TargetWish {
   ref: TargetRef;
-  /** The settings ask for it; otherwise only the trust state remembers it. */
+  /** The settings ask for it; otherwise only the record remembers it. */
   named: boolean;
   registration?: Registration;
 }
@@ -163,9 +163,9 @@ export interface Observed {
   clustersUnlisted?: string;
   /** The ConfigMap of registrations was asked for, and is not there. */
   registrationsMissing?: boolean;
-  trust?: TrustState;
+  record?: CaRecord;
   /** What could not be read of the CA Secret. */
-  trustDamage?: string;
+  recordDamage?: string;
   serving?: ServingSecret;
   /** For each Secret that we must be able to write and that is immutable, what to do. */
   immutableSecrets?: string[];

@@ -2,24 +2,24 @@
 // back. So we make no CA until one has to sign.
 import { isSame, readableCertificates, shortId } from '../../pki/certificate.ts';
 import type { Note } from '../model/finding.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
+import { trustedCas, type CaRecord } from '../model/record.ts';
 import { refusalAtEntries } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
 
-export function isAsHelmLeftIt(state: TrustState, { observed: { serving }, issuer, chain }: Situation): boolean {
+export function isAsHelmLeftIt(record: CaRecord, { observed: { serving }, issuer, chain }: Situation): boolean {
   const isUntouched = serving?.isRenderedByHelm === true && serving.marks !== 'issued';
-  return issuer.makesCa && chain !== undefined && isUntouched && state.ownCas.length === 0;
+  return issuer.makesCa && chain !== undefined && isUntouched && record.ownCas.length === 0;
 }
 
 /** A rollback to a revision that lists the Secret puts its certificate back, and no hook can change what Helm writes. */
 export function whyNotRestore(situation: Situation): Note | undefined {
   const { restoredCertificate = '', namespace, secret } = situation.settings;
-  const { trust, serving } = situation.observed;
+  const { record, serving } = situation.observed;
   // The upgrade that switches runs this hook too, and may itself have had to replace the certificate.
   if ((serving?.changedAt ?? 0) >= situation.memory.startedAt) return undefined;
   const [leaf, ...issuers] = readableCertificates(Buffer.from(restoredCertificate, 'base64'));
-  if (!leaf || !trust || isSame(leaf, situation.chain?.[0])) return undefined;
-  const sound = { ...trust, trusted: trust.trusted.filter(({ replace }) => replace !== 'leaked') };
+  if (!leaf || !record || isSame(leaf, situation.chain?.[0])) return undefined;
+  const sound = { ...record, trusted: record.trusted.filter(({ replace }) => replace !== 'leaked') };
   const why = refusalAtEntries([leaf, ...issuers], trustedCas(sound), situation)?.message;
   if (!why) return undefined;
   const message =

@@ -3,7 +3,7 @@ import { targetName } from '../../settings/names.ts';
 import { bundleFor } from '../ca/bundle.ts';
 import type { Finding } from '../model/finding.ts';
 import type { Observed, Registration, Target } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import type { CaRecord } from '../model/record.ts';
 import { whyNotAnswering } from '../pods/readiness.ts';
 import { targetPatience, type Situation } from '../situation.ts';
 import type { Outcome, Step } from '../steps.ts';
@@ -43,7 +43,7 @@ function lacksOwner(target: Target, { owner }: Registration): boolean {
   );
 }
 
-function register(target: Target, state: TrustState, situation: Situation): Step | Finding | undefined {
+function register(target: Target, record: CaRecord, situation: Situation): Step | Finding | undefined {
   const registration = registrationFor(target, situation);
   if (!registration || !(awaitsRegistration(target) || lacksOwner(target, registration))) return undefined;
   const object = targetName(target.ref);
@@ -55,7 +55,7 @@ function register(target: Target, state: TrustState, situation: Situation): Step
       message: `${object} exists and belongs to another webhook. Delete it, or rename the release.`,
     };
   }
-  const why = whyNotAnswering(state, situation);
+  const why = whyNotAnswering(record, situation);
   if (why)
     return {
       level: 'error',
@@ -70,12 +70,12 @@ function register(target: Target, state: TrustState, situation: Situation): Step
       ? ({ reason: 'Missing', message: 'Create the configuration' } as const)
       : ({ reason: 'SpecDrift', message: 'Set the configuration as specified' } as const);
   const caBundles = registration.webhooks.map(
-    ({ name }) => bundleFor(live.find((entry) => entry.name === name)?.cas ?? [], state, situation).caBundle,
+    ({ name }) => bundleFor(live.find((entry) => entry.name === name)?.cas ?? [], record, situation).caBundle,
   );
   return { action: 'Register', object, target, registration, caBundles, notes: [note] };
 }
 
-export function planRegistration(state: TrustState, situation: Situation): Outcome {
+export function planRegistration(record: CaRecord, situation: Situation): Outcome {
   const { observed, settings } = situation;
   if (!settings.registerFrom) return {};
   // A lost ConfigMap must not switch the webhook off.
@@ -83,7 +83,7 @@ export function planRegistration(state: TrustState, situation: Situation): Outco
     const message = `ConfigMap ${settings.namespace}/${settings.registerFrom} does not exist. Run helm upgrade to bring it back.`;
     return { findings: [{ level: 'error', reason: 'Missing', message, waitUntil: targetPatience(situation) }] };
   }
-  const results = observed.targets.flatMap((target) => register(target, state, situation) ?? []);
+  const results = observed.targets.flatMap((target) => register(target, record, situation) ?? []);
   // While the list of clusters is unknown, so is which of them are no longer wanted.
   const isUnwanted = ({ named, ref }: Target): boolean => !named && !(ref.cluster && observed.clustersUnlisted);
   return {

@@ -3,11 +3,11 @@ import { serviceHost } from '../../settings/names.ts';
 import { judgeServed } from '../judge/pod.ts';
 import type { Finding } from '../model/finding.ts';
 import { podName } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import type { CaRecord } from '../model/record.ts';
 import { hostsInUse } from '../serving/names.ts';
 import { waitsForWebhook, type Situation } from '../situation.ts';
 
-export function whyNotAnswering(state: TrustState, situation: Situation): string | undefined {
+export function whyNotAnswering(record: CaRecord, situation: Situation): string | undefined {
   const { settings, observed } = situation;
   const { pods, unlisted, throughService } = observed.pods;
   const nameOf = (service: string): string => `Service ${settings.namespace}/${service}`;
@@ -22,13 +22,13 @@ export function whyNotAnswering(state: TrustState, situation: Situation): string
     { ...throughService, name: nameOf(settings.service) },
   ];
   for (const { name, chain, error } of answers) {
-    const why = chain ? judgeServed({ chain }, state, situation)?.message : (error ?? 'no answer');
+    const why = chain ? judgeServed({ chain }, record, situation)?.message : (error ?? 'no answer');
     if (why) return `${name}: ${why}`;
   }
   return undefined;
 }
 
-export function readinessFindings(state: TrustState, situation: Situation): Finding[] {
-  const why = waitsForWebhook(situation) && whyNotAnswering(state, situation);
+export function readinessFindings(record: CaRecord, situation: Situation): Finding[] {
+  const why = waitsForWebhook(situation) && whyNotAnswering(record, situation);
   return why ? [{ level: 'error', reason: 'NotAnswering', message: `${why}.`, waitUntil: Infinity }] : [];
 }

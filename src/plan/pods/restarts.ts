@@ -5,7 +5,7 @@ import { isUnder } from '../../pki/chain.ts';
 import { certificateNames } from '../../settings/names.ts';
 import { judgePod, judgeServed } from '../judge/pod.ts';
 import { podName, type Pod, type Workload } from '../model/observed.ts';
-import type { TrustState } from '../model/trust.ts';
+import type { CaRecord } from '../model/record.ts';
 import { endOf } from '../serving/acceptance.ts';
 import { calledNames } from '../serving/names.ts';
 import type { Situation } from '../situation.ts';
@@ -42,18 +42,18 @@ function rolloutEnd({ movedAt = -Infinity }: Workload, end: number, { settings }
 }
 
 /** Helm may be about to roll the pods, or to give them another Secret. Only what it needs of them cannot wait. */
-function isLeftToHelm(pod: StalePod, state: TrustState, situation: Situation): boolean {
+function isLeftToHelm(pod: StalePod, record: CaRecord, situation: Situation): boolean {
   const { role, observed, settings } = situation;
   if (!role.precedesHelm) return false;
   if (!observed.serving?.issuedByUs || observed.serving.isFirst) return true;
   const lacksName = lackedNames(pod, certificateNames(settings), situation).length > 0;
-  return !lacksName && !judgeServed(pod, state, situation);
+  return !lacksName && !judgeServed(pod, record, situation);
 }
 
-function cannotWait(pod: StalePod, workload: Workload, state: TrustState, situation: Situation): boolean {
+function cannotWait(pod: StalePod, workload: Workload, record: CaRecord, situation: Situation): boolean {
   return (
-    judgeServed(pod, state, situation) !== undefined ||
-    state.trusted.some(({ replace, certificate }) => replace === 'leaked' && isUnder(pod.chain, certificate)) ||
+    judgeServed(pod, record, situation) !== undefined ||
+    record.trusted.some(({ replace, certificate }) => replace === 'leaked' && isUnder(pod.chain, certificate)) ||
     lackedNames(pod, calledNames(situation), situation).length > 0 ||
     (situation.settings.typed?.restart ?? []).some((typed) => workloadName(typed) === workloadName(workload))
   );
@@ -72,22 +72,22 @@ function adviceWhileHeld({ ready }: Pod, workload: Workload, at: number): string
   return ready ? undefined : `It is not ready, so ${name} is rolled once it is, or by ${when}.`;
 }
 
-function schedule(pod: StalePod, workload: Workload, state: TrustState, situation: Situation): Restart {
+function schedule(pod: StalePod, workload: Workload, record: CaRecord, situation: Situation): Restart {
   const { settings, observed, now } = situation;
-  const end = endOf(pod.chain, state);
+  const end = endOf(pod.chain, record);
   // The grace takes at most half of the time that the certificate has left.
   const reloadedBy = Math.min(graceEnd(situation), ((observed.serving?.changedAt ?? 0) + end) / 2);
   // A pod that is called and refused has nothing to lose by not waiting.
-  const isRefused = judgePod(pod, state, situation) !== undefined;
+  const isRefused = judgePod(pod, record, situation) !== undefined;
   const at = Math.max(isRefused ? 0 : reloadedBy, rolloutEnd(workload, end, situation));
   const lastCall = end - timeForRuns(LAST_RUNS, settings, settings.renewalGap);
-  const mayHold = lastCall > Math.max(now, at) && !cannotWait(pod, workload, state, situation);
+  const mayHold = lastCall > Math.max(now, at) && !cannotWait(pod, workload, record, situation);
   const held = mayHold && adviceWhileHeld(pod, workload, lastCall);
   if (held) return { is: 'held', at: lastCall, advice: held };
   return { is: 'coming', at, workload, advice: `A run rolls ${workloadName(workload)} unless it reloads.` };
 }
 
-export function restartOf(pod: StalePod, state: TrustState, situation: Situation): Restart {
+export function restartOf(pod: StalePod, record: CaRecord, situation: Situation): Restart {
   const { observed, settings, chain, now } = situation;
   const named = settings.restart.find((each) => belongsTo(pod, each));
   if (!named) return UNNAMED;
@@ -100,12 +100,12 @@ export function restartOf(pod: StalePod, state: TrustState, situation: Situation
   const { restarted } = workload;
   if (restarted && restarted.fingerprint === chain?.[0].fingerprint) {
     const first = restarted.at > now + CLOCK_NOISE ? 0 : restarted.at + ROLLOUT_WAIT;
-    const awaitedUntil = Math.max(first, rolloutEnd(workload, endOf(pod.chain, state), situation));
+    const awaitedUntil = Math.max(first, rolloutEnd(workload, endOf(pod.chain, record), situation));
     return { is: 'made', awaitedUntil, advice: byHand(pod, `rolling ${name} has not replaced it`, situation) };
   }
   if (wasRefused({ action: 'Restart', workload }, situation)) return none(`the restart of ${name} was refused`);
-  if (isLeftToHelm(pod, state, situation)) return none(`${name} is not rolled before Helm has applied it`);
-  return schedule(pod, workload, state, situation);
+  if (isLeftToHelm(pod, record, situation)) return none(`${name} is not rolled before Helm has applied it`);
+  return schedule(pod, workload, record, situation);
 }
 
 /** Until when the pod may still move on without a person's help. No run waits for a restart that is held. */
@@ -114,11 +114,11 @@ export function patienceWith(restart: Restart, situation: Situation): number {
   return restart.is === 'made' ? restart.awaitedUntil : graceEnd(situation);
 }
 
-export function restarts(stale: StalePod[], state: TrustState, situation: Situation): Step[] {
+export function restarts(stale: StalePod[], record: CaRecord, situation: Situation): Step[] {
   const { chain, now } = situation;
   const steps = new Map<Workload, Step>();
   for (const pod of stale) {
-    const restart = restartOf(pod, state, situation);
+    const restart = restartOf(pod, record, situation);
     if (!chain || restart.is !== 'coming' || now < restart.at || steps.has(restart.workload)) continue;
     const { workload } = restart;
     const message = `Roll it: ${podName(pod)} serves superseded certificate ${shortId(pod.chain[0])}`;

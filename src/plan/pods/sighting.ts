@@ -17,13 +17,13 @@ export interface StaleSighting {
 
 export function sightingOf(situation: Situation): StaleSighting {
   const { observed, settings, role, chain, now } = situation;
-  const { trust, pods } = observed;
-  if (!trust) return { stale: [], isPartial: true };
+  const { record, pods } = observed;
+  if (!record) return { stale: [], isPartial: true };
   const stale = stalePods(pods, chain).map((pod) => {
-    const restart = restartOf(pod, trust, situation);
+    const restart = restartOf(pod, record, situation);
     const certificate = {
       fingerprint: pod.chain[0].fingerprint,
-      notAfter: formatTime(endOf(pod.chain, trust)),
+      notAfter: formatTime(endOf(pod.chain, record)),
       restartAfter: restart.is === 'held' ? formatTime(restart.at) : undefined,
     };
     return { certificate, isOverdue: now >= patienceWith(restart, situation) };

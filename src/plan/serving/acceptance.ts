@@ -3,13 +3,13 @@ import type { Certificate, Chain } from '../../pki/certificate.ts';
 import { dialledNames } from '../../settings/names.ts';
 import { endOfTrust, judgeTrust } from '../judge/chain.ts';
 import type { Finding } from '../model/finding.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
+import { trustedCas, type CaRecord } from '../model/record.ts';
 import type { Situation } from '../situation.ts';
 import { hostsInUse } from './names.ts';
 
 /** When the API server will stop accepting `chain`. */
-export function endOf(chain: Chain, state: TrustState): number {
-  return endOfTrust(chain, trustedCas(state));
+export function endOf(chain: Chain, record: CaRecord): number {
+  return endOfTrust(chain, trustedCas(record));
 }
 
 /** Why an API server that trusts `anchors` would refuse `chain` at one of our entries. */

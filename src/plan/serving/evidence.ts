@@ -62,12 +62,12 @@ function isInUse(chain: Chain, observed: Observed, settings: Settings, now: numb
 
 /** True when the Secret holds something, and nothing shows that this belongs to a webhook of this namespace. */
 export function isForeignSecret(observed: Observed, settings: Settings, now: number): boolean {
-  const { serving, trust } = observed;
+  const { serving, record } = observed;
   if (!serving || serving.isEmpty || serving.issuedByUs) return false;
   const { chain, marks } = serving;
   if (!chain) return marks === 'none';
   // Our marks say nothing of a certificate that someone has put there since.
-  const wasAdopted = marks === 'adopted' && !!trust?.trusted.some(({ certificate }) => isUnder(chain, certificate));
+  const wasAdopted = marks === 'adopted' && !!record?.trusted.some(({ certificate }) => isUnder(chain, certificate));
   const [leaf] = chain;
   if (wasAdopted || namesThisWebhook(leaf, settings)) return false;
   return !isLeftover(leaf, observed, settings) && !isInUse(chain, observed, settings, now);

@@ -41,7 +41,7 @@ export function missingNames(situation: Situation): string[] {
 /** The names for a new certificate. Only a renewal sheds those that this run was not told of and no target dials. */
 export function namesFor(situation: Situation, { reason }: Note): string[] {
   const renewal = (reason === 'Expiring' || reason === 'Expired') && missingNames(situation).length === 0;
-  const present = situation.chain?.[0].names ?? rememberedUrlHosts(situation.settings, situation.observed.trust);
+  const present = situation.chain?.[0].names ?? rememberedUrlHosts(situation.settings, situation.observed.record);
   // A target that cannot be read may dial any of them.
   const kept = renewal && situation.blockers.length === 0 ? [] : present;
   const wanted = permittedNames(unique([...certificateNames(situation.settings), ...hostsInUse(situation)]), situation);

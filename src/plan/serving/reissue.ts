@@ -5,7 +5,7 @@ import { earliestExpiry, isUnder, topOf, trustedUntil } from '../../pki/chain.ts
 import { lacks } from '../../pki/fields.ts';
 import type { Note } from '../model/finding.ts';
 import type { ServingSecret } from '../model/observed.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
+import { trustedCas, type CaRecord } from '../model/record.ts';
 import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { isNewToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
@@ -16,20 +16,20 @@ import { mayOverrule } from './secret.ts';
 interface Subject extends Situation {
   chain: Chain;
   serving: ServingSecret;
-  state: TrustState;
+  record: CaRecord;
   /** Unset while we have no CA. */
   signer?: KeyPair;
 }
 type Check = (subject: Subject) => Note | false;
 
-const expired: Check = ({ chain, state, now }) =>
-  now > endOf(chain, state) && { reason: 'Expired', message: `it expired at ${formatTime(endOf(chain, state))}` };
+const expired: Check = ({ chain, record, now }) =>
+  now > endOf(chain, record) && { reason: 'Expired', message: `it expired at ${formatTime(endOf(chain, record))}` };
 
 const notYetValid: Check = ({ chain: [leaf], now }) =>
   now < leaf.notBefore && { reason: 'NotYetValid', message: `it is not valid before ${formatTime(leaf.notBefore)}` };
 
-const untrusted: Check = ({ chain, state }) =>
-  trustedUntil(chain, trustedCas(state)) === undefined && { reason: 'Untrusted', message: 'no trusted CA signed it' };
+const untrusted: Check = ({ chain, record }) =>
+  trustedUntil(chain, trustedCas(record)) === undefined && { reason: 'Untrusted', message: 'no trusted CA signed it' };
 
 const nameMissing: Check = (subject) => {
   const missing = missingNames(subject);
@@ -37,20 +37,20 @@ const nameMissing: Check = (subject) => {
 };
 
 const refused: Check = (subject) => {
-  const why = refusalAtEntries(subject.chain, trustedCas(subject.state), subject)?.message;
+  const why = refusalAtEntries(subject.chain, trustedCas(subject.record), subject)?.message;
   return why !== undefined && { reason: 'Untrusted', message: `the API server would refuse it: ${why}` };
 };
 
 const fieldMissing: Check = (subject) => {
   const { fields } = subject.settings;
   // No request depends on the subject, so it is not worth the way back.
-  const needed = isAsHelmLeftIt(subject.state, subject) ? { usages: fields.usages } : fields;
+  const needed = isAsHelmLeftIt(subject.record, subject) ? { usages: fields.usages } : fields;
   const lacked = mayOverrule(subject) ? lacks(subject.chain[0], needed) : [];
   return lacked.length > 0 && { reason: 'FieldMissing', message: `it lacks ${lacked.join(', ')}` };
 };
 
-const expiring: Check = ({ chain, state, signer, settings, now }) => {
-  const end = endOf(chain, state);
+const expiring: Check = ({ chain, record, signer, settings, now }) => {
+  const end = endOf(chain, record);
   // A certificate that already ends with its CA gains nothing from a renewal.
   const due = now >= end - settings.certificate.renewBefore && (!signer || earliestExpiry(signer.chain) > end);
   return due && { reason: 'Expiring', message: `it expires at ${formatTime(end)}` };
@@ -63,9 +63,9 @@ const requested: Check = ({ chain, serving, settings, request }) =>
     message: 'a rotation was asked for',
   };
 
-const caChanged: Check = ({ chain, serving, state, signer, issuer }) => {
+const caChanged: Check = ({ chain, serving, record, signer, issuer }) => {
   if (signer && chain[0].isIssuedBy(signer.chain[0]) && isUnder(chain, topOf(signer.chain))) return false;
-  const replaced = state.trusted.some((ca) => ca.replace && isUnder(chain, ca.certificate));
+  const replaced = record.trusted.some((ca) => ca.replace && isUnder(chain, ca.certificate));
   const mustMove = serving.issuedByUs || !issuer.keepsAdopted || replaced;
   const next = signer ? `CA ${shortId(signer.chain[0])}` : 'a new CA';
   return mustMove && { reason: 'CaChanged', message: `${next} signs from now on` };
@@ -73,12 +73,12 @@ const caChanged: Check = ({ chain, serving, state, signer, issuer }) => {
 
 const CHECKS = [expired, notYetValid, untrusted, nameMissing, refused, fieldMissing, expiring, requested, caChanged];
 
-export function whyReissue(situation: Situation, state: TrustState, signer?: KeyPair): Note | undefined {
+export function whyReissue(situation: Situation, record: CaRecord, signer?: KeyPair): Note | undefined {
   const { serving } = situation.observed;
   if (situation.isForeign) return { reason: 'Adopted', message: 'the Secret is annotated to be taken over' };
   if (serving?.fault) return serving.fault;
   if (!serving?.chain) return { reason: 'Missing', message: 'the Secret does not exist' };
-  const subject = { ...situation, chain: serving.chain, serving, state, signer };
+  const subject = { ...situation, chain: serving.chain, serving, record, signer };
   for (const check of CHECKS) {
     const note = check(subject);
     if (note) return note;

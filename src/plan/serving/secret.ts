@@ -7,24 +7,24 @@ import { KEY_ROLES, USUAL_KEYS, type KeyRole, type SecretKeys } from '../../sett
 import { encodeBundle } from '../ca/bundle.ts';
 import type { Note } from '../model/finding.ts';
 import type { ServingSecret } from '../model/observed.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
+import { trustedCas, type CaRecord } from '../model/record.ts';
 import type { Situation } from '../situation.ts';
 import type { Step } from '../steps.ts';
 import { keptKeyNotes, keysToKeep } from './others-keys.ts';
 
-export function keysFor(state: TrustState, { observed, settings }: Situation): SecretKeys {
+export function keysFor(record: CaRecord, { observed, settings }: Situation): SecretKeys {
   const keys = (role: KeyRole): string[] =>
     unique([
       ...(observed.serving?.layout[role] ?? [USUAL_KEYS[role]]),
-      ...state.secretKeys[role],
+      ...record.secretKeys[role],
       ...settings.extraKeys[role],
     ]);
   return { certificate: keys('certificate'), privateKey: keys('privateKey'), ca: keys('ca') };
 }
 
 /** Every trusted CA, where the pods verify each other against ca.crt. */
-export function peerCas(state: TrustState, { settings }: Situation): Certificate[] | undefined {
-  return settings.peerGrace === undefined ? undefined : encodeBundle(trustedCas(state)).cas;
+export function peerCas(record: CaRecord, { settings }: Situation): Certificate[] | undefined {
+  return settings.peerGrace === undefined ? undefined : encodeBundle(trustedCas(record)).cas;
 }
 
 /**
@@ -39,10 +39,10 @@ export function mayOverrule({ observed, memory }: Situation): boolean {
 function casToStore(
   serving: ServingSecret,
   anchor: Certificate,
-  state: TrustState,
+  record: CaRecord,
   situation: Situation,
 ): Certificate[] | undefined {
-  const forPeers = peerCas(state, situation);
+  const forPeers = peerCas(record, situation);
   if (forPeers) return toPem(forPeers) === toPem(serving.cas) ? undefined : forPeers;
   return serving.cas.some((ca) => isUnder(situation.chain, ca)) ? undefined : [anchor];
 }
@@ -59,15 +59,15 @@ function staleMetadata({ metadata }: ServingSecret, situation: Situation): strin
 }
 
 /** Takes the Secret over, and fills in keys, labels and annotations. The certificate stays. */
-export function planSecretUpdate(state: TrustState, situation: Situation): Step[] {
+export function planSecretUpdate(record: CaRecord, situation: Situation): Step[] {
   const {
     observed: { serving },
     settings,
   } = situation;
-  const anchor = trustedCas(state).find((ca) => isUnder(situation.chain, ca));
+  const anchor = trustedCas(record).find((ca) => isUnder(situation.chain, ca));
   if (!serving || serving.fault || !anchor) return [];
-  const keys = keysFor(state, situation);
-  const cas = casToStore(serving, anchor, state, situation);
+  const keys = keysFor(record, situation);
+  const cas = casToStore(serving, anchor, record, situation);
   // An adopted Secret that never held a CA certificate is not given one unasked.
   const needsCas = serving.issuedByUs || settings.peerGrace !== undefined;
   if (!needsCas) keys.ca = unique([...serving.copies.ca, ...settings.extraKeys.ca]);

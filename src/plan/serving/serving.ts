@@ -3,7 +3,7 @@ import { shortId, type KeyPair } from '../../pki/certificate.ts';
 import { earliestExpiry, topOf } from '../../pki/chain.ts';
 import { decideSigning } from '../ca/signing.ts';
 import type { Note } from '../model/finding.ts';
-import type { TrustState } from '../model/trust.ts';
+import type { CaRecord } from '../model/record.ts';
 import { issueRequest, withToken } from '../requests.ts';
 import type { Situation } from '../situation.ts';
 import type { Outcome, Step } from '../steps.ts';
@@ -12,12 +12,12 @@ import { keptKeyNotes, keysToKeep } from './others-keys.ts';
 import { whyReissue } from './reissue.ts';
 import { keysFor, peerCas, planSecretUpdate } from './secret.ts';
 
-function issue(signer: KeyPair, why: Note, state: TrustState, situation: Situation): Step {
+function issue(signer: KeyPair, why: Note, record: CaRecord, situation: Situation): Step {
   const { settings, observed, chain, now } = situation;
   const notAfter = Math.min(now + settings.certificate.validity, earliestExpiry(signer.chain));
   const request = { ...issueRequest(settings.algorithm ?? chain?.[0].algorithm, now, notAfter), ...settings.fields };
   const message = `Issue a certificate under CA ${shortId(signer.chain[0])}, valid until ${formatTime(notAfter)}: ${why.message}`;
-  const keys = keysFor(state, situation);
+  const keys = keysFor(record, situation);
   const keep = keysToKeep(keys, 'newPair', situation);
   return {
     action: 'Issue',
@@ -28,20 +28,20 @@ function issue(signer: KeyPair, why: Note, state: TrustState, situation: Situati
     names: namesFor(situation, why),
     keys,
     keep,
-    cas: peerCas(state, situation) ?? [topOf(signer.chain)],
+    cas: peerCas(record, situation) ?? [topOf(signer.chain)],
     tokens: withToken(settings.rotation.certificateToken, observed.serving?.tokens ?? []),
   };
 }
 
-export function planServing(state: TrustState, situation: Situation): Outcome {
-  const wanted = situation.issuer.signer(state, situation.observed.user);
-  if (!wanted) return situation.issuer.makesCertificate ? { steps: planSecretUpdate(state, situation) } : {};
-  const reasonUnder = (ca: KeyPair): Note | undefined => whyReissue(situation, state, ca);
+export function planServing(record: CaRecord, situation: Situation): Outcome {
+  const wanted = situation.issuer.signer(record, situation.observed.user);
+  if (!wanted) return situation.issuer.makesCertificate ? { steps: planSecretUpdate(record, situation) } : {};
+  const reasonUnder = (ca: KeyPair): Note | undefined => whyReissue(situation, record, ca);
   const reason = reasonUnder(wanted);
-  if (!reason) return { steps: planSecretUpdate(state, situation) };
+  if (!reason) return { steps: planSecretUpdate(record, situation) };
 
   const wouldHelp = (previous: KeyPair): boolean => (reasonUnder(previous)?.reason ?? 'CaChanged') !== 'CaChanged';
-  const signing = decideSigning(wanted, wouldHelp, state, situation);
-  if (signing.do === 'wait') return { steps: planSecretUpdate(state, situation), findings: [signing.finding] };
-  return { steps: [issue(signing.ca, reasonUnder(signing.ca) ?? reason, state, situation)] };
+  const signing = decideSigning(wanted, wouldHelp, record, situation);
+  if (signing.do === 'wait') return { steps: planSecretUpdate(record, situation), findings: [signing.finding] };
+  return { steps: [issue(signing.ca, reasonUnder(signing.ca) ?? reason, record, situation)] };
 }

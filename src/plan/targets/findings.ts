@@ -89,7 +89,7 @@ export function targetFindings(situation: Situation): Finding[] {
   const { observed, settings } = situation;
   const targets = observed.targets.filter((target) => !hasLeft(target, settings, observed));
   const findings = targets.flatMap((target) => judge(target, situation) ?? []);
-  if (targets.length === 0 && (observed.trust?.hadTargets || observed.targets.length > 0)) {
+  if (targets.length === 0 && (observed.record?.hadTargets || observed.targets.length > 0)) {
     const message = 'This release had targets, and has none left. Name the objects that call the webhook.';
     findings.push({ level: 'warning', reason: 'TargetMissing', message, isUnhealthy: true });
   }

@@ -18,14 +18,14 @@ function reasonsToStop(target: Target, { settings, observed }: Situation): Reaso
   const { typed } = settings;
   if (!typed) return [];
   const { ref } = target;
-  const isRecorded = isAmong(observed.trust?.targets ?? [], ref);
+  const isRecorded = isAmong(observed.record?.targets ?? [], ref);
   const isTyped = ref.cluster
     ? typed.remote.kubeconfigSecrets.includes(ref.cluster) ||
       isAmong(typed.remote.targets, { ...ref, cluster: undefined })
     : isAmong(typed.targets, ref);
   if (isTyped && !isRecorded) {
     // A first run may come before the objects that it names.
-    return observed.trust && isMissing(target) ? ['TargetMissing', 'BadKubeconfig'] : ['ForeignTarget'];
+    return observed.record && isMissing(target) ? ['TargetMissing', 'BadKubeconfig'] : ['ForeignTarget'];
   }
   const hasMovedAway = isRecorded && target.state === 'present' && ourEntries(target, settings, observed).length === 0;
   return typed.service && !hasMovedAway ? ['ForeignTarget'] : [];

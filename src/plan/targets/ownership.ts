@@ -5,7 +5,7 @@ import { certificateNames } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { Entry } from '../model/entry.ts';
 import type { Observed, PresentTarget, Target } from '../model/observed.ts';
-import { trustedCas, type TrustState } from '../model/trust.ts';
+import { trustedCas, type CaRecord } from '../model/record.ts';
 
 export interface OwnedTarget {
   target: PresentTarget;
@@ -22,7 +22,7 @@ export function namedEntries(target: PresentTarget, settings: Settings): Entry[]
   return entriesFor(target, certificateNames(settings));
 }
 
-type Stored = Pick<Observed, 'serving' | 'trust'>;
+type Stored = Pick<Observed, 'serving' | 'record'>;
 
 const trustsAny = ({ cas }: Entry, ours: readonly Certificate[]): boolean =>
   cas.some((ca) => ours.some((each) => isSame(each, ca)));
@@ -31,20 +31,20 @@ const trustsAny = ({ cas }: Entry, ours: readonly Certificate[]): boolean =>
  * The entries that depend on our certificate. Besides those that the settings name, these are the ones that call
  * another of its names: Helm may not have moved them to a new Service yet, or a run by hand was not told of a URL.
  */
-export function ourEntries(target: PresentTarget, settings: Settings, { serving, trust }: Stored): Entry[] {
+export function ourEntries(target: PresentTarget, settings: Settings, { serving, record }: Stored): Entry[] {
   const named = namedEntries(target, settings);
   const { isByHand } = settings.role;
   const exactNames = serving?.chain?.[0].names.filter((name) => !name.startsWith('*')) ?? [];
   const byOtherName = entriesFor(target, exactNames).filter(
-    (entry) => isByHand || named.length === 0 || entry.cas.length === 0 || trustsAny(entry, trustedCas(trust)),
+    (entry) => isByHand || named.length === 0 || entry.cas.length === 0 || trustsAny(entry, trustedCas(record)),
   );
-  const byStoredUrl = entriesFor(target, rememberedUrlHosts(settings, trust));
+  const byStoredUrl = entriesFor(target, rememberedUrlHosts(settings, record));
   return target.entries.filter((entry) => [named, byOtherName, byStoredUrl].some((list) => list.includes(entry)));
 }
 
 /** The URL hosts that earlier runs were told of. They count for a run by hand, which may be told of none. */
-export function rememberedUrlHosts(settings: Settings, trust: TrustState | undefined): string[] {
-  return settings.role.isByHand ? (trust?.urlHosts ?? []) : [];
+export function rememberedUrlHosts(settings: Settings, record: CaRecord | undefined): string[] {
+  return settings.role.isByHand ? (record?.urlHosts ?? []) : [];
 }
 
 export function ownedTargets(observed: Stored & Pick<Observed, 'targets'>, settings: Settings): OwnedTarget[] {
@@ -54,7 +54,7 @@ export function ownedTargets(observed: Stored & Pick<Observed, 'targets'>, setti
     .filter(({ entries }) => entries.length > 0);
 }
 
-/** A target that only the trust state remembers, and that has left this release. A run by hand cannot know that. */
+/** A target that only the record remembers, and that has left this release. A run by hand cannot know that. */
 export function hasLeft(target: Target, settings: Settings, stored: Stored): boolean {
   if (target.named || settings.role.isByHand) return false;
   if (target.state === 'present') return !!target.injectedBy || ourEntries(target, settings, stored).length === 0;

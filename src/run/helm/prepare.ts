@@ -62,7 +62,7 @@ export async function prepareForHelm(release: Release, observed: Observed): Prom
     const { named, registration, ref } = owned.target;
     if (!named || registration || ref.cluster) continue;
     if (precedesHelm) await disown(release, owned.target);
-    if (precedesHelm && observed.trust && owned.target.bundleWriter) await keepBundles(release, owned);
+    if (precedesHelm && observed.record && owned.target.bundleWriter) await keepBundles(release, owned);
     await freeSelectors(release, owned);
   }
 }

@@ -8,7 +8,7 @@ import { MINUTE } from '../../lib/time.ts';
 import { isSame } from '../../pki/certificate.ts';
 import { planBundles } from '../../plan/ca/bundle.ts';
 import { podName, type Observed } from '../../plan/model/observed.ts';
-import { emptyTrustState, trustedCas, type TrustState } from '../../plan/model/trust.ts';
+import { emptyRecord, trustedCas, type CaRecord } from '../../plan/model/record.ts';
 import { planBundleSecret } from '../../plan/optional/fill-policy.ts';
 import { planReload } from '../../plan/pods/reload.ts';
 import { stalePods } from '../../plan/pods/stale.ts';
@@ -32,9 +32,9 @@ export const situationOf = ({ settings, memory, now }: Release, observed: Observ
   assess(observed, settings, memory, now());
 
 /** What the bundles hold until Helm takes over. It is never stored. */
-function withNextCas({ observed, settings }: Situation, { cas }: NextCertificate): TrustState {
-  const trusted = [...trustedCas(observed.trust), ...cas].map((certificate) => ({ certificate }));
-  return { ...(observed.trust ?? emptyTrustState(settings.issuer)), trusted };
+function withNextCas({ observed, settings }: Situation, { cas }: NextCertificate): CaRecord {
+  const trusted = [...trustedCas(observed.record), ...cas].map((certificate) => ({ certificate }));
+  return { ...(observed.record ?? emptyRecord(settings.issuer)), trusted };
 }
 
 async function applyEach(release: Release, snapshot: Snapshot, steps: Step[]): Promise<void> {
@@ -48,8 +48,8 @@ async function trustNext(release: Release, next: NextCertificate): Promise<void>
     const situation = situationOf(release, snapshot.observed);
     const [blocker] = situation.blockers;
     if (blocker) throw new Error(`${blocker} cannot be given the next CA. Mend that, and run this again.`);
-    const state = withNextCas(situation, next);
-    const steps = [planBundleSecret, planBundles].flatMap((part) => part(state, situation).steps ?? []);
+    const record = withNextCas(situation, next);
+    const steps = [planBundleSecret, planBundles].flatMap((part) => part(record, situation).steps ?? []);
     if (steps.length === 0) return;
     await applyEach(release, snapshot, steps);
   }

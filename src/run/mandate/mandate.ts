@@ -104,7 +104,7 @@ export class Mandate {
 
   /** The record and the ConfigMap may change during a run, so each observation is checked before it is acted on. */
   async checkObserved(observed: Observed, now: number): Promise<void> {
-    await this.check(reachOf(this.#settings, { record: observed.trust, registered: registeredIn(observed.targets) }));
+    await this.check(reachOf(this.#settings, { record: observed.record, registered: registeredIn(observed.targets) }));
     if (!this.#runner) await this.#checkRemembered(observed, now);
   }
 

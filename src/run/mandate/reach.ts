@@ -4,7 +4,7 @@ import { namespaced } from '../../kube/objects.ts';
 import { resourceAt, type Resource } from '../../kube/rights.ts';
 import { unique } from '../../lib/lists.ts';
 import type { TargetWish } from '../../plan/model/observed.ts';
-import type { TrustState } from '../../plan/model/trust.ts';
+import type { CaRecord } from '../../plan/model/record.ts';
 import type { FlagReader } from '../../settings/reader.ts';
 import type { Settings, TargetRef } from '../../settings/settings.ts';
 
@@ -17,7 +17,7 @@ export interface Need {
 
 /** What the record in the CA Secret and the ConfigMap of `--register-from` add to the settings. */
 export interface Additions {
-  record?: Pick<TrustState, 'targets' | 'bundleSecret'>;
+  record?: Pick<CaRecord, 'targets' | 'bundleSecret'>;
   registered?: { local: TargetRef[]; remote: TargetRef[] };
 }
 

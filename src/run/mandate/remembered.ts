@@ -7,8 +7,8 @@ import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
 import { namedEntries } from '../../plan/targets/ownership.ts';
 import type { Settings } from '../../settings/settings.ts';
 
-function trustsOurKey({ cas, host }: Entry, { trust, user, serving }: Observed, now: number): boolean {
-  const signers = [...(trust?.ownCas ?? []), ...(user?.signer ? [user.signer] : [])];
+function trustsOurKey({ cas, host }: Entry, { record, user, serving }: Observed, now: number): boolean {
+  const signers = [...(record?.ownCas ?? []), ...(user?.signer ? [user.signer] : [])];
   if (signers.some(({ chain }) => cas.some((ca) => isSame(ca, chain[0])))) return true;
   const chain = serving?.fault ? undefined : serving?.chain;
   // One that has expired is judged as it was at its end.

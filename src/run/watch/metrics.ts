@@ -39,7 +39,7 @@ export class Metrics {
   recordPass({ observed, plan }: Planned, now: number): void {
     const certificateEnd = observed.serving?.chain?.[0].notAfter ?? 0;
     const servedEnds = observed.pods.pods.flatMap(({ chain }) => chain?.[0].notAfter ?? []);
-    const caEnds = (observed.trust?.trusted ?? [])
+    const caEnds = (observed.record?.trusted ?? [])
       .filter((ca) => ca.retiredAt === undefined)
       .map((ca) => ca.certificate.notAfter);
     this.#certificateExpiry.set(certificateEnd / SECOND);

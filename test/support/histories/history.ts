@@ -340,7 +340,7 @@ export class History {
     const revision = index % (REVISIONS.length - (this.isBlind ? 1 : 0));
     const ofRevision = this.issuer === 'changing' ? ['own', 'ca'][revision % 2] : this.issuer;
     const isByHand = kind === 'manual' || kind === 'bare';
-    const issuer = (isByHand && world.caSecret?.state.issuer) || ofRevision;
+    const issuer = (isByHand && world.caSecret?.record.issuer) || ofRevision;
     const flags = { ...(kind !== 'bare' && { ...NAMED, ...REVISIONS[revision] }), ...ISSUERS[issuer] };
     if (issuer !== 'own') delete flags['ca-rotation-token'];
     if (issuer === 'provided') delete flags['cert-rotation-token'];

@@ -1,5 +1,5 @@
 // What a user knows: what they did, what they asked for, and what they can see with kubectl and openssl.
-// It imports nothing of the program, and never reads the trust record.
+// It imports nothing of the program, and never reads the record.
 export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 
 /** An API server tells its time in whole seconds. */
@@ -39,7 +39,7 @@ export class User {
 
   /** The CAs whose keys are in the CA Secret, the newest first. */
   get keys() {
-    return this.world.caSecret?.state.ownCas.map(({ chain }) => chain[0]) ?? [];
+    return this.world.caSecret?.record.ownCas.map(({ chain }) => chain[0]) ?? [];
   }
 
   get allCas() {

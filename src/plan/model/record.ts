@@ -33,7 +33,7 @@ export interface DroppedCa {
 }
 
 /** What the CA Secret holds. */
-export interface TrustState {
+export interface CaRecord {
   issuer: IssuerChoice['type'];
   issuerSecret?: string;
   issuerChangedAt?: number;
@@ -56,15 +56,15 @@ export interface TrustState {
   secretKeys: SecretKeys;
 }
 
-export function issuerFields(issuer: IssuerChoice): Pick<TrustState, 'issuer' | 'issuerSecret'> {
+export function issuerFields(issuer: IssuerChoice): Pick<CaRecord, 'issuer' | 'issuerSecret'> {
   return { issuer: issuer.type, issuerSecret: issuer.secret };
 }
 
-export function hasIssuer(state: TrustState, issuer: IssuerChoice): boolean {
-  return state.issuer === issuer.type && state.issuerSecret === issuer.secret;
+export function hasIssuer(record: CaRecord, issuer: IssuerChoice): boolean {
+  return record.issuer === issuer.type && record.issuerSecret === issuer.secret;
 }
 
-export function emptyTrustState(issuer: IssuerChoice): TrustState {
+export function emptyRecord(issuer: IssuerChoice): CaRecord {
   const secretKeys = { certificate: [], privateKey: [], ca: [] };
   return {
     ...issuerFields(issuer),
@@ -79,21 +79,21 @@ export function emptyTrustState(issuer: IssuerChoice): TrustState {
   };
 }
 
-export function withNewCa(state: TrustState, ca: KeyPair): TrustState {
-  return { ...state, ownCas: [ca, ...state.ownCas], trusted: [...state.trusted, { certificate: ca.chain[0] }] };
+export function withNewCa(record: CaRecord, ca: KeyPair): CaRecord {
+  return { ...record, ownCas: [ca, ...record.ownCas], trusted: [...record.trusted, { certificate: ca.chain[0] }] };
 }
 
-export function trustedCas(state: TrustState | undefined): Certificate[] {
-  return state?.trusted.map(({ certificate }) => certificate) ?? [];
+export function trustedCas(record: CaRecord | undefined): Certificate[] {
+  return record?.trusted.map(({ certificate }) => certificate) ?? [];
 }
 
 /** Whether the two would be stored alike. */
-export function isSameState(one: TrustState, other: TrustState): boolean {
-  const summary = (state: TrustState): string =>
+export function isSameRecord(one: CaRecord, other: CaRecord): boolean {
+  const summary = (record: CaRecord): string =>
     JSON.stringify({
-      ...state,
-      ownCas: state.ownCas.map(({ chain }) => chain[0].fingerprint),
-      trusted: state.trusted.map((ca) => ({ ...ca, certificate: ca.certificate.fingerprint })),
+      ...record,
+      ownCas: record.ownCas.map(({ chain }) => chain[0].fingerprint),
+      trusted: record.trusted.map((ca) => ({ ...ca, certificate: ca.certificate.fingerprint })),
     });
   return summary(one) === summary(other);
 }

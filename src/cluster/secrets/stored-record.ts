@@ -1,16 +1,16 @@
 // state.json, format version 1. model/trust.ts describes its fields. What is released must stay readable.
 import * as v from 'valibot';
 import { readCertificates } from '../../pki/certificate.ts';
-import type { TrustState } from '../../plan/model/trust.ts';
+import type { CaRecord } from '../../plan/model/record.ts';
 import { ISSUER_TYPES } from '../../settings/settings.ts';
 import { TARGET_KINDS } from '../targets/kinds.ts';
 
-export type TrustRecord = Omit<TrustState, 'ownCas'>;
+export type StoredRecord = Omit<CaRecord, 'ownCas'>;
 
 const isoTime = (time: number | undefined): string | undefined =>
   time === undefined ? undefined : new Date(time).toISOString();
 
-export function encodeTrustRecord(record: TrustRecord): string {
+export function encodeRecord(record: StoredRecord): string {
   const { issuer, issuerSecret, trusted, dropped, tokens, targets, secretKeys } = record;
   const issuerChangedAt = isoTime(record.issuerChangedAt);
   const stored = trusted.map((ca) => ({
@@ -90,7 +90,7 @@ const RECORD = v.object({
 });
 
 /** Undefined when the text is damaged. */
-export function decodeTrustRecord(text: string): TrustRecord | undefined {
+export function decodeRecord(text: string): StoredRecord | undefined {
   try {
     // Format 1 stores the unknown CAs under this name.
     const { strays, ...record } = v.parse(RECORD, JSON.parse(text));
