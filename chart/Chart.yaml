@@ -11,4 +11,4 @@ annotations:
   # An alias changes .Chart.Name, so the named templates know their own context by this.
   webhook-certs/chart: 'true'
   # The prefix of this version's internal templates.
-  webhook-certs/templates: webhook-certs.v0.3.0
+  webhook-certs/templates: _certs

@@ -9,25 +9,25 @@ and has a prefix that must change with each release that changes a template. Cha
 
 {{/* Every object of this chart. */}}
 {{- define "webhook-certs.resources" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "resources" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "resources" "argument" .) -}}
 {{- end }}
 
 {{- define "webhook-certs.serviceName" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "serviceName" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "serviceName" "argument" .) -}}
 {{- end }}
 
 {{- define "webhook-certs.secretName" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "secretName" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "secretName" "argument" .) -}}
 {{- end }}
 
 {{/* One item of `volumes`. */}}
 {{- define "webhook-certs.volume" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "volume" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "volume" "argument" .) -}}
 {{- end }}
 
 {{/* One item of `volumeMounts`. */}}
 {{- define "webhook-certs.volumeMount" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "volumeMount" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "volumeMount" "argument" .) -}}
 {{- end }}
 
 {{/* The body of a `clientConfig`. For a path, it takes `(list argument path)`. */}}
@@ -37,5 +37,5 @@ and has a prefix that must change with each release that changes a template. Cha
   {{- $_ := set $call "argument" (first .) -}}
   {{- $_ = set $call "path" (rest . | first | default "" | toString) -}}
 {{- end -}}
-{{- include "webhook-certs.v0.3.0.dispatch" $call -}}
+{{- include "_certs.dispatch" $call -}}
 {{- end }}

@@ -1,12 +1,12 @@
 {{/* Fails on values that are each well formed, but cannot work together. */}}
-{{- define "webhook-certs.v0.3.0.checkConflicts" -}}
-{{- with include "webhook-certs.v0.3.0.conflict" . | trim -}}
+{{- define "_certs.checkConflicts" -}}
+{{- with include "_certs.conflict" . | trim -}}
   {{- fail (print "webhook-certs: " (regexReplaceAll "\\s+" . " ")) -}}
 {{- end -}}
 {{- end }}
 
 {{/* Prints the first conflict, if there is one. */}}
-{{- define "webhook-certs.v0.3.0.conflict" -}}
+{{- define "_certs.conflict" -}}
 {{- $values := .values -}}
 {{- $modes := .modes -}}
 {{- $issuer := $values.issuer -}}
@@ -31,7 +31,7 @@
   (append $extraKeys.certificate "tls.crt" | uniq)
   (append $extraKeys.privateKey "tls.key" | uniq)
   (append $extraKeys.ca "ca.crt" | uniq) -}}
-{{- $injector := include "webhook-certs.v0.3.0.injectorAnnotation" . -}}
+{{- $injector := include "_certs.injectorAnnotation" . -}}
 
 {{- if $modes.lacksTargets }}
   nothing would get the caBundle. Name your configurations in targets.validatingWebhooks or its siblings, or describe
@@ -79,7 +79,7 @@
   the annotation {{ $injector }} lets another tool inject the caBundle of webhooks, which
   {{ $isStatic | ternary "issuer.type static renders" "the Jobs write" }}.
   Remove it from webhookConfiguration.annotations or commonAnnotations.
-{{- else if and (not $modes.hasHooks) (not $registers) (include "webhook-certs.v0.3.0.isStillOwned" .) }}
+{{- else if and (not $modes.hasHooks) (not $registers) (include "_certs.isStillOwned" .) }}
   the configurations would be deleted with the owner that they got from webhookConfiguration.registerAfterReady, which
   only a hook can take off. Switch that off in an upgrade of its own first.
 
@@ -106,7 +106,7 @@
 {{- end }}
 
 {{/* Fails on more names than a certificate holds. It counts as namesFit in src/settings/names.ts does. */}}
-{{- define "webhook-certs.v0.3.0.checkNamesFit" -}}
+{{- define "_certs.checkNamesFit" -}}
 {{- $names := list -}}
 {{- range prepend .names.additionalServices .names.service -}}
   {{- $host := printf "%s.%s.svc" . $.namespace -}}

@@ -12,35 +12,35 @@ A parent's include lays its values over the context's after `expand`, and change
 */}}
 
 {{/* (dependency, template): renders a template from the chart's own values. */}}
-{{- define "webhook-certs.v0.3.0.render" -}}
-{{- include "webhook-certs.v0.3.0.buildOwnContext" .dependency -}}
+{{- define "_certs.render" -}}
+{{- include "_certs.buildOwnContext" .dependency -}}
 {{- $context := .dependency.webhookCertsContext -}}
-{{- if $context.modes }}{{ include (print "webhook-certs.v0.3.0." .template) $context }}{{ end -}}
+{{- if $context.modes }}{{ include (print "_certs." .template) $context }}{{ end -}}
 {{- end }}
 
 {{/* Takes Helm's context of this chart, and stores ours in it, once. Ours has no modes if nothing is rendered. */}}
-{{- define "webhook-certs.v0.3.0.buildOwnContext" -}}
+{{- define "_certs.buildOwnContext" -}}
 {{- if not (hasKey . "webhookCertsContext") -}}
   {{- $context := dict -}}
-  {{- include "webhook-certs.v0.3.0.load" (dict "context" $context "dependency" .) -}}
-  {{- if and $context.values.enabled (not (include "webhook-certs.v0.3.0.isLibrary" $context)) -}}
-    {{- include "webhook-certs.v0.3.0.expandAll" (dict "values" $context.values "dependency" .) -}}
-    {{- include "webhook-certs.v0.3.0.identify" $context -}}
-    {{- include "webhook-certs.v0.3.0.complete" $context -}}
+  {{- include "_certs.load" (dict "context" $context "dependency" .) -}}
+  {{- if and $context.values.enabled (not (include "_certs.isLibrary" $context)) -}}
+    {{- include "_certs.expandAll" (dict "values" $context.values "dependency" .) -}}
+    {{- include "_certs.identify" $context -}}
+    {{- include "_certs.complete" $context -}}
   {{- end -}}
   {{- $_ := set . "webhookCertsContext" $context -}}
 {{- end -}}
 {{- end }}
 
 {{/* (context, dependency) */}}
-{{- define "webhook-certs.v0.3.0.load" -}}
+{{- define "_certs.load" -}}
 {{- $dependency := .dependency -}}
 {{- /* .Files hides values.yaml, so files/ has a copy. */ -}}
 {{- if not (hasKey $dependency "webhookCertsDefaults") -}}
   {{- $_ := set $dependency "webhookCertsDefaults" ($dependency.Files.Get "files/values.yaml" | fromYaml) -}}
 {{- end -}}
 {{- $values := deepCopy $dependency.Values -}}
-{{- include "webhook-certs.v0.3.0.fillDefaults" (dict "values" $values "defaults" $dependency.webhookCertsDefaults) -}}
+{{- include "_certs.fillDefaults" (dict "values" $values "defaults" $dependency.webhookCertsDefaults) -}}
 {{- $_ := set .context "values" $values -}}
 {{- $_ = set .context "defaults" $dependency.webhookCertsDefaults -}}
 {{- $_ = set .context "written" $dependency.Values -}}
@@ -51,26 +51,26 @@ A parent's include lays its values over the context's after `expand`, and change
 {{- $_ = set .context "capabilities" $dependency.Capabilities -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.complete" -}}
+{{- define "_certs.complete" -}}
 {{- /* Most of `global` is for other charts, and issuer.caBundle has checks of its own. */ -}}
-{{- include "webhook-certs.v0.3.0.checkIntact" (dict "value" (omit .values "global" "issuer") "path" "") -}}
+{{- include "_certs.checkIntact" (dict "value" (omit .values "global" "issuer") "path" "") -}}
 {{- if .exemptsByDefault -}}
   {{- $_ := set .values.webhookConfiguration "exemptNamespaces" (list .namespace "kube-system") -}}
 {{- end -}}
-{{- $_ := set . "policies" (include "webhook-certs.v0.3.0.policies" . | fromYaml) -}}
-{{- $_ = set . "modes" (include "webhook-certs.v0.3.0.modes" . | fromYaml) -}}
-{{- $_ = set . "names" (include "webhook-certs.v0.3.0.names" . | fromYaml) -}}
-{{- $_ = set . "urls" (include "webhook-certs.v0.3.0.urls" . | fromJsonArray) -}}
-{{- $_ = set . "configurations" (include "webhook-certs.v0.3.0.configurations" (dict "context" .) | fromJsonArray) -}}
-{{- $_ = set . "targets" (include "webhook-certs.v0.3.0.targets" . | fromJson) -}}
-{{- $_ = set . "restarts" (include "webhook-certs.v0.3.0.restarts" . | fromJson) -}}
-{{- include "webhook-certs.v0.3.0.checkConflicts" . -}}
+{{- $_ := set . "policies" (include "_certs.policies" . | fromYaml) -}}
+{{- $_ = set . "modes" (include "_certs.modes" . | fromYaml) -}}
+{{- $_ = set . "names" (include "_certs.names" . | fromYaml) -}}
+{{- $_ = set . "urls" (include "_certs.urls" . | fromJsonArray) -}}
+{{- $_ = set . "configurations" (include "_certs.configurations" (dict "context" .) | fromJsonArray) -}}
+{{- $_ = set . "targets" (include "_certs.targets" . | fromJson) -}}
+{{- $_ = set . "restarts" (include "_certs.restarts" . | fromJson) -}}
+{{- include "_certs.checkConflicts" . -}}
 {{- /* This fails on a damaged bundle even where no clientConfig is rendered. */ -}}
-{{- $_ = include "webhook-certs.v0.3.0.staticBundle" . -}}
+{{- $_ = include "_certs.staticBundle" . -}}
 {{- if .modes.hasJobs -}}
-  {{- $_ = set .names "certificates" (include "webhook-certs.v0.3.0.formerCertificates" . | fromJsonArray) -}}
-  {{- $_ = set . "flags" (include "webhook-certs.v0.3.0.flags" . | fromJson) -}}
-  {{- include "webhook-certs.v0.3.0.checkNamesFit" . -}}
-  {{- include "webhook-certs.v0.3.0.checkCronJobCanStart" . -}}
+  {{- $_ = set .names "certificates" (include "_certs.formerCertificates" . | fromJsonArray) -}}
+  {{- $_ = set . "flags" (include "_certs.flags" . | fromJson) -}}
+  {{- include "_certs.checkNamesFit" . -}}
+  {{- include "_certs.checkCronJobCanStart" . -}}
 {{- end -}}
 {{- end }}

@@ -2,7 +2,7 @@
 (template, argument, path): hands a public template's call to the version of the chart that it is about. The first
 release names no prefix, and our own templates serve it.
 */}}
-{{- define "webhook-certs.v0.3.0.dispatch" -}}
+{{- define "_certs.dispatch" -}}
 {{- $call := dict "template" .template "path" .path -}}
 {{- $argument := kindIs "map" .argument | ternary .argument dict -}}
 {{- $usage := `(dict "context" $ "values" (include "mychart.webhookCerts" . | fromYaml))` -}}
@@ -16,7 +16,7 @@ release names no prefix, and our own templates serve it.
   {{- $_ := set $call "parent" $argument.context -}}
   {{- $_ = set $call "values" $argument.values -}}
   {{- $_ = set $call "path" (.path | default $argument.path | default "" | toString) -}}
-  {{- include "webhook-certs.v0.3.0.findDependency" (dict "call" $call "charts" (list $argument.context)) -}}
+  {{- include "_certs.findDependency" (dict "call" $call "charts" (list $argument.context)) -}}
 {{- else if eq .template "resources" -}}
   {{- fail (printf "webhook-certs: webhook-certs.resources takes %s." $usage) -}}
 {{- else if index (($argument.Chart).Annotations | default dict) "webhook-certs/chart" -}}
@@ -26,7 +26,7 @@ release names no prefix, and our own templates serve it.
     `(index .Subcharts "webhook-certs"), and keep the dependency enabled. Or pass ` $usage ".") -}}
 {{- end -}}
 {{- with $call.dependency -}}
-  {{- $prefix := index .Chart.Annotations "webhook-certs/templates" | default "webhook-certs.v0.3.0" -}}
+  {{- $prefix := index .Chart.Annotations "webhook-certs/templates" | default "_certs" -}}
   {{- include (print $prefix ".answer") $call -}}
 {{- end -}}
 {{- end }}
@@ -35,7 +35,7 @@ release names no prefix, and our own templates serve it.
 (call, charts): sets call.dependency to the nearest copy of this chart below those charts that can serve an include.
 Among several at one depth, it takes the first that is set to be a library, or else the first.
 */}}
-{{- define "webhook-certs.v0.3.0.findDependency" -}}
+{{- define "_certs.findDependency" -}}
 {{- $subcharts := list -}}
 {{- $ours := list -}}
 {{- $libraries := list -}}
@@ -51,7 +51,7 @@ Among several at one depth, it takes the first that is set to be a library, or e
 {{- if $ours -}}
   {{- $_ := set .call "dependency" (concat $libraries $ours | first) -}}
 {{- else if $subcharts -}}
-  {{- include "webhook-certs.v0.3.0.findDependency" (dict "call" .call "charts" $subcharts) -}}
+  {{- include "_certs.findDependency" (dict "call" .call "charts" $subcharts) -}}
 {{- else -}}
   {{- fail (print "webhook-certs: chart " .call.parent.Chart.Name " has no webhook-certs dependency that can serve an "
     "include. Add or update it. If its condition switches it off, put the include under the same condition.") -}}
@@ -62,21 +62,21 @@ Among several at one depth, it takes the first that is set to be a library, or e
 (template, dependency, path, parent, values): answers a public template. Only an include has a parent and values.
 Other versions of the chart call this, so its arguments never change.
 */}}
-{{- define "webhook-certs.v0.3.0.answer" -}}
+{{- define "_certs.answer" -}}
 {{- $call := set (pick . "template" "dependency" "path" "parent" "values") "context" dict -}}
 {{- if not .parent -}}
-  {{- include "webhook-certs.v0.3.0.prepareSubchart" $call -}}
+  {{- include "_certs.prepareSubchart" $call -}}
 {{- else if eq .template "resources" -}}
-  {{- include "webhook-certs.v0.3.0.prepareInclude" $call -}}
+  {{- include "_certs.prepareInclude" $call -}}
 {{- else -}}
-  {{- include "webhook-certs.v0.3.0.prepareIncludeOnce" $call -}}
+  {{- include "_certs.prepareIncludeOnce" $call -}}
 {{- end -}}
 {{- if eq .template "resources" -}}
-  {{- include "webhook-certs.v0.3.0.resources" $call -}}
+  {{- include "_certs.resources" $call -}}
 {{- else if eq .template "clientConfig" -}}
-  {{- include "webhook-certs.v0.3.0.clientConfig" $call -}}
+  {{- include "_certs.clientConfig" $call -}}
 {{- else -}}
-  {{- include (print "webhook-certs.v0.3.0." .template) $call.context -}}
+  {{- include (print "_certs." .template) $call.context -}}
 {{- end -}}
 {{- end }}
 
@@ -84,9 +84,9 @@ Other versions of the chart call this, so its arguments never change.
 (context, dependency, template): prepares an answer from the dependency's own values. Only those that the answer needs
 pass through tpl, since the others may themselves call a public template.
 */}}
-{{- define "webhook-certs.v0.3.0.prepareSubchart" -}}
-{{- include "webhook-certs.v0.3.0.load" . -}}
-{{- if include "webhook-certs.v0.3.0.isLibrary" .context -}}
+{{- define "_certs.prepareSubchart" -}}
+{{- include "_certs.load" . -}}
+{{- if include "_certs.isLibrary" .context -}}
   {{- $why := .context.values.library | default false | ternary "is a library"
     "names no target, so nothing would get the caBundle and it acts as a library" -}}
   {{- fail (print "webhook-certs: the dependency " .dependency.Chart.Name " " $why ". Give webhook-certs." .template
@@ -99,6 +99,6 @@ pass through tpl, since the others may themselves call a public template.
   "volumeMount" list
   "clientConfig" (list "service.name") -}}
 {{- $paths := append (get $needs .template) "namespaceOverride" -}}
-{{- include "webhook-certs.v0.3.0.expand" (dict "values" .context.values "dependency" .dependency "paths" $paths) -}}
-{{- include "webhook-certs.v0.3.0.identify" .context -}}
+{{- include "_certs.expand" (dict "values" .context.values "dependency" .dependency "paths" $paths) -}}
+{{- include "_certs.identify" .context -}}
 {{- end }}

@@ -1,8 +1,8 @@
 {{/* The names of our targets in this cluster by kind, as JSON. Those that the Job registers are not among them. */}}
-{{- define "webhook-certs.v0.3.0.targets" -}}
+{{- define "_certs.targets" -}}
 {{- $targets := dict -}}
 {{- range list "validatingWebhooks" "mutatingWebhooks" "crds" "apiServices" -}}
-  {{- $names := include "webhook-certs.v0.3.0.list" (dict "context" $ "path" (print "targets." .)) | fromJsonArray -}}
+  {{- $names := include "_certs.list" (dict "context" $ "path" (print "targets." .)) | fromJsonArray -}}
   {{- $_ := set $targets . $names -}}
 {{- end -}}
 {{- if not .values.webhookConfiguration.registerAfterReady -}}
@@ -15,10 +15,10 @@
 {{- end }}
 
 {{/* The workloads to restart by resource, as JSON. Without our RBAC, nothing would give the right on our own. */}}
-{{- define "webhook-certs.v0.3.0.restarts" -}}
+{{- define "_certs.restarts" -}}
 {{- $restarts := dict -}}
 {{- range list "deployments" "statefulSets" "daemonSets" -}}
-  {{- $names := include "webhook-certs.v0.3.0.list" (dict "context" $ "path" (print "reload.restart." .)) | fromJsonArray -}}
+  {{- $names := include "_certs.list" (dict "context" $ "path" (print "reload.restart." .)) | fromJsonArray -}}
   {{- $_ := set $restarts (lower .) $names -}}
 {{- end -}}
 {{- $isUnset := not (kindIs "slice" .values.reload.restart.deployments) -}}
@@ -29,22 +29,22 @@
 {{- end }}
 
 {{/* Every URL by which the webhook is called, as JSON. */}}
-{{- define "webhook-certs.v0.3.0.urls" -}}
-{{- $urls := include "webhook-certs.v0.3.0.list" (dict "context" . "path" "targets.urls" "format" "url") | fromJsonArray -}}
+{{- define "_certs.urls" -}}
+{{- $urls := include "_certs.list" (dict "context" . "path" "targets.urls" "format" "url") | fromJsonArray -}}
 {{- range .values.webhooks -}}
   {{- if hasKey . "url" -}}
-    {{- $url := include "webhook-certs.v0.3.0.checked" (dict "where" "webhooks[].url" "value" .url "format" "url") -}}
+    {{- $url := include "_certs.checked" (dict "where" "webhooks[].url" "value" .url "format" "url") -}}
     {{- $urls = append $urls $url -}}
   {{- end -}}
 {{- end -}}
 {{- with .values.remote.url -}}
-  {{- $urls = append $urls (include "webhook-certs.v0.3.0.checked" (dict "where" "remote.url" "value" . "format" "url")) -}}
+  {{- $urls = append $urls (include "_certs.checked" (dict "where" "remote.url" "value" . "format" "url")) -}}
 {{- end -}}
 {{- $urls | uniq | toJson -}}
 {{- end }}
 
 {{/* The subject of the serving certificate, as a JSON list of KEY=VALUE. */}}
-{{- define "webhook-certs.v0.3.0.subject" -}}
+{{- define "_certs.subject" -}}
 {{- $subject := .values.certificate.subject -}}
 {{- $parts := list -}}
 {{- range $key, $texts := dict
@@ -64,13 +64,13 @@
 {{- end }}
 
 {{/* (context, key): secret.labels or secret.annotations, as a JSON list of KEY=VALUE. */}}
-{{- define "webhook-certs.v0.3.0.pairs" -}}
+{{- define "_certs.pairs" -}}
 {{- $where := print "secret." .key -}}
 {{- $pairs := list -}}
 {{- range $name, $value := get .context.values.secret .key -}}
-  {{- $_ := include "webhook-certs.v0.3.0.checked" (dict "where" $where "value" $name "format" "labelKey") -}}
+  {{- $_ := include "_certs.checked" (dict "where" $where "value" $name "format" "labelKey") -}}
   {{- if eq $.key "labels" -}}
-    {{- $_ = include "webhook-certs.v0.3.0.checked" (dict "where" $where "value" $value "format" "labelValue") -}}
+    {{- $_ = include "_certs.checked" (dict "where" $where "value" $value "format" "labelValue") -}}
   {{- end -}}
   {{- $pairs = append $pairs (print $name "=" $value) -}}
 {{- end -}}
@@ -78,21 +78,21 @@
 {{- end }}
 
 {{/* The flags that describe the release, as JSON. All runs get the same, so none can undo another. */}}
-{{- define "webhook-certs.v0.3.0.flags" -}}
+{{- define "_certs.flags" -}}
 {{- $values := .values -}}
 {{- $flags := dict
   "namespace" .namespace
   "service" .names.service
   "additional-service" .names.additionalServices
   "secret" .names.secret
-  "secret-label" (include "webhook-certs.v0.3.0.pairs" (dict "context" . "key" "labels") | fromJsonArray)
-  "secret-annotation" (include "webhook-certs.v0.3.0.pairs" (dict "context" . "key" "annotations") | fromJsonArray)
-  "replaced-certificate" (include "webhook-certs.v0.3.0.namedCertificates" . | fromJsonArray)
+  "secret-label" (include "_certs.pairs" (dict "context" . "key" "labels") | fromJsonArray)
+  "secret-annotation" (include "_certs.pairs" (dict "context" . "key" "annotations") | fromJsonArray)
+  "replaced-certificate" (include "_certs.namedCertificates" . | fromJsonArray)
   "peer-trust" $values.secret.peerTrust
   "ca-secret" (and $values.secret.caName .names.caSecret)
   "bundle-secret" .names.bundleSecret
-  "summary-account" (include "webhook-certs.v0.3.0.accountName" (dict "context" .))
-  "cluster-domain" (include "webhook-certs.v0.3.0.checked"
+  "summary-account" (include "_certs.accountName" (dict "context" .))
+  "cluster-domain" (include "_certs.checked"
     (dict "where" "clusterDomain" "value" $values.clusterDomain "format" "domain"))
   "validating-webhook" .targets.validatingWebhooks
   "mutating-webhook" .targets.mutatingWebhooks
@@ -100,15 +100,15 @@
   "api-service" .targets.apiServices
   "url" .urls
   "key-algorithm" $values.certificate.algorithm
-  "subject" (include "webhook-certs.v0.3.0.subject" . | fromJsonArray)
+  "subject" (include "_certs.subject" . | fromJsonArray)
   "usage" (uniq $values.certificate.usages)
-  "cert-validity" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "certificate.validity" "least" 3))
-  "cert-renew-before" (include "webhook-certs.v0.3.0.duration"
+  "cert-validity" (include "_certs.duration" (dict "context" . "path" "certificate.validity" "least" 3))
+  "cert-renew-before" (include "_certs.duration"
     (dict "context" . "path" "certificate.renewBefore" "least" 1))
-  "ca-validity" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "ca.validity" "least" 3))
-  "ca-renew-before" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "ca.renewBefore" "least" 1))
-  "overlap" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "ca.overlap"))
-  "settle" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "ca.settle" "mostDays" 1))
+  "ca-validity" (include "_certs.duration" (dict "context" . "path" "ca.validity" "least" 3))
+  "ca-renew-before" (include "_certs.duration" (dict "context" . "path" "ca.renewBefore" "least" 1))
+  "overlap" (include "_certs.duration" (dict "context" . "path" "ca.overlap"))
+  "settle" (include "_certs.duration" (dict "context" . "path" "ca.settle" "mostDays" 1))
   "timeout" (printf "%ds" (int $values.jobs.timeoutSeconds))
   "provided" (eq $values.issuer.type "provided")
   "leaked" $values.rotation.leaked
@@ -122,11 +122,11 @@
   {{- $_ := set $flags "key-encoding" $values.certificate.keyEncoding -}}
 {{- end -}}
 {{- with $values.issuer.secretName -}}
-  {{- $name := include "webhook-certs.v0.3.0.checked" (dict "where" "issuer.secretName" "value" .) -}}
+  {{- $name := include "_certs.checked" (dict "where" "issuer.secretName" "value" .) -}}
   {{- $_ := set $flags "issuer-secret" $name -}}
 {{- end -}}
 {{- if $values.reload.grace -}}
-  {{- $_ := set $flags "reload-grace" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "reload.grace")) -}}
+  {{- $_ := set $flags "reload-grace" (include "_certs.duration" (dict "context" . "path" "reload.grace")) -}}
 {{- end -}}
 {{- if not .modes.watches -}}
   {{- $_ := set $flags "renewal" ($values.cronJob.enabled | ternary $values.cronJob.schedule "never") -}}
@@ -147,7 +147,7 @@
   "remote-mutating-webhook" (dict "path" "remote.targets.mutatingWebhooks")
   "remote-crd" (dict "path" "remote.targets.crds")
 -}}
-  {{- $_ := set $flags $flag (include "webhook-certs.v0.3.0.list" (set $source "context" $) | fromJsonArray) -}}
+  {{- $_ := set $flags $flag (include "_certs.list" (set $source "context" $) | fromJsonArray) -}}
 {{- end -}}
 {{- $restart := list -}}
 {{- range $resource, $names := .restarts -}}
@@ -157,7 +157,7 @@
 {{- end }}
 
 {{/* (context, command, flags): a command line as YAML. `flags` go over the release's; an empty one is left out. */}}
-{{- define "webhook-certs.v0.3.0.args" -}}
+{{- define "_certs.args" -}}
 {{- $flags := deepCopy .context.flags -}}
 {{- range $flag, $value := .flags }}{{ $_ := set $flags $flag $value }}{{ end -}}
 {{- $args := list .command -}}
@@ -168,5 +168,5 @@
     {{- $args = append $args (replace "$" "$$" $arg) -}}
   {{- end -}}
 {{- end -}}
-{{- include "webhook-certs.v0.3.0.yaml" $args -}}
+{{- include "_certs.yaml" $args -}}
 {{- end }}

@@ -1,5 +1,5 @@
 {{/* What the values ask for, with each `auto` decided, as YAML. */}}
-{{- define "webhook-certs.v0.3.0.modes" -}}
+{{- define "_certs.modes" -}}
 {{- $values := .values -}}
 {{- $targets := $values.targets -}}
 {{- $namesTargets := or $targets.validatingWebhooks $targets.mutatingWebhooks $targets.crds $targets.apiServices -}}
@@ -65,10 +65,10 @@ Prints "true" if the chart renders nothing by itself. When `library` is unset, t
 target, which is what --reuse-values leaves of a parent that has just added the include. The first release, which
 names no prefix in Chart.yaml, is never a library.
 */}}
-{{- define "webhook-certs.v0.3.0.isLibrary" -}}
+{{- define "_certs.isLibrary" -}}
 {{- if kindIs "bool" .values.library -}}
   {{- if .values.library }}true{{ end -}}
 {{- else if and .values.enabled (not .chart.IsRoot) (index .chart.Annotations "webhook-certs/templates") -}}
-  {{- if (include "webhook-certs.v0.3.0.modes" . | fromYaml).lacksTargets }}true{{ end -}}
+  {{- if (include "_certs.modes" . | fromYaml).lacksTargets }}true{{ end -}}
 {{- end -}}
 {{- end }}

@@ -8,44 +8,44 @@ Adds to the context:
   app         the label app.kubernetes.io/name
   server      the id, tag and app of the webhook's own objects: its Service, Deployment and configurations
 */}}
-{{- define "webhook-certs.v0.3.0.identify" -}}
+{{- define "_certs.identify" -}}
 {{- $release := .release.Name -}}
 {{- $chart := .chart.Name -}}
 {{- $namespace := .release.Namespace -}}
 {{- with .values.namespaceOverride -}}
-  {{- $namespace = include "webhook-certs.v0.3.0.checked"
+  {{- $namespace = include "_certs.checked"
     (dict "where" "namespaceOverride" "value" . "format" "label") -}}
 {{- end -}}
 {{- $_ := set . "namespace" $namespace -}}
 {{- $_ = set . "stem" (eq $release $chart | ternary $release (print $release "-" $chart)) -}}
 {{- $_ = set . "id" (printf "%s/%s/%s" .release.Namespace $release $chart | sha256sum | trunc 8) -}}
-{{- $_ = set . "app" (include "webhook-certs.v0.3.0.fit" (dict "text" $chart)) -}}
+{{- $_ = set . "app" (include "_certs.fit" (dict "text" $chart)) -}}
 {{- $_ = set . "tag" "" -}}
 {{- $_ = set . "server" (pick . "id" "tag" "app") -}}
 {{- end }}
 
 {{/* The names that several objects refer to, as YAML. */}}
-{{- define "webhook-certs.v0.3.0.names" -}}
-{{- $secret := include "webhook-certs.v0.3.0.secretName" . -}}
+{{- define "_certs.names" -}}
+{{- $secret := include "_certs.secretName" . -}}
 {{- $caSecret := dict "where" "secret.caName" "value" (.values.secret.caName | default (print $secret "-ca")) -}}
-{{- $service := include "webhook-certs.v0.3.0.serviceName" . -}}
+{{- $service := include "_certs.serviceName" . -}}
 {{- $additional := dict "context" . "path" "service.additionalNames" "format" "label" -}}
 service: {{ quote $service }}
-additionalServices: {{ without (include "webhook-certs.v0.3.0.list" $additional | fromJsonArray) $service | toJson }}
+additionalServices: {{ without (include "_certs.list" $additional | fromJsonArray) $service | toJson }}
 secret: {{ quote $secret }}
-caSecret: {{ include "webhook-certs.v0.3.0.checked" $caSecret | quote }}
-bundleSecret: {{ include "webhook-certs.v0.3.0.bundleSecretName" . | quote }}
-configuration: {{ include "webhook-certs.v0.3.0.configurationName" . | quote }}
-owner: {{ print (include "webhook-certs.v0.3.0.configurationName" .) "-owner" | quote }}
-server: {{ include "webhook-certs.v0.3.0.serverName" . | quote }}
-releaseJob: {{ include "webhook-certs.v0.3.0.name" (dict "context" . "suffix" "-release") | quote }}
-cronJob: {{ include "webhook-certs.v0.3.0.name" (dict "context" . "suffix" "-renew" "limit" 52) | quote }}
-watch: {{ include "webhook-certs.v0.3.0.name" (dict "context" . "suffix" "-watch") | quote }}
-registrations: {{ include "webhook-certs.v0.3.0.name" (dict "context" . "suffix" "-webhooks") | quote }}
+caSecret: {{ include "_certs.checked" $caSecret | quote }}
+bundleSecret: {{ include "_certs.bundleSecretName" . | quote }}
+configuration: {{ include "_certs.configurationName" . | quote }}
+owner: {{ print (include "_certs.configurationName" .) "-owner" | quote }}
+server: {{ include "_certs.serverName" . | quote }}
+releaseJob: {{ include "_certs.name" (dict "context" . "suffix" "-release") | quote }}
+cronJob: {{ include "_certs.name" (dict "context" . "suffix" "-renew" "limit" 52) | quote }}
+watch: {{ include "_certs.name" (dict "context" . "suffix" "-watch") | quote }}
+registrations: {{ include "_certs.name" (dict "context" . "suffix" "-webhooks") | quote }}
 {{- end }}
 
 {{/* (text, suffix, limit): a name that a Service could have. A changed one gets a hash, to stay unique. */}}
-{{- define "webhook-certs.v0.3.0.fit" -}}
+{{- define "_certs.fit" -}}
 {{- $suffix := .suffix | default "" -}}
 {{- $room := sub (.limit | default 63) (len $suffix) | int -}}
 {{- $name := regexReplaceAll "[^a-z0-9-]" (lower .text) "-" | trimAll "-" -}}
@@ -57,57 +57,57 @@ registrations: {{ include "webhook-certs.v0.3.0.name" (dict "context" . "suffix"
 {{- end }}
 
 {{/* (context, suffix, limit) */}}
-{{- define "webhook-certs.v0.3.0.untaggedName" -}}
+{{- define "_certs.untaggedName" -}}
 {{- $text := .context.values.fullnameOverride | default .context.stem -}}
-{{- include "webhook-certs.v0.3.0.fit" (dict "text" $text "suffix" .suffix "limit" .limit) -}}
+{{- include "_certs.fit" (dict "text" $text "suffix" .suffix "limit" .limit) -}}
 {{- end }}
 
 {{/* (context, suffix, limit) */}}
-{{- define "webhook-certs.v0.3.0.name" -}}
+{{- define "_certs.name" -}}
 {{- $suffix := print .context.tag (.suffix | default "") -}}
-{{- include "webhook-certs.v0.3.0.untaggedName" (dict "context" .context "suffix" $suffix "limit" .limit) -}}
+{{- include "_certs.untaggedName" (dict "context" .context "suffix" $suffix "limit" .limit) -}}
 {{- end }}
 
 {{/* (context, suffix): for cluster-wide objects, and for hooks, which Helm replaces without asking whose they are. */}}
-{{- define "webhook-certs.v0.3.0.uniqueName" -}}
+{{- define "_certs.uniqueName" -}}
 {{- $suffix := print (.suffix | default "") "-" .context.id -}}
-{{- include "webhook-certs.v0.3.0.untaggedName" (dict "context" .context "suffix" $suffix) -}}
+{{- include "_certs.untaggedName" (dict "context" .context "suffix" $suffix) -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.serverName" -}}
-{{- include "webhook-certs.v0.3.0.untaggedName" (dict "context" . "suffix" .server.tag) -}}
+{{- define "_certs.serverName" -}}
+{{- include "_certs.untaggedName" (dict "context" . "suffix" .server.tag) -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.serviceName" -}}
-{{- $name := .values.service.name | default (include "webhook-certs.v0.3.0.serverName" .) -}}
-{{- include "webhook-certs.v0.3.0.checked" (dict "where" "service.name" "value" $name "format" "label") -}}
+{{- define "_certs.serviceName" -}}
+{{- $name := .values.service.name | default (include "_certs.serverName" .) -}}
+{{- include "_certs.checked" (dict "where" "service.name" "value" $name "format" "label") -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.secretName" -}}
-{{- $own := include "webhook-certs.v0.3.0.untaggedName" (dict "context" . "suffix" "-tls") -}}
+{{- define "_certs.secretName" -}}
+{{- $own := include "_certs.untaggedName" (dict "context" . "suffix" "-tls") -}}
 {{- $name := .values.secret.name | default $own -}}
-{{- include "webhook-certs.v0.3.0.checked" (dict "where" "secret.name" "value" $name) -}}
+{{- include "_certs.checked" (dict "where" "secret.name" "value" $name) -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.volumeName" -}}
-{{- include "webhook-certs.v0.3.0.fit" (dict "text" .chart.Name "suffix" (print .tag "-tls")) -}}
+{{- define "_certs.volumeName" -}}
+{{- include "_certs.fit" (dict "text" .chart.Name "suffix" (print .tag "-tls")) -}}
 {{- end }}
 
 {{/* It ignores fullnameOverride: the Job could not delete what it had registered under another name. */}}
-{{- define "webhook-certs.v0.3.0.configurationName" -}}
-{{- $own := include "webhook-certs.v0.3.0.fit" (dict "text" .stem "suffix" (print "-" .server.id)) -}}
+{{- define "_certs.configurationName" -}}
+{{- $own := include "_certs.fit" (dict "text" .stem "suffix" (print "-" .server.id)) -}}
 {{- $name := .values.webhookConfiguration.name | default $own -}}
-{{- include "webhook-certs.v0.3.0.checked" (dict "where" "webhookConfiguration.name" "value" $name) -}}
+{{- include "_certs.checked" (dict "where" "webhookConfiguration.name" "value" $name) -}}
 {{- end }}
 
 {{/* (context, suffix): the user's ServiceAccount, or ours: the release's, or with a suffix a hook's. */}}
-{{- define "webhook-certs.v0.3.0.accountName" -}}
+{{- define "_certs.accountName" -}}
 {{- $theirs := .context.values.serviceAccount.name -}}
 {{- if $theirs -}}
-  {{- include "webhook-certs.v0.3.0.checked" (dict "where" "serviceAccount.name" "value" $theirs) -}}
+  {{- include "_certs.checked" (dict "where" "serviceAccount.name" "value" $theirs) -}}
 {{- else if .suffix -}}
-  {{- include "webhook-certs.v0.3.0.uniqueName" . -}}
+  {{- include "_certs.uniqueName" . -}}
 {{- else -}}
-  {{- include "webhook-certs.v0.3.0.name" . -}}
+  {{- include "_certs.name" . -}}
 {{- end -}}
 {{- end }}

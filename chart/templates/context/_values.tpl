@@ -2,7 +2,7 @@
 (values, defaults): puts the defaults in place of missing values. Helm removes a value that is null, and
 --reuse-values leaves out those that are new.
 */}}
-{{- define "webhook-certs.v0.3.0.fillDefaults" -}}
+{{- define "_certs.fillDefaults" -}}
 {{- /* For these, null is how a user takes our default away. */ -}}
 {{- $removable := list "podSecurityContext" "securityContext" "resources" "exemptNamespaces" -}}
 {{- range $key, $default := .defaults -}}
@@ -11,13 +11,13 @@
   {{- if kindIs "invalid" $value -}}
     {{- $_ := set $.values $key (deepCopy $default) -}}
   {{- else if and $default (kindIs "map" $default) -}}
-    {{- include "webhook-certs.v0.3.0.fillDefaults" (dict "values" $value "defaults" $default) -}}
+    {{- include "_certs.fillDefaults" (dict "values" $value "defaults" $default) -}}
   {{- end -}}
 {{- end -}}
 {{- end }}
 
 {{/* (values, dependency): passes every value that takes tpl through it. */}}
-{{- define "webhook-certs.v0.3.0.expandAll" -}}
+{{- define "_certs.expandAll" -}}
 {{- $paths := list
   "namespaceOverride"
   "service.name" "service.additionalNames"
@@ -33,21 +33,21 @@
   "remote.kubeconfigSecrets" "remote.formerKubeconfigSecrets" "remote.url"
   "remote.targets.validatingWebhooks" "remote.targets.mutatingWebhooks" "remote.targets.crds"
   "serviceAccount.name" -}}
-{{- include "webhook-certs.v0.3.0.expand" (dict "values" .values "dependency" .dependency "paths" $paths) -}}
+{{- include "_certs.expand" (dict "values" .values "dependency" .dependency "paths" $paths) -}}
 {{- range $key, $value := .values.service.selector -}}
   {{- $template := dict "text" $value "where" "service.selector" "dependency" $.dependency -}}
-  {{- $_ := set $.values.service.selector $key (include "webhook-certs.v0.3.0.expandText" $template) -}}
+  {{- $_ := set $.values.service.selector $key (include "_certs.expandText" $template) -}}
 {{- end -}}
 {{- range $webhook := .values.webhooks -}}
   {{- range $key, $value := pick $webhook "name" "url" -}}
     {{- $template := dict "text" $value "where" (print "webhooks[]." $key) "dependency" $.dependency -}}
-    {{- $_ := set $webhook $key (include "webhook-certs.v0.3.0.expandText" $template) -}}
+    {{- $_ := set $webhook $key (include "_certs.expandText" $template) -}}
   {{- end -}}
 {{- end -}}
 {{- end }}
 
 {{/* (values, dependency, paths): passes the text, or the list of texts, at each path through tpl. */}}
-{{- define "webhook-certs.v0.3.0.expand" -}}
+{{- define "_certs.expand" -}}
 {{- range $path := .paths -}}
   {{- $keys := splitList "." $path -}}
   {{- $group := $.values -}}
@@ -57,17 +57,17 @@
   {{- if kindIs "slice" $value -}}
     {{- $items := list -}}
     {{- range $value -}}
-      {{- $items = append $items (include "webhook-certs.v0.3.0.expandText" (set $template "text" .)) -}}
+      {{- $items = append $items (include "_certs.expandText" (set $template "text" .)) -}}
     {{- end -}}
     {{- $_ := set $group (last $keys) $items -}}
   {{- else if $value -}}
-    {{- $_ := set $group (last $keys) (include "webhook-certs.v0.3.0.expandText" (set $template "text" $value)) -}}
+    {{- $_ := set $group (last $keys) (include "_certs.expandText" (set $template "text" $value)) -}}
   {{- end -}}
 {{- end -}}
 {{- end }}
 
 {{/* (text, where, dependency): tpl is slow, and most texts have nothing for it. */}}
-{{- define "webhook-certs.v0.3.0.expandText" -}}
+{{- define "_certs.expandText" -}}
 {{- if contains "{{" .text -}}
   {{- /* Helm's error quotes the template, so with this comment it names the value. */ -}}
   {{- tpl (printf "{{/* %s */}}%s" .where .text) .dependency -}}

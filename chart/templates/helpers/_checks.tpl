@@ -1,5 +1,5 @@
 {{/* (where, value, format): prints the value, or fails with what would do. The format is "object" by default. */}}
-{{- define "webhook-certs.v0.3.0.checked" -}}
+{{- define "_certs.checked" -}}
 {{- $label := "[a-z0-9]([-a-z0-9]*[a-z0-9])?" -}}
 {{- $domain := printf "%s(\\.%s)*" $label $label -}}
 {{- $hostLabel := "[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?" -}}
@@ -50,12 +50,12 @@
 {{- end }}
 
 {{/* (context, path, format): the list at that path of the values as JSON, with each item checked. */}}
-{{- define "webhook-certs.v0.3.0.list" -}}
+{{- define "_certs.list" -}}
 {{- $items := .context.values -}}
 {{- range splitList "." .path }}{{ $items = get $items . }}{{ end -}}
 {{- $items = $items | default list -}}
 {{- range $items -}}
-  {{- $_ := include "webhook-certs.v0.3.0.checked" (dict "where" $.path "value" . "format" $.format) -}}
+  {{- $_ := include "_certs.checked" (dict "where" $.path "value" . "format" $.format) -}}
 {{- end -}}
 {{- $items | uniq | toJson -}}
 {{- end }}

@@ -1,8 +1,8 @@
 {{/* (context, path): the duration at that path of the values, in seconds. */}}
-{{- define "webhook-certs.v0.3.0.seconds" -}}
+{{- define "_certs.seconds" -}}
 {{- $value := .context.values -}}
 {{- range splitList "." .path }}{{ $value = get $value . }}{{ end -}}
-{{- $text := include "webhook-certs.v0.3.0.checked" (dict "where" .path "value" $value "format" "duration") -}}
+{{- $text := include "_certs.checked" (dict "where" .path "value" $value "format" "duration") -}}
 {{- $units := dict "s" 1 "m" 60 "h" 3600 "d" 86400 -}}
 {{- $total := 0 -}}
 {{- range regexFindAll "[0-9]+." $text -1 -}}
@@ -13,10 +13,10 @@
 {{- end }}
 
 {{/* (context, path, least, mostDays): that duration as it was written. It fails outside the limits. */}}
-{{- define "webhook-certs.v0.3.0.duration" -}}
+{{- define "_certs.duration" -}}
 {{- $value := .context.values -}}
 {{- range splitList "." .path }}{{ $value = get $value . }}{{ end -}}
-{{- $seconds := include "webhook-certs.v0.3.0.seconds" . | int64 -}}
+{{- $seconds := include "_certs.seconds" . | int64 -}}
 {{- $least := .least | default 0 -}}
 {{- $mostDays := .mostDays | default 36500 -}}
 {{- if or (lt $seconds $least) (gt $seconds (mul $mostDays 86400)) -}}
@@ -26,17 +26,17 @@
 {{- end }}
 
 {{/* (context, of): the renewal window of "certificate" or "ca", in seconds. */}}
-{{- define "webhook-certs.v0.3.0.window" -}}
-{{- $validity := include "webhook-certs.v0.3.0.seconds" (dict "context" .context "path" (print .of ".validity")) -}}
-{{- $renewBefore := include "webhook-certs.v0.3.0.seconds" (dict "context" .context "path" (print .of ".renewBefore")) -}}
+{{- define "_certs.window" -}}
+{{- $validity := include "_certs.seconds" (dict "context" .context "path" (print .of ".validity")) -}}
+{{- $renewBefore := include "_certs.seconds" (dict "context" .context "path" (print .of ".renewBefore")) -}}
 {{- min (div $validity 3) $renewBefore -}}
 {{- end }}
 
 {{/* The shorter renewal window of the certificate and of a CA of ours, in seconds. */}}
-{{- define "webhook-certs.v0.3.0.shortestWindow" -}}
-{{- $window := include "webhook-certs.v0.3.0.window" (dict "context" . "of" "certificate") -}}
+{{- define "_certs.shortestWindow" -}}
+{{- $window := include "_certs.window" (dict "context" . "of" "certificate") -}}
 {{- if eq .values.issuer.type "own" -}}
-  {{- $window = min $window (include "webhook-certs.v0.3.0.window" (dict "context" . "of" "ca")) -}}
+  {{- $window = min $window (include "_certs.window" (dict "context" . "of" "ca")) -}}
 {{- end -}}
 {{- $window -}}
 {{- end }}

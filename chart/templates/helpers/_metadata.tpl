@@ -1,5 +1,5 @@
 {{/* (context, component) */}}
-{{- define "webhook-certs.v0.3.0.selector" -}}
+{{- define "_certs.selector" -}}
 app.kubernetes.io/name: {{ eq .component "webhook" | ternary .context.server.app .context.app | quote }}
 app.kubernetes.io/instance: {{ quote .context.release.Name }}
 app.kubernetes.io/component: {{ quote .component }}
@@ -9,26 +9,26 @@ app.kubernetes.io/component: {{ quote .component }}
 (context, name, component, namespace, labels, annotations, hook): the body of `metadata`. The component is
 "certificates" by default. The namespace is the context's by default, and "" for a cluster-wide object.
 */}}
-{{- define "webhook-certs.v0.3.0.metadata" -}}
+{{- define "_certs.metadata" -}}
 {{- $context := .context -}}
 {{- $standard := dict
   "app.kubernetes.io/version" $context.chart.AppVersion
   "app.kubernetes.io/managed-by" $context.release.Service
   "helm.sh/chart" (printf "webhook-certs-%s" $context.chart.Version | replace "+" "_" | trunc 63 | trimAll "-._") -}}
 {{- $component := .component | default "certificates" -}}
-{{- $selector := include "webhook-certs.v0.3.0.selector" (dict "context" $context "component" $component) | fromYaml -}}
+{{- $selector := include "_certs.selector" (dict "context" $context "component" $component) | fromYaml -}}
 {{- $labels := merge $selector $standard (.labels | default dict) $context.values.commonLabels -}}
 {{- $hook := dict -}}
-{{- with .hook }}{{ $hook = include "webhook-certs.v0.3.0.hookAnnotations" . | fromYaml }}{{ end -}}
+{{- with .hook }}{{ $hook = include "_certs.hookAnnotations" . | fromYaml }}{{ end -}}
 name: {{ quote .name }}
 {{- with hasKey . "namespace" | ternary .namespace $context.namespace }}
 namespace: {{ quote . }}
 {{- end }}
 labels:
-  {{- include "webhook-certs.v0.3.0.yaml" $labels | nindent 2 }}
+  {{- include "_certs.yaml" $labels | nindent 2 }}
 {{- with merge $hook (.annotations | default dict) $context.values.commonAnnotations }}
 annotations:
-  {{- include "webhook-certs.v0.3.0.yaml" . | nindent 2 }}
+  {{- include "_certs.yaml" . | nindent 2 }}
 {{- end }}
 {{- end }}
 
@@ -37,7 +37,7 @@ annotations:
 The low weights run ours before a parent's. Under Argo CD a Job shares a wave with its rights, since a wave is applied
 by kind, with Jobs after RBAC, and each further wave adds a pause. Its delete hooks have no order, whatever their wave.
 */}}
-{{- define "webhook-certs.v0.3.0.hookAnnotations" -}}
+{{- define "_certs.hookAnnotations" -}}
 helm.sh/hook: {{ quote .helm }}
 helm.sh/hook-weight: {{ quote .weight }}
 helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded,hook-failed

@@ -1,5 +1,5 @@
 {{/* (context, image): a reference from a string, or from registry, repository, tag and digest. */}}
-{{- define "webhook-certs.v0.3.0.image" -}}
+{{- define "_certs.image" -}}
 {{- $image := .image -}}
 {{- if kindIs "string" $image -}}
   {{- $image -}}
@@ -9,30 +9,30 @@
 {{- end -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.ownImage" -}}
+{{- define "_certs.ownImage" -}}
 {{- $image := merge (dict "tag" (.values.image.tag | default .chart.AppVersion)) .values.image -}}
 {{- /* A published chart names its registry as the default, which is no choice of the user's. */ -}}
 {{- if and .values.global.imageRegistry (eq $image.registry .defaults.image.registry) -}}
   {{- $_ := set $image "registry" .values.global.imageRegistry -}}
 {{- end -}}
-{{- include "webhook-certs.v0.3.0.image" (dict "context" . "image" $image) -}}
+{{- include "_certs.image" (dict "context" . "image" $image) -}}
 {{- end }}
 
 {{/* (context, component): a pod's labels and annotations. No version is among them, since it would force a roll. */}}
-{{- define "webhook-certs.v0.3.0.podMetadata" -}}
+{{- define "_certs.podMetadata" -}}
 {{- $values := .context.values -}}
-{{- $labels := merge (include "webhook-certs.v0.3.0.selector" . | fromYaml) $values.podLabels $values.commonLabels -}}
+{{- $labels := merge (include "_certs.selector" . | fromYaml) $values.podLabels $values.commonLabels -}}
 {{- $annotations := deepCopy $values.podAnnotations -}}
 {{- if not $values.sidecarInjection -}}
   {{- $labels = merge $labels (dict "sidecar.istio.io/inject" "false" "kuma.io/sidecar-injection" "disabled") -}}
   {{- $noMesh := dict "linkerd.io/inject" "disabled" "consul.hashicorp.com/connect-inject" "false" -}}
   {{- $annotations = merge $annotations $noMesh -}}
 {{- end -}}
-{{- dict "labels" $labels "annotations" $annotations | include "webhook-certs.v0.3.0.yaml" -}}
+{{- dict "labels" $labels "annotations" $annotations | include "_certs.yaml" -}}
 {{- end }}
 
 {{/* The fields of a pod's spec that values set once for all pods. */}}
-{{- define "webhook-certs.v0.3.0.podSettings" -}}
+{{- define "_certs.podSettings" -}}
 {{- $values := .values -}}
 {{- $pullSecrets := list -}}
 {{- range $values.imagePullSecrets | default $values.global.imagePullSecrets -}}
@@ -50,22 +50,22 @@
 {{- $_ = set $settings "securityContext" $values.podSecurityContext -}}
 {{- $_ = set $settings "imagePullSecrets" $pullSecrets -}}
 {{- range $key, $value := $settings }}{{ if not $value }}{{ $_ = unset $settings $key }}{{ end }}{{ end -}}
-{{- set $settings "enableServiceLinks" false | include "webhook-certs.v0.3.0.yaml" -}}
+{{- set $settings "enableServiceLinks" false | include "_certs.yaml" -}}
 {{- end }}
 
 {{/*
 (context, command, flags, account, component, restartPolicy, podDeadline, container): the pod of every Job, of the test
 and of watch. `account` is the suffix of a hook's own ServiceAccount, and `container` holds more fields.
 */}}
-{{- define "webhook-certs.v0.3.0.pod" -}}
+{{- define "_certs.pod" -}}
 {{- $context := .context -}}
 {{- $component := .component | default "certificates" -}}
-{{- $storage := include "webhook-certs.v0.3.0.withToken" (pick $context.values.jobs "volumes" "volumeMounts") | fromYaml -}}
+{{- $storage := include "_certs.withToken" (pick $context.values.jobs "volumes" "volumeMounts") | fromYaml -}}
 metadata:
-  {{- include "webhook-certs.v0.3.0.podMetadata" (dict "context" $context "component" $component) | nindent 2 }}
+  {{- include "_certs.podMetadata" (dict "context" $context "component" $component) | nindent 2 }}
 spec:
-  {{- include "webhook-certs.v0.3.0.podSettings" $context | nindent 2 }}
-  serviceAccountName: {{ include "webhook-certs.v0.3.0.accountName" (dict "context" $context "suffix" .account) | quote }}
+  {{- include "_certs.podSettings" $context | nindent 2 }}
+  serviceAccountName: {{ include "_certs.accountName" (dict "context" $context "suffix" .account) | quote }}
   automountServiceAccountToken: false
   {{- if $context.values.jobs.hostNetwork }}
   hostNetwork: true
@@ -77,24 +77,24 @@ spec:
   restartPolicy: {{ .restartPolicy | default "Never" }}
   containers:
     - name: webhook-certs
-      image: {{ include "webhook-certs.v0.3.0.ownImage" $context | include "webhook-certs.v0.3.0.quoted" }}
+      image: {{ include "_certs.ownImage" $context | include "_certs.quoted" }}
       imagePullPolicy: {{ $context.values.image.pullPolicy }}
       args:
-        {{- include "webhook-certs.v0.3.0.args" . | nindent 8 }}
+        {{- include "_certs.args" . | nindent 8 }}
       {{- with $context.values.env }}
       env:
-        {{- include "webhook-certs.v0.3.0.yaml" . | nindent 8 }}
+        {{- include "_certs.yaml" . | nindent 8 }}
       {{- end }}
       resources:
-        {{- include "webhook-certs.v0.3.0.yaml" $context.values.jobs.resources | nindent 8 }}
+        {{- include "_certs.yaml" $context.values.jobs.resources | nindent 8 }}
       securityContext:
-        {{- include "webhook-certs.v0.3.0.yaml" $context.values.securityContext | nindent 8 }}
+        {{- include "_certs.yaml" $context.values.securityContext | nindent 8 }}
       terminationMessagePolicy: FallbackToLogsOnError
       volumeMounts:
-        {{- include "webhook-certs.v0.3.0.yaml" $storage.volumeMounts | nindent 8 }}
+        {{- include "_certs.yaml" $storage.volumeMounts | nindent 8 }}
       {{- with .container }}
-      {{- include "webhook-certs.v0.3.0.yaml" . | nindent 6 }}
+      {{- include "_certs.yaml" . | nindent 6 }}
       {{- end }}
   volumes:
-    {{- include "webhook-certs.v0.3.0.yaml" $storage.volumes | nindent 4 }}
+    {{- include "_certs.yaml" $storage.volumes | nindent 4 }}
 {{- end }}

@@ -3,30 +3,30 @@ Takes any value, and prints it as YAML. Use it in place of toYaml, which prints 
 character or a very long key, and changes line breaks. So toYaml gets only the parts whose JSON is plain ASCII with no
 escape, and all other text is quoted.
 */}}
-{{- define "webhook-certs.v0.3.0.yaml" -}}
+{{- define "_certs.yaml" -}}
 {{- $plain := and (regexMatch `^[ -\[\]-~]*$` (toJson .)) (toYaml .) -}}
 {{- $lines := list -}}
 {{- if $plain -}}
   {{- $lines = list $plain -}}
 {{- else if kindIs "map" . -}}
   {{- range $key, $value := . -}}
-    {{- $key = include "webhook-certs.v0.3.0.quoted" $key -}}
+    {{- $key = include "_certs.quoted" $key -}}
     {{- /* YAML reads a long key only in this form. */ -}}
     {{- if gt (len $key) 1000 }}{{ $key = print "? " $key "\n" }}{{ end -}}
-    {{- $lines = append $lines (print $key ":" (include "webhook-certs.v0.3.0.yaml" $value | nindent 2)) -}}
+    {{- $lines = append $lines (print $key ":" (include "_certs.yaml" $value | nindent 2)) -}}
   {{- end -}}
 {{- else if kindIs "slice" . -}}
   {{- range . -}}
-    {{- $lines = append $lines (print "- " (include "webhook-certs.v0.3.0.yaml" . | replace "\n" "\n  ")) -}}
+    {{- $lines = append $lines (print "- " (include "_certs.yaml" . | replace "\n" "\n  ")) -}}
   {{- end -}}
 {{- else -}}
-  {{- $lines = list (include "webhook-certs.v0.3.0.quoted" .) -}}
+  {{- $lines = list (include "_certs.quoted" .) -}}
 {{- end -}}
 {{- join "\n" $lines -}}
 {{- end }}
 
 {{/* Takes free text, and prints it as one line of YAML. Helm deletes these two words from whatever it renders. */}}
-{{- define "webhook-certs.v0.3.0.quoted" -}}
+{{- define "_certs.quoted" -}}
 {{- quote . | replace "<no value>" `\x3cno value>` -}}
 {{- end }}
 
@@ -34,7 +34,7 @@ escape, and all other text is quoted.
 (value, path): fails on a value that was damaged before it reached us. That is text in another encoding, as --set-file
 can give it, or the map that a parent's fromYaml returns in place of an error.
 */}}
-{{- define "webhook-certs.v0.3.0.checkIntact" -}}
+{{- define "_certs.checkIntact" -}}
 {{- $value := .value -}}
 {{- /* Only a part that shows a sign of either is searched. toJson marks each byte that is not UTF-8. */ -}}
 {{- if regexMatch `\\ufffd|"Error":"error ` (toJson $value) -}}
@@ -43,11 +43,11 @@ can give it, or the map that a parent's fromYaml returns in place of an error.
       {{- fail (printf "webhook-certs: %s comes from a fromYaml that failed: %s" .path $value.Error) -}}
     {{- end -}}
     {{- range $key, $item := $value -}}
-      {{- include "webhook-certs.v0.3.0.checkIntact" (dict "value" $item "path" (list $.path $key | compact | join ".")) -}}
+      {{- include "_certs.checkIntact" (dict "value" $item "path" (list $.path $key | compact | join ".")) -}}
     {{- end -}}
   {{- else if kindIs "slice" $value -}}
     {{- range $index, $item := $value -}}
-      {{- include "webhook-certs.v0.3.0.checkIntact" (dict "value" $item "path" (printf "%s[%d]" $.path $index)) -}}
+      {{- include "_certs.checkIntact" (dict "value" $item "path" (printf "%s[%d]" $.path $index)) -}}
     {{- end -}}
   {{- else if ne $value (list $value | toJson | fromJsonArray | first) -}}
     {{- fail (printf "webhook-certs: %s is not UTF-8 text. Save it as UTF-8." .path) -}}

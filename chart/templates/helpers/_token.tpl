@@ -3,22 +3,22 @@
 by itself, spelled out, since policies often demand automountServiceAccountToken: false. A mount of the user's at that
 path takes its place.
 */}}
-{{- define "webhook-certs.v0.3.0.withToken" -}}
+{{- define "_certs.withToken" -}}
 {{- $path := "/var/run/secrets/kubernetes.io/serviceaccount" -}}
 {{- $storage := pick . "volumes" "volumeMounts" -}}
 {{- $paths := list -}}
 {{- range .volumeMounts }}{{ $paths = append $paths (toString .mountPath | clean) }}{{ end -}}
 {{- if not (has $path $paths) -}}
-  {{- $volume := include "webhook-certs.v0.3.0.tokenVolume" . | fromYaml -}}
+  {{- $volume := include "_certs.tokenVolume" . | fromYaml -}}
   {{- $_ := set $storage "volumes" (append .volumes $volume) -}}
   {{- $mount := dict "name" $volume.name "mountPath" $path "readOnly" true -}}
   {{- $_ = set $storage "volumeMounts" (append .volumeMounts $mount) -}}
 {{- end -}}
-{{- include "webhook-certs.v0.3.0.yaml" $storage -}}
+{{- include "_certs.yaml" $storage -}}
 {{- end }}
 
 {{/* (isServer) */}}
-{{- define "webhook-certs.v0.3.0.tokenVolume" -}}
+{{- define "_certs.tokenVolume" -}}
 name: webhook-certs-api-access
 projected:
   sources:

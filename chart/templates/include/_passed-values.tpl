@@ -1,5 +1,5 @@
 {{/* (context, dependency, values): checks the values that a parent passes, and lays them over the context's. */}}
-{{- define "webhook-certs.v0.3.0.takePassedValues" -}}
+{{- define "_certs.takePassedValues" -}}
 {{- $dependency := .dependency -}}
 {{- $values := .context.values -}}
 {{- /* As JSON, the values are a copy, and have the types that they would have in a values file. */ -}}
@@ -9,31 +9,31 @@
     {{- fail (print "webhook-certs: the values of the include are not valid YAML: " .values.Error
       ". Pass each text through quote, or build the values with dict.") -}}
   {{- end -}}
-  {{- include "webhook-certs.v0.3.0.checkIntact" (dict "value" (omit .values "global" "issuer") "path" "") -}}
+  {{- include "_certs.checkIntact" (dict "value" (omit .values "global" "issuer") "path" "") -}}
   {{- $passed = .values | default dict | mustToJson | fromJson -}}
 {{- else if not (kindIs "invalid" .values) -}}
   {{- fail (printf "webhook-certs: the values of the include are a %s. Pass a map; fromYaml makes one from text."
     (kindOf .values)) -}}
 {{- end -}}
-{{- include "webhook-certs.v0.3.0.dropEmptyNames" $passed -}}
+{{- include "_certs.dropEmptyNames" $passed -}}
 
 {{- /* .Files hides values.schema.json, so files/ has a copy. */ -}}
 {{- if not (hasKey $dependency "webhookCertsSchema") -}}
   {{- $_ := set $dependency "webhookCertsSchema" ($dependency.Files.Get "files/values.schema.json" | fromJson) -}}
 {{- end -}}
 {{- $schema := $dependency.webhookCertsSchema -}}
-{{- include "webhook-certs.v0.3.0.checkSchema" (dict "value" $passed "schema" $schema "root" $schema "path" "") -}}
+{{- include "_certs.checkSchema" (dict "value" $passed "schema" $schema "root" $schema "path" "") -}}
 
 {{- $own := pick $values "image" "imagePullSecrets" "global" | deepCopy -}}
-{{- include "webhook-certs.v0.3.0.overlay" (dict "base" $values "over" $passed "schema" $schema) -}}
-{{- include "webhook-certs.v0.3.0.keepMirror" (dict "values" $values "own" $own "defaults" .context.defaults) -}}
+{{- include "_certs.overlay" (dict "base" $values "over" $passed "schema" $schema) -}}
+{{- include "_certs.keepMirror" (dict "values" $values "own" $own "defaults" .context.defaults) -}}
 {{- if kindIs "slice" ($passed.webhookConfiguration).exemptNamespaces -}}
   {{- $_ := set .context "exemptsByDefault" false -}}
 {{- end -}}
 {{- end }}
 
 {{/* Takes the passed values. It leaves out empty names, so that targets and Services can be conditional. */}}
-{{- define "webhook-certs.v0.3.0.dropEmptyNames" -}}
+{{- define "_certs.dropEmptyNames" -}}
 {{- $remote := kindIs "map" .remote | ternary .remote dict -}}
 {{- range $group := list .targets $remote.targets .service -}}
   {{- if kindIs "map" $group -}}
@@ -48,7 +48,7 @@
 (base, over, schema): merges maps and replaces all else, as Helm does. One of our values that is null counts as not
 passed. Inside a map of free form, such as a security context, null removes the key.
 */}}
-{{- define "webhook-certs.v0.3.0.overlay" -}}
+{{- define "_certs.overlay" -}}
 {{- $properties := .schema.properties | default dict -}}
 {{- range $key, $value := .over -}}
   {{- if kindIs "invalid" $value -}}
@@ -56,13 +56,13 @@ passed. Inside a map of free form, such as a security context, null removes the 
   {{- else if kindIs "map" $value -}}
     {{- if not (kindIs "map" (get $.base $key)) }}{{ $_ := set $.base $key dict }}{{ end -}}
     {{- $schema := get $properties $key | default dict -}}
-    {{- include "webhook-certs.v0.3.0.overlay" (dict "base" (get $.base $key) "over" $value "schema" $schema) -}}
+    {{- include "_certs.overlay" (dict "base" (get $.base $key) "over" $value "schema" $schema) -}}
   {{- else -}}
     {{- if kindIs "slice" $value -}}
       {{- /* Laying an item over itself removes its nulls. */ -}}
       {{- range $value -}}
         {{- if kindIs "map" . -}}
-          {{- include "webhook-certs.v0.3.0.overlay" (dict "base" . "over" . "schema" dict) -}}
+          {{- include "_certs.overlay" (dict "base" . "over" . "schema" dict) -}}
         {{- end -}}
       {{- end -}}
     {{- end -}}
@@ -75,7 +75,7 @@ passed. Inside a map of free form, such as a security context, null removes the 
 (values, own, defaults): whatever a parent passes, its user can point our image at a mirror. So the dependency's own
 values win where they change the image, and its pull secrets are kept.
 */}}
-{{- define "webhook-certs.v0.3.0.keepMirror" -}}
+{{- define "_certs.keepMirror" -}}
 {{- $image := .values.image -}}
 {{- with .own.global.imageRegistry }}{{ $_ := set $image "registry" . }}{{ end -}}
 {{- /* The parent's digest would override the user's tag. */ -}}

@@ -1,49 +1,49 @@
 {{/* (context, dependency, parent, values): fills the context of a parent's include. */}}
-{{- define "webhook-certs.v0.3.0.prepareInclude" -}}
-{{- include "webhook-certs.v0.3.0.load" . -}}
-{{- include "webhook-certs.v0.3.0.expandAll" (dict "values" .context.values "dependency" .dependency) -}}
-{{- include "webhook-certs.v0.3.0.takePassedValues" . -}}
-{{- include "webhook-certs.v0.3.0.identify" .context -}}
-{{- include "webhook-certs.v0.3.0.identifyInclude" . -}}
+{{- define "_certs.prepareInclude" -}}
+{{- include "_certs.load" . -}}
+{{- include "_certs.expandAll" (dict "values" .context.values "dependency" .dependency) -}}
+{{- include "_certs.takePassedValues" . -}}
+{{- include "_certs.identify" .context -}}
+{{- include "_certs.identifyInclude" . -}}
 {{- end }}
 
 {{/*
 (context, dependency, parent, values): the same, but calls with equal values share one context, since a parent may ask
 for a clientConfig for each of many entries. It is not for `resources`, which changes its context.
 */}}
-{{- define "webhook-certs.v0.3.0.prepareIncludeOnce" -}}
+{{- define "_certs.prepareIncludeOnce" -}}
 {{- $inputs := list .parent.Chart.Name .parent.Chart.IsRoot .values .dependency.Values -}}
 {{- $key := print "webhookCertsPrepared " (toJson $inputs | sha256sum) -}}
 {{- if not (hasKey .dependency $key) -}}
-  {{- include "webhook-certs.v0.3.0.prepareInclude" . -}}
+  {{- include "_certs.prepareInclude" . -}}
   {{- $_ := set .dependency $key .context -}}
 {{- end -}}
 {{- $_ := set . "context" (get .dependency $key) -}}
 {{- end }}
 
 {{/* (context, dependency, parent): every object of the chart. A test holds this list to the chart's own files. */}}
-{{- define "webhook-certs.v0.3.0.resources" -}}
+{{- define "_certs.resources" -}}
 {{- $context := .context -}}
 {{- if $context.values.enabled -}}
-  {{- include "webhook-certs.v0.3.0.complete" $context -}}
-  {{- include "webhook-certs.v0.3.0.checkSoleKeeper" . -}}
+  {{- include "_certs.complete" $context -}}
+  {{- include "_certs.checkSoleKeeper" . -}}
   {{- range list
     "releaseAccount" "networkPolicies" "policyRightsCheck" "fillPolicy" "fillBridge" "guardPolicy"
     "preHook" "releaseJob" "postHook" "cronJob" "testPod" "unregisterHook" "cleanupHook"
     "watch" "podMonitor" "alerts"
     "formerSecret" "service" "server" "webhookConfigurations" "registrations" -}}
-    {{- include (print "webhook-certs.v0.3.0." .) $context -}}
+    {{- include (print "_certs." .) $context -}}
   {{- end -}}
   {{- "\n" -}}
 {{- end -}}
 {{- end }}
 
 {{/* (context, dependency, parent): fails if other Jobs of this release would undo the work of these. */}}
-{{- define "webhook-certs.v0.3.0.checkSoleKeeper" -}}
+{{- define "_certs.checkSoleKeeper" -}}
 {{- $context := .context -}}
 {{- $secret := print $context.namespace "/" $context.names.secret -}}
 
-{{- include "webhook-certs.v0.3.0.buildOwnContext" .dependency -}}
+{{- include "_certs.buildOwnContext" .dependency -}}
 {{- $own := .dependency.webhookCertsContext -}}
 {{- if and $own.modes (eq $own.namespace $context.namespace) -}}
   {{- $shared := "" -}}

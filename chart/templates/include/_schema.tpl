@@ -2,18 +2,18 @@
 (value, schema, root, path): fails unless a passed value fits the schema, since Helm checks only its own values. It
 knows the keywords that values.schema.json uses, and a test holds the schema to those. A null in a map is not checked.
 */}}
-{{- define "webhook-certs.v0.3.0.checkSchema" -}}
+{{- define "_certs.checkSchema" -}}
 {{- $value := .value -}}
 {{- $schema := .schema -}}
 {{- with get $schema "$ref" }}{{ $schema = get $.root.definitions (base .) }}{{ end -}}
-{{- with include "webhook-certs.v0.3.0.schemaFault" (dict "value" $value "schema" $schema) | trim -}}
+{{- with include "_certs.schemaFault" (dict "value" $value "schema" $schema) | trim -}}
   {{- fail (printf "webhook-certs: in the values of the include, %s %s." $.path .) -}}
 {{- end -}}
 
 {{- if and (kindIs "slice" $value) $schema.items -}}
   {{- range $index, $item := $value -}}
     {{- $path := printf "%s[%d]" $.path $index -}}
-    {{- include "webhook-certs.v0.3.0.checkSchema"
+    {{- include "_certs.checkSchema"
       (dict "value" $item "schema" $schema.items "root" $.root "path" $path) -}}
   {{- end -}}
 {{- else if kindIs "map" $value -}}
@@ -25,14 +25,14 @@ knows the keywords that values.schema.json uses, and a test holds the schema to 
       {{- fail (printf "webhook-certs: in the values of the include, %s is unknown. The keys at that level are %s."
         $path (keys $properties | sortAlpha | join ", ")) -}}
     {{- else if and $inner (not (kindIs "invalid" $item)) -}}
-      {{- include "webhook-certs.v0.3.0.checkSchema" (dict "value" $item "schema" $inner "root" $.root "path" $path) -}}
+      {{- include "_certs.checkSchema" (dict "value" $item "schema" $inner "root" $.root "path" $path) -}}
     {{- end -}}
   {{- end -}}
 {{- end -}}
 {{- end }}
 
 {{/* (value, schema): what is wrong with the value itself, if anything. It is never printed, since it may be a key. */}}
-{{- define "webhook-certs.v0.3.0.schemaFault" -}}
+{{- define "_certs.schemaFault" -}}
 {{- $value := .value -}}
 {{- $schema := .schema -}}
 {{- $types := dict "map" "object" "slice" "array" "string" "string" "bool" "boolean" "float64" "number" -}}

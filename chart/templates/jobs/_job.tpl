@@ -1,5 +1,5 @@
 {{/* Later than the run's own timeout: a pod that meets its deadline is deleted, and its log with it. */}}
-{{- define "webhook-certs.v0.3.0.deadline" -}}
+{{- define "_certs.deadline" -}}
 {{- add .values.jobs.timeoutSeconds 45 -}}
 {{- end }}
 
@@ -7,14 +7,14 @@
 How long the pod of an uninstall's hook may take, the pull of its image included. It gets one try, so that a wrong image
 does not hold the uninstall until Helm's timeout.
 */}}
-{{- define "webhook-certs.v0.3.0.uninstallDeadline" -}}
+{{- define "_certs.uninstallDeadline" -}}
 {{- max 30 (div .values.jobs.timeoutSeconds 4) -}}
 {{- end }}
 
 {{/* (context, command, flags, account, podDeadline, usesEveryTry) */}}
-{{- define "webhook-certs.v0.3.0.jobSpec" -}}
+{{- define "_certs.jobSpec" -}}
 backoffLimit: {{ if .podDeadline }}0{{ else }}{{ int .context.values.jobs.backoffLimit }}{{ end }}
-activeDeadlineSeconds: {{ include "webhook-certs.v0.3.0.deadline" .context }}
+activeDeadlineSeconds: {{ include "_certs.deadline" .context }}
 podFailurePolicy:
   rules:
     - action: Ignore
@@ -29,19 +29,19 @@ podFailurePolicy:
         values: [2]
     {{- end }}
 template:
-  {{- include "webhook-certs.v0.3.0.pod" . | nindent 2 }}
+  {{- include "_certs.pod" . | nindent 2 }}
 {{- end }}
 
 {{/* (context, suffix, hook, command, flags, account, podDeadline) */}}
-{{- define "webhook-certs.v0.3.0.hookJob" }}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" . }}
+{{- define "_certs.hookJob" }}
+{{- $name := include "_certs.uniqueName" . }}
 {{- $annotations := dict "helm.sh/hook-output-log-policy" "hook-failed" }}
 ---
 apiVersion: batch/v1
 kind: Job
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata"
+  {{- include "_certs.metadata"
     (dict "context" .context "name" $name "hook" .hook "annotations" $annotations) | nindent 2 }}
 spec:
-  {{- include "webhook-certs.v0.3.0.jobSpec" . | nindent 2 }}
+  {{- include "_certs.jobSpec" . | nindent 2 }}
 {{- end }}

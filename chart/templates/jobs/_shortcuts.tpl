@@ -4,13 +4,13 @@ These uses of `lookup` spare an upgrade the Jobs and rights that it does not nee
 */}}
 
 {{/* Whether the pre hook and the release Job would have nothing to do. */}}
-{{- define "webhook-certs.v0.3.0.isUnchanged" -}}
+{{- define "_certs.isUnchanged" -}}
 {{- if not (hasKey . "isUnchanged") -}}
   {{- $isUnchanged := and .modes.skipsWhenUnchanged .release.IsUpgrade
-    (eq (include "webhook-certs.v0.3.0.liveDigest" .) (include "webhook-certs.v0.3.0.digest" .))
+    (eq (include "_certs.liveDigest" .) (include "_certs.digest" .))
     (lookup "v1" "Secret" .namespace .names.secret)
-    (not (include "webhook-certs.v0.3.0.secretToList" . | fromJson))
-    (not (and .modes.mayReadTargets (include "webhook-certs.v0.3.0.platformOwnsSelector" .))) -}}
+    (not (include "_certs.secretToList" . | fromJson))
+    (not (and .modes.mayReadTargets (include "_certs.platformOwnsSelector" .))) -}}
   {{- /* Kept, so that all templates agree even if the cluster changes meanwhile. */ -}}
   {{- $_ := set . "isUnchanged" $isUnchanged -}}
 {{- end -}}
@@ -18,11 +18,11 @@ These uses of `lookup` spare an upgrade the Jobs and rights that it does not nee
 {{- end }}
 
 {{/* Changes whenever a run would have new work. The CronJob and watch carry it. */}}
-{{- define "webhook-certs.v0.3.0.digest" -}}
-{{- print (include "webhook-certs.v0.3.0.releaseJobSpec" .) (toJson .configurations) | sha256sum | trunc 32 -}}
+{{- define "_certs.digest" -}}
+{{- print (include "_certs.releaseJobSpec" .) (toJson .configurations) | sha256sum | trunc 32 -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.liveDigest" -}}
+{{- define "_certs.liveDigest" -}}
 {{- $runner := dict -}}
 {{- if .modes.hasCronJob -}}
   {{- $runner = lookup "batch/v1" "CronJob" .namespace .names.cronJob -}}
@@ -36,7 +36,7 @@ These uses of `lookup` spare an upgrade the Jobs and rights that it does not nee
 Whether a field manager holds a webhook's selector and nothing else of it, as AKS and GKE Autopilot do. Helm 4 conflicts
 with that until the pre hook has freed it. It decides as src/cluster/targets/selector-claims.ts does.
 */}}
-{{- define "webhook-certs.v0.3.0.platformOwnsSelector" -}}
+{{- define "_certs.platformOwnsSelector" -}}
 {{- $claims := list -}}
 {{- range $key, $kind := dict
   "validatingWebhooks" "ValidatingWebhookConfiguration" "mutatingWebhooks" "MutatingWebhookConfiguration" -}}
@@ -57,9 +57,9 @@ with that until the pre hook has freed it. It decides as src/cluster/targets/sel
 {{- end }}
 
 {{/* Whether the release's live ServiceAccount can do the pre hook's work, which spares Helm five hook objects. */}}
-{{- define "webhook-certs.v0.3.0.rightsAreLive" -}}
+{{- define "_certs.rightsAreLive" -}}
 {{- $values := .values -}}
-{{- $account := include "webhook-certs.v0.3.0.accountName" (dict "context" .) -}}
+{{- $account := include "_certs.accountName" (dict "context" .) -}}
 
 {{- /* On an install the release has no objects yet. */ -}}
 {{- $isLive := .release.IsUpgrade -}}
@@ -73,9 +73,9 @@ with that until the pre hook has freed it. It decides as src/cluster/targets/sel
 {{- $isLive = and $isLive (or $values.serviceAccount.name (lookup "v1" "ServiceAccount" .namespace $account)) -}}
 
 {{- if $isLive -}}
-  {{- $name := include "webhook-certs.v0.3.0.uniqueName" (dict "context" .) -}}
+  {{- $name := include "_certs.uniqueName" (dict "context" .) -}}
   {{- $subjects := list (dict "kind" "ServiceAccount" "name" $account "namespace" .namespace) -}}
-  {{- range $namespace, $rules := include "webhook-certs.v0.3.0.rules" (dict "context" .) | fromYaml -}}
+  {{- range $namespace, $rules := include "_certs.rules" (dict "context" .) | fromYaml -}}
     {{- if and $isLive $rules -}}
       {{- $kind := empty $namespace | ternary "ClusterRole" "Role" -}}
       {{- $role := lookup "rbac.authorization.k8s.io/v1" $kind $namespace $name -}}

@@ -1,8 +1,8 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "cronJob") }}
+{{- include "_certs.render" (dict "dependency" . "template" "cronJob") }}
 
-{{- define "webhook-certs.v0.3.0.cronJob" }}
+{{- define "_certs.cronJob" }}
 {{- if .modes.hasCronJob }}
-{{- $selector := include "webhook-certs.v0.3.0.selector" (dict "context" . "component" "certificates") | fromYaml }}
+{{- $selector := include "_certs.selector" (dict "context" . "component" "certificates") | fromYaml }}
 {{- /*
 Argo CD calls a CronJob whose last run failed Degraded, and fails any sync that applies it, even the one with the cure.
 A CronJob that is made anew has no last run. The second annotation keeps it out of the Application's health, on which
@@ -12,18 +12,18 @@ an app of apps waits; a sync ignores that annotation.
 {{- $annotations := dict
   "argocd.argoproj.io/sync-options" (list "Force=true" "Replace=true" $syncOptions | compact | join ",")
   "argocd.argoproj.io/ignore-healthcheck" "true"
-  "webhook-certs/digest" (include "webhook-certs.v0.3.0.digest" .) }}
+  "webhook-certs/digest" (include "_certs.digest" .) }}
 ---
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata"
+  {{- include "_certs.metadata"
     (dict "context" . "name" .names.cronJob "annotations" $annotations) | nindent 2 }}
 spec:
   {{- with .values.cronJob.schedule }}
-  schedule: {{ include "webhook-certs.v0.3.0.quoted" . }}
+  schedule: {{ include "_certs.quoted" . }}
   {{- else }}
-  schedule: {{ include "webhook-certs.v0.3.0.defaultSchedule" . | quote }}
+  schedule: {{ include "_certs.defaultSchedule" . | quote }}
   # Otherwise kube-controller-manager and kube-state-metrics each go by their own zone.
   timeZone: Etc/UTC
   {{- end }}
@@ -33,9 +33,9 @@ spec:
   jobTemplate:
     metadata:
       labels:
-        {{- merge $selector .values.commonLabels | include "webhook-certs.v0.3.0.yaml" | nindent 8 }}
+        {{- merge $selector .values.commonLabels | include "_certs.yaml" | nindent 8 }}
     spec:
-      {{- include "webhook-certs.v0.3.0.jobSpec"
+      {{- include "_certs.jobSpec"
         (dict "context" . "command" "reconcile" "flags" (dict "phase" "routine")) | nindent 6 }}
 {{- end }}
 {{- end }}
@@ -44,7 +44,7 @@ spec:
 Fails on a live CronJob that a downscaler has resumed with a deadline that it cannot meet. Helm leaves a field alone
 that the chart does not render, and would conflict with the downscaler over one that it does.
 */}}
-{{- define "webhook-certs.v0.3.0.checkCronJobCanStart" -}}
+{{- define "_certs.checkCronJobCanStart" -}}
 {{- $spec := dict -}}
 {{- if and .modes.hasCronJob .release.IsUpgrade -}}
   {{- $spec = dig "spec" dict (lookup "batch/v1" "CronJob" .namespace .names.cronJob) -}}
@@ -60,8 +60,8 @@ that the chart does not render, and would conflict with the downscaler over one 
 Six runs in the shortest renewal window, but at most one a minute and at least one a day. Each step divides the hour or
 the day, so the gaps are even. The offset spreads releases over the step.
 */}}
-{{- define "webhook-certs.v0.3.0.defaultSchedule" -}}
-{{- $minutes := div (include "webhook-certs.v0.3.0.shortestWindow" .) 360 -}}
+{{- define "_certs.defaultSchedule" -}}
+{{- $minutes := div (include "_certs.shortestWindow" .) 360 -}}
 {{- $step := 1 -}}
 {{- range list 2 5 10 15 20 30 60 120 180 240 360 480 720 1440 -}}
   {{- if le . $minutes }}{{ $step = . }}{{ end -}}

@@ -1,4 +1,4 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "releaseJob") }}
+{{- include "_certs.render" (dict "dependency" . "template" "releaseJob") }}
 
 {{- /*
 An ordinary Job, since on a first install no target exists before the release, and post hooks come only after
@@ -8,8 +8,8 @@ TTL, since GitOps tools would take its absence for drift. The pre hook deletes i
 A Job cannot be changed, and a post-renderer may change it where no template can see. So an upgrade that skips the pre
 hook leaves the Job out, and Helm deletes it.
 */}}
-{{- define "webhook-certs.v0.3.0.releaseJob" }}
-{{- if and .modes.hasReleaseJob (not (include "webhook-certs.v0.3.0.isUnchanged" .)) }}
+{{- define "_certs.releaseJob" }}
+{{- if and .modes.hasReleaseJob (not (include "_certs.isUnchanged" .)) }}
 {{- /* Under Argo CD it cannot run in an earlier wave than its ServiceAccount. */}}
 {{- $accountWave := get .values.commonAnnotations "argocd.argoproj.io/sync-wave" | toString | atoi }}
 {{- $annotations := dict
@@ -20,20 +20,20 @@ hook leaves the Job out, and Helm deletes it.
 apiVersion: batch/v1
 kind: Job
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata"
+  {{- include "_certs.metadata"
     (dict "context" . "name" .names.releaseJob "annotations" $annotations) | nindent 2 }}
 spec:
-  {{- include "webhook-certs.v0.3.0.releaseJobSpec" . | nindent 2 }}
+  {{- include "_certs.releaseJobSpec" . | nindent 2 }}
 {{- end }}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.releaseJobSpec" -}}
-{{- $patience := include "webhook-certs.v0.3.0.seconds" (dict "context" . "path" "hooks.targetWait") -}}
+{{- define "_certs.releaseJobSpec" -}}
+{{- $patience := include "_certs.seconds" (dict "context" . "path" "hooks.targetWait") -}}
 {{- $flags := dict
   "phase" "release"
-  "linger" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "jobs.linger" "mostDays" 1))
+  "linger" (include "_certs.duration" (dict "context" . "path" "jobs.linger" "mostDays" 1))
   "target-idle" (printf "%ds" (max 30 $patience))
   "target-wait" (printf "%ds" (int .values.jobs.timeoutSeconds)) -}}
 {{- /* Helm 3 takes a Job for failed only once it has used every try, and would wait for its own timeout. */ -}}
-{{- include "webhook-certs.v0.3.0.jobSpec" (dict "context" . "command" "reconcile" "flags" $flags "usesEveryTry" true) -}}
+{{- include "_certs.jobSpec" (dict "context" . "command" "reconcile" "flags" $flags "usesEveryTry" true) -}}
 {{- end }}

@@ -1,13 +1,13 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "testPod") }}
+{{- include "_certs.render" (dict "dependency" . "template" "testPod") }}
 
 {{- /*
 Helm 3 deletes a test pod before `--logs` reads it, so the pod stays until the next test. In another namespace than the
 release's, where `--logs` never looks, it goes at once. With no target it has nothing to check.
 */}}
-{{- define "webhook-certs.v0.3.0.testPod" }}
+{{- define "_certs.testPod" }}
 {{- if and .modes.hasHooks .modes.hasTargets }}
 {{- $flags := dict "phase" "routine" }}
-{{- $pod := include "webhook-certs.v0.3.0.pod" (dict "context" . "command" "check" "flags" $flags) | fromYaml }}
+{{- $pod := include "_certs.pod" (dict "context" . "command" "check" "flags" $flags) | fromYaml }}
 {{- $labels := merge (dict "webhook-certs/test" .id) $pod.metadata.labels }}
 {{- $stays := eq .namespace .release.Namespace }}
 {{- $hook := dict
@@ -15,16 +15,16 @@ release's, where `--logs` never looks, it goes at once. With no target it has no
   "helm.sh/hook-delete-policy" (print "before-hook-creation" ($stays | ternary "" ",hook-succeeded,hook-failed"))
   "helm.sh/hook-output-log-policy" "hook-succeeded,hook-failed"
   "argocd.argoproj.io/hook" "Skip" }}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" (dict "context" . "suffix" "-test") }}
+{{- $name := include "_certs.uniqueName" (dict "context" . "suffix" "-test") }}
 {{- $annotations := merge $hook $pod.metadata.annotations }}
 ---
 apiVersion: v1
 kind: Pod
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata"
+  {{- include "_certs.metadata"
     (dict "context" . "name" $name "labels" $labels "annotations" $annotations) | nindent 2 }}
 spec:
-  activeDeadlineSeconds: {{ include "webhook-certs.v0.3.0.deadline" . }}
-  {{- include "webhook-certs.v0.3.0.yaml" $pod.spec | nindent 2 }}
+  activeDeadlineSeconds: {{ include "_certs.deadline" . }}
+  {{- include "_certs.yaml" $pod.spec | nindent 2 }}
 {{- end }}
 {{- end }}

@@ -1,15 +1,15 @@
 {{/* (context, suffix, hook): what the Jobs and watch must reach. */}}
-{{- define "webhook-certs.v0.3.0.jobsPolicy" -}}
+{{- define "_certs.jobsPolicy" -}}
 {{- $context := .context -}}
 {{- $values := $context.values -}}
 {{- if $values.networkPolicy.enabled }}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" . }}
+{{- $name := include "_certs.uniqueName" . }}
 {{- $port := $context.modes.rendersDeployment | ternary $values.webhook.port $values.service.targetPort }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata" (dict "context" $context "name" $name "hook" .hook) | nindent 2 }}
+  {{- include "_certs.metadata" (dict "context" $context "name" $name "hook" .hook) | nindent 2 }}
 spec:
   podSelector:
     matchLabels:
@@ -32,7 +32,7 @@ spec:
         {{- end }}
       {{- with $values.networkPolicy.apiServerPeers }}
       to:
-        {{- include "webhook-certs.v0.3.0.yaml" . | nindent 8 }}
+        {{- include "_certs.yaml" . | nindent 8 }}
       {{- end }}
     - ports:
         - port: 53
@@ -43,7 +43,7 @@ spec:
         - podSelector: {}
       {{- if not $context.names.additionalServices }}
       ports:
-        {{- include "webhook-certs.v0.3.0.yaml" (list (dict "port" $port)) | nindent 8 }}
+        {{- include "_certs.yaml" (list (dict "port" $port)) | nindent 8 }}
       {{- end }}
 {{- end }}
 {{- end }}

@@ -4,7 +4,7 @@ A match condition cannot use a policy's variables, so the shared parts are templ
 */}}
 
 {{/* Takes an expression for a caBundle, which CEL sees as base64 and cannot decode. */}}
-{{- define "webhook-certs.v0.3.0.cel.holdsCertificate" -}}
+{{- define "_certs.cel.holdsCertificate" -}}
 {{- /* The header can start at three offsets in base64. The characters at its ends depend on its neighbours. */ -}}
 {{- $headers := list -}}
 {{- range list "" "-" "--" -}}
@@ -16,7 +16,7 @@ A match condition cannot use a policy's variables, so the shared parts are templ
 {{- end }}
 
 {{/* Takes a list of names. Whether `host` is one of them, as `covers` in src/settings/names.ts decides. */}}
-{{- define "webhook-certs.v0.3.0.cel.covers" -}}
+{{- define "_certs.cel.covers" -}}
 {{- $exact := list -}}
 {{- $parents := list -}}
 {{- $ipv6 := list -}}
@@ -40,7 +40,7 @@ Whether the entry `config` calls us. In a named target that is any name of the c
 src/plan/targets/ownership.ts. Elsewhere it is only our Services and URL hosts, since others may share a name such as
 localhost or a wildcard.
 */}}
-{{- define "webhook-certs.v0.3.0.cel.callsUs" -}}
+{{- define "_certs.cel.callsUs" -}}
 {{- $own := list -}}
 {{- $shared := concat .values.certificate.dnsNames .values.certificate.ipAddresses -}}
 {{- range prepend .names.additionalServices .names.service -}}
@@ -58,13 +58,13 @@ localhost or a wildcard.
 (has(config.service) ? [config.service.name + "." + config.service.namespace + ".svc"] :
   has(config.url) && isURL(config.url) ? [url(config.url).getHostname().lowerAscii()] : [])
 .map(written, written.endsWith(".") ? written.substring(0, size(written) - 1) : written)
-.exists(host, {{ include "webhook-certs.v0.3.0.cel.covers" $own }} ||
-  {{ include "webhook-certs.v0.3.0.cel.covers" $shared }} &&
+.exists(host, {{ include "_certs.cel.covers" $own }} ||
+  {{ include "_certs.cel.covers" $shared }} &&
   request.resource.resource + "/" + object.metadata.?name.orValue("") in {{ toJson $named }})
 {{- end }}
 
 {{/* The entries of the object, each as the map that would hold its caBundle. */}}
-{{- define "webhook-certs.v0.3.0.cel.entries" -}}
+{{- define "_certs.cel.entries" -}}
 (request.resource.resource == "apiservices" ? [dyn(object).spec] :
   request.resource.resource == "customresourcedefinitions" ?
     [dyn(object).spec.?conversion.?webhook.?clientConfig.orValue({})] :
@@ -72,14 +72,14 @@ localhost or a wildcard.
 {{- end }}
 
 {{/* Whether to fill the entry `config`. An APIService that skips verification may not have a caBundle. */}}
-{{- define "webhook-certs.v0.3.0.cel.needsBundle" -}}
-!(has(config.caBundle) && {{ include "webhook-certs.v0.3.0.cel.holdsCertificate" "config.caBundle" }}) &&
+{{- define "_certs.cel.needsBundle" -}}
+!(has(config.caBundle) && {{ include "_certs.cel.holdsCertificate" "config.caBundle" }}) &&
 !config.?insecureSkipTLSVerify.orValue(false) &&
-{{ include "webhook-certs.v0.3.0.cel.callsUs" . }}
+{{ include "_certs.cel.callsUs" . }}
 {{- end }}
 
 {{/* Whether another tool injects the caBundles of the object, as src/cluster/targets/decode.ts decides. */}}
-{{- define "webhook-certs.v0.3.0.cel.hasInjector" -}}
+{{- define "_certs.cel.hasInjector" -}}
 ["cert-manager.io/inject-ca-from", "cert-manager.io/inject-ca-from-secret"]
   .exists(key, object.metadata.?annotations[?key].orValue("").matches(r"^[^/\s]+/[^/\s]+$")) ||
 ["cert-manager.io/inject-apiserver-ca", "service.beta.openshift.io/inject-cabundle",

@@ -4,7 +4,7 @@ the naming, and an upgrade's pre hook runs with new values under the previous re
 */}}
 
 {{/* (now, before, except): whether two maps are equal but for some keys. It holds for fields that we do not know. */}}
-{{- define "webhook-certs.v0.3.0.cel.same" -}}
+{{- define "_certs.cel.same" -}}
 {{- $except := toJson .except -}}
 {{ .now }}.all(key, key in {{ $except }} ||
   key in {{ .before }} && {{ .now }}[key] == {{ .before }}[key]) &&
@@ -12,21 +12,21 @@ the naming, and an upgrade's pre hook runs with new values under the previous re
 {{- end }}
 
 {{/* (path, except): whether the map at that path of the object is unchanged but for some keys. It may be absent. */}}
-{{- define "webhook-certs.v0.3.0.cel.keeps" -}}
+{{- define "_certs.cel.keeps" -}}
 {{- $select := "" -}}
 {{- range .path }}{{ $select = print $select ".?" . }}{{ end -}}
 [variables.now{{ $select }}.orValue({})].all(now, [variables.before{{ $select }}.orValue({})].all(before,
-{{- include "webhook-certs.v0.3.0.cel.same" (dict "now" "now" "before" "before" "except" .except) | nindent 2 }}))
+{{- include "_certs.cel.same" (dict "now" "now" "before" "before" "except" .except) | nindent 2 }}))
 {{- end }}
 
 {{/* (path, except): whether all that differs under the path's first key is those keys at its end. */}}
-{{- define "webhook-certs.v0.3.0.cel.changesOnly" -}}
+{{- define "_certs.cel.changesOnly" -}}
 {{- $walked := list (first .path) -}}
 {{- range rest .path -}}
-  {{- include "webhook-certs.v0.3.0.cel.keeps" (dict "path" $walked "except" (list .)) }} &&{{ "\n" }}
+  {{- include "_certs.cel.keeps" (dict "path" $walked "except" (list .)) }} &&{{ "\n" }}
   {{- $walked = append $walked . -}}
 {{- end -}}
-{{- include "webhook-certs.v0.3.0.cel.keeps" . -}}
+{{- include "_certs.cel.keeps" . -}}
 {{- end }}
 
 {{/*
@@ -34,14 +34,14 @@ the naming, and an upgrade's pre hook runs with new values under the previous re
 mutating webhook may do to any write. Validation comes after mutation, so it cannot tell that from our own change.
 Such a webhook may add labels, and add or update annotations, but none that hands the object to another tool.
 */}}
-{{- define "webhook-certs.v0.3.0.cel.keepsMetadata" -}}
+{{- define "_certs.cel.keepsMetadata" -}}
 {{- $ofTools := join "|" (list
   `cert-manager\.io/inject-` `service\.(alpha|beta)\.openshift\.io/inject-`
   `(meta\.)?helm\.sh/` `argocd\.argoproj\.io/` `kubectl\.kubernetes\.io/last-applied-` `webhook-certs/`) -}}
 {{- /* The API server changes the first three by itself. */ -}}
 {{- $free := concat (list "resourceVersion" "generation" "managedFields" "labels" "annotations")
   (.except | default list) -}}
-{{ include "webhook-certs.v0.3.0.cel.keeps" (dict "path" (list "metadata") "except" $free) }} &&
+{{ include "_certs.cel.keeps" (dict "path" (list "metadata") "except" $free) }} &&
 variables.before.metadata.?labels.orValue({}).all(key,
   variables.now.metadata.?labels[?key] == variables.before.metadata.?labels[?key]) &&
 variables.before.metadata.?annotations.orValue({}).all(key, variables.now.metadata.?annotations[?key].hasValue()) &&
@@ -55,9 +55,9 @@ variables.now.metadata.?annotations.orValue({}).all(key,
 Whether the request comes from an account of ours. The hooks' accounts are known by their ends, which no override
 changes, so the pre hook of an upgrade that renames everything is guarded too.
 */}}
-{{- define "webhook-certs.v0.3.0.cel.isOurAccount" -}}
+{{- define "_certs.cel.isOurAccount" -}}
 {{- $prefix := printf "system:serviceaccount:%s:" .namespace -}}
 has(request.userInfo.username) && request.userInfo.username.startsWith({{ toJson $prefix }}) &&
-(request.userInfo.username == {{ print $prefix (include "webhook-certs.v0.3.0.accountName" (dict "context" .)) | toJson }} ||
+(request.userInfo.username == {{ print $prefix (include "_certs.accountName" (dict "context" .)) | toJson }} ||
   ["-pre-", "-unregister-", "-cleanup-"].exists(hook, request.userInfo.username.endsWith(hook + {{ toJson .id }})))
 {{- end }}

@@ -1,9 +1,9 @@
 {{/* The rules as YAML: `when` a write is of some kind, it must meet `require`, or gets the `message`. */}}
-{{- define "webhook-certs.v0.3.0.guardRules" -}}
-{{- $keeps := "webhook-certs.v0.3.0.cel.keeps" -}}
-{{- $changesOnly := "webhook-certs.v0.3.0.cel.changesOnly" -}}
-{{- $same := "webhook-certs.v0.3.0.cel.same" -}}
-{{- $keepsMetadata := "webhook-certs.v0.3.0.cel.keepsMetadata" -}}
+{{- define "_certs.guardRules" -}}
+{{- $keeps := "_certs.cel.keeps" -}}
+{{- $changesOnly := "_certs.cel.changesOnly" -}}
+{{- $same := "_certs.cel.same" -}}
+{{- $keepsMetadata := "_certs.cel.keepsMetadata" -}}
 - message: makes no such write
   when: "!variables.updatesTarget && !variables.updatesWorkload"
   require: |-

@@ -1,5 +1,5 @@
 {{/* The apiVersion of each policy that is rendered, as YAML. `auto` gives way wherever `true` would fail. */}}
-{{- define "webhook-certs.v0.3.0.policies" -}}
+{{- define "_certs.policies" -}}
 {{- $hasJobs := ne .values.issuer.type "static" -}}
 {{- range $policy, $wish := .values.admissionPolicies -}}
   {{- if and $wish (ne (toString $wish) "auto") (not $hasJobs) -}}
@@ -8,18 +8,18 @@
   {{- end -}}
 {{- end -}}
 {{- if $hasJobs }}
-fill: {{ include "webhook-certs.v0.3.0.fillVersion" . | quote }}
-guard: {{ include "webhook-certs.v0.3.0.guardVersion" . | quote }}
+fill: {{ include "_certs.fillVersion" . | quote }}
+guard: {{ include "_certs.guardVersion" . | quote }}
 {{- end }}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.fillVersion" -}}
+{{- define "_certs.fillVersion" -}}
 {{- $wish := toString .values.admissionPolicies.fill -}}
-{{- $served := include "webhook-certs.v0.3.0.servedVersion" (dict "context" . "policy" "fill"
+{{- $served := include "_certs.servedVersion" (dict "context" . "policy" "fill"
   "kind" "MutatingAdmissionPolicy" "since" "1.36" "versions" (list "v1" "v1beta1")) -}}
 {{- if or $served (has $wish (list "auto" "false")) -}}
   {{- $served -}}
-{{- else if and (eq $wish "true") (include "webhook-certs.v0.3.0.isToldOfBeta" .capabilities) -}}
+{{- else if and (eq $wish "true") (include "_certs.isToldOfBeta" .capabilities) -}}
   admissionregistration.k8s.io/v1beta1
 {{- else -}}
   admissionregistration.k8s.io/v1
@@ -27,7 +27,7 @@ guard: {{ include "webhook-certs.v0.3.0.guardVersion" . | quote }}
 {{- end }}
 
 {{/* Takes Helm's capabilities. Prints "true" if --kube-version names a Kubernetes with only the beta. */}}
-{{- define "webhook-certs.v0.3.0.isToldOfBeta" -}}
+{{- define "_certs.isToldOfBeta" -}}
 {{- /* These Helms make up such a version when they are given none. */ -}}
 {{- $madeUp := dict "v3.19" "v1.34.0" "v4.0" "v1.34.0" "v3.20" "v1.35.0" "v4.1" "v1.35.0" -}}
 {{- $version := .KubeVersion.Version -}}
@@ -35,11 +35,11 @@ guard: {{ include "webhook-certs.v0.3.0.guardVersion" . | quote }}
 {{- if and $isGiven (semverCompare ">=1.34.0-0 <1.36.0-0" $version) }}true{{ end -}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.guardVersion" -}}
+{{- define "_certs.guardVersion" -}}
 {{- $wish := toString .values.admissionPolicies.guard -}}
-{{- $served := include "webhook-certs.v0.3.0.servedVersion"
+{{- $served := include "_certs.servedVersion"
   (dict "context" . "policy" "guard" "kind" "ValidatingAdmissionPolicy" "since" "1.30" "versions" (list "v1")) -}}
-{{- $isLikelyServed := and (not (include "webhook-certs.v0.3.0.seesCluster" .))
+{{- $isLikelyServed := and (not (include "_certs.seesCluster" .))
   (semverCompare ">=1.30.0-0" .capabilities.KubeVersion.Version) -}}
 {{- if .values.serviceAccount.name -}}
   {{- if eq $wish "true" -}}
@@ -55,7 +55,7 @@ guard: {{ include "webhook-certs.v0.3.0.guardVersion" . | quote }}
 (context, policy, kind, since, versions): the apiVersion in which Helm sees that kind, unless the policy is switched
 off. It fails if the values insist on a kind that the cluster lacks. `versions` has the newest first.
 */}}
-{{- define "webhook-certs.v0.3.0.servedVersion" -}}
+{{- define "_certs.servedVersion" -}}
 {{- $wish := get .context.values.admissionPolicies .policy -}}
 {{- $served := list -}}
 {{- range .versions -}}
@@ -66,7 +66,7 @@ off. It fails if the values insist on a kind that the cluster lacks. `versions` 
 {{- end -}}
 {{- if and $wish $served -}}
   {{- first $served -}}
-{{- else if and $wish (ne (toString $wish) "auto") (include "webhook-certs.v0.3.0.seesCluster" .context) -}}
+{{- else if and $wish (ne (toString $wish) "auto") (include "_certs.seesCluster" .context) -}}
   {{- fail (print "webhook-certs: admissionPolicies." .policy " is " (toString $wish)
     ", but this cluster does not serve " .kind ", which is on by default from Kubernetes " .since
     ". Set it to auto or false.") -}}
@@ -74,15 +74,15 @@ off. It fails if the values insist on a kind that the cluster lacks. `versions` 
 {{- end }}
 
 {{/* Prints "true" if Helm or Argo CD has asked a cluster. Only then are kinds among the API versions. */}}
-{{- define "webhook-certs.v0.3.0.seesCluster" -}}
+{{- define "_certs.seesCluster" -}}
 {{- if .capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingWebhookConfiguration" }}true{{ end -}}
 {{- end }}
 
 {{/* The name of the fill policy's parameter; nothing without that policy. It follows the Secret, as the CA does. */}}
-{{- define "webhook-certs.v0.3.0.bundleSecretName" -}}
+{{- define "_certs.bundleSecretName" -}}
 {{- if .policies.fill -}}
-  {{- $secret := include "webhook-certs.v0.3.0.secretName" . -}}
-  {{- if gt (len $secret) 239 }}{{ $secret = include "webhook-certs.v0.3.0.fit" (dict "text" $secret) }}{{ end -}}
+  {{- $secret := include "_certs.secretName" . -}}
+  {{- if gt (len $secret) 239 }}{{ $secret = include "_certs.fit" (dict "text" $secret) }}{{ end -}}
   {{- print $secret "-policy-bundle" -}}
 {{- end -}}
 {{- end }}
@@ -91,7 +91,7 @@ off. It fails if the values insist on a kind that the cluster lacks. `versions` 
 (operations, more): the matchConstraints of a policy, for every kind of target and the rules in `more`. The API server
 goes through each rule for every write of anyone, so they are few.
 */}}
-{{- define "webhook-certs.v0.3.0.matchConstraints" -}}
+{{- define "_certs.matchConstraints" -}}
 matchPolicy: Exact
 namespaceSelector: {}
 objectSelector: {}

@@ -1,4 +1,4 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "fillBridge") }}
+{{- include "_certs.render" (dict "dependency" . "template" "fillBridge") }}
 
 {{- /*
 A copy of the fill policy for the one upgrade that adds or changes it. Helm writes the configurations before the API
@@ -8,50 +8,50 @@ in effect by then, since the pre hook runs in between.
 Helm would delete it too early, so the post hook does, with a right that lasts as long as that hook. If the upgrade
 fails first, the copy goes with the next one, or with the target that owns it.
 */}}
-{{- define "webhook-certs.v0.3.0.fillBridge" }}
-{{- with $name := include "webhook-certs.v0.3.0.bridgeName" $ }}
+{{- define "_certs.fillBridge" }}
+{{- with $name := include "_certs.bridgeName" $ }}
 {{- $annotations := dict
   "helm.sh/hook" "pre-upgrade"
   "helm.sh/hook-weight" "-20"
   "helm.sh/hook-delete-policy" "before-hook-creation"
   "argocd.argoproj.io/hook" "Skip" }}
-{{- include "webhook-certs.v0.3.0.fillObjects"
+{{- include "_certs.fillObjects"
   (dict "context" $ "suffix" "-bridge" "annotations" $annotations "owner" $.bridgeOwner) }}
 {{- $rule := dict
   "apiGroups" (list "admissionregistration.k8s.io")
   "resources" (list "mutatingadmissionpolicies" "mutatingadmissionpolicybindings")
   "verbs" (list "delete")
   "resourceNames" (list $name) }}
-{{- include "webhook-certs.v0.3.0.roles" (dict
+{{- include "_certs.roles" (dict
   "context" $ "suffix" "-bridge" "rules" (dict "" (list $rule))
   "hook" (dict "helm" "post-upgrade,post-rollback" "argo" "Skip" "weight" "-20")
-  "account" (include "webhook-certs.v0.3.0.accountName" (dict "context" $))) }}
+  "account" (include "_certs.accountName" (dict "context" $))) }}
 {{- end }}
 {{- end }}
 
 {{- /* The name of the copy, if this upgrade needs one. With no live target, no request can be refused. */}}
-{{- define "webhook-certs.v0.3.0.bridgeName" -}}
+{{- define "_certs.bridgeName" -}}
 {{- if not (hasKey . "bridgeOwner") -}}
   {{- $isNeeded := and .policies.fill .modes.hasHooks .release.IsUpgrade
-    (not (include "webhook-certs.v0.3.0.fillIsLive" .)) -}}
+    (not (include "_certs.fillIsLive" .)) -}}
   {{- /* Kept, so that all templates agree even if the cluster changes meanwhile. */ -}}
-  {{- $_ := set . "bridgeOwner" (and $isNeeded (include "webhook-certs.v0.3.0.firstLiveTarget" . | fromJson)) -}}
+  {{- $_ := set . "bridgeOwner" (and $isNeeded (include "_certs.firstLiveTarget" . | fromJson)) -}}
 {{- end -}}
-{{- if .bridgeOwner }}{{ include "webhook-certs.v0.3.0.uniqueName" (dict "context" . "suffix" "-bridge") }}{{ end -}}
+{{- if .bridgeOwner }}{{ include "_certs.uniqueName" (dict "context" . "suffix" "-bridge") }}{{ end -}}
 {{- end }}
 
 {{- /* Prints "true" if the live policy is this revision's, and no failed upgrade has left a copy to remove. */}}
-{{- define "webhook-certs.v0.3.0.fillIsLive" -}}
+{{- define "_certs.fillIsLive" -}}
 {{- $kind := "MutatingAdmissionPolicy" -}}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" (dict "context" . "suffix" "-fill") -}}
-{{- $copy := include "webhook-certs.v0.3.0.uniqueName" (dict "context" . "suffix" "-bridge") -}}
+{{- $name := include "_certs.uniqueName" (dict "context" . "suffix" "-fill") -}}
+{{- $copy := include "_certs.uniqueName" (dict "context" . "suffix" "-bridge") -}}
 {{- $digest := dig "metadata" "annotations" "webhook-certs/digest" "" (lookup .policies.fill $kind "" $name) -}}
-{{- $isSame := eq $digest (include "webhook-certs.v0.3.0.fillDigest" .) -}}
+{{- $isSame := eq $digest (include "_certs.fillDigest" .) -}}
 {{- if and $isSame (not (lookup .policies.fill $kind "" $copy)) }}true{{ end -}}
 {{- end }}
 
 {{- /* An owner reference as JSON, or an empty object. CRDs come last, since an uninstall may leave them. */}}
-{{- define "webhook-certs.v0.3.0.firstLiveTarget" -}}
+{{- define "_certs.firstLiveTarget" -}}
 {{- $owner := dict -}}
 {{- range $type := list
   (dict "key" "validatingWebhooks" "group" "admissionregistration" "kind" "ValidatingWebhookConfiguration")

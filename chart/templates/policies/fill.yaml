@@ -1,27 +1,27 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "fillPolicy") }}
+{{- include "_certs.render" (dict "dependency" . "template" "fillPolicy") }}
 
 {{- /* The API server puts the bundle into each entry of ours that is written without one. */}}
-{{- define "webhook-certs.v0.3.0.fillPolicy" }}
+{{- define "_certs.fillPolicy" }}
 {{- if .policies.fill }}
-{{- $annotations := dict "webhook-certs/digest" (include "webhook-certs.v0.3.0.fillDigest" .) }}
-{{- include "webhook-certs.v0.3.0.fillObjects" (dict "context" . "suffix" "-fill" "annotations" $annotations) }}
+{{- $annotations := dict "webhook-certs/digest" (include "_certs.fillDigest" .) }}
+{{- include "_certs.fillObjects" (dict "context" . "suffix" "-fill" "annotations" $annotations) }}
 {{- end }}
 {{- end }}
 
 {{- /* Changes whenever the policy would fill other entries, or take the bundle from elsewhere. */}}
-{{- define "webhook-certs.v0.3.0.fillDigest" -}}
-{{- print (include "webhook-certs.v0.3.0.cel.needsBundle" .) .names.bundleSecret | sha256sum | trunc 32 -}}
+{{- define "_certs.fillDigest" -}}
+{{- print (include "_certs.cel.needsBundle" .) .names.bundleSecret | sha256sum | trunc 32 -}}
 {{- end }}
 
 {{- /* (context, suffix, annotations, owner): the policy and its binding. With defaults left out, a diff would show. */}}
-{{- define "webhook-certs.v0.3.0.fillObjects" }}
+{{- define "_certs.fillObjects" }}
 {{- $context := .context }}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" . }}
-{{- $metadata := include "webhook-certs.v0.3.0.metadata"
+{{- $name := include "_certs.uniqueName" . }}
+{{- $metadata := include "_certs.metadata"
   (dict "context" $context "name" $name "namespace" "" "annotations" .annotations) }}
 {{- with .owner }}{{ $metadata = printf "%s\nownerReferences: [%s]" $metadata (toJson .) }}{{ end }}
-{{- $entries := include "webhook-certs.v0.3.0.cel.entries" $context }}
-{{- $needsBundle := include "webhook-certs.v0.3.0.cel.needsBundle" $context }}
+{{- $entries := include "_certs.cel.entries" $context }}
+{{- $needsBundle := include "_certs.cel.needsBundle" $context }}
 {{- $bundle := `dyn(params).data["ca.crt"]` }}
 ---
 apiVersion: {{ $context.policies.fill }}
@@ -34,15 +34,15 @@ spec:
   # Not a ConfigMap: the API server stops following those once the last policy that reads one is deleted.
   paramKind: { apiVersion: v1, kind: Secret }
   matchConstraints:
-    {{- include "webhook-certs.v0.3.0.matchConstraints" (dict "operations" (list "CREATE" "UPDATE")) | nindent 4 }}
+    {{- include "_certs.matchConstraints" (dict "operations" (list "CREATE" "UPDATE")) | nindent 4 }}
   # A mutation can fail a write in spite of failurePolicy, so it runs only where it has something to do.
   # It is one condition, since the API server would evaluate each of several for everyone's targets.
   matchConditions:
     - name: an-entry-of-ours-needs-the-bundle
       expression: |-
         {{- printf "%s.exists(config,\n%s) &&" $entries (indent 2 $needsBundle) | nindent 8 }}
-        {{- printf "!(%s) &&" (include "webhook-certs.v0.3.0.cel.hasInjector" $context) | nindent 8 }}
-        {{- include "webhook-certs.v0.3.0.cel.holdsCertificate" $bundle | nindent 8 }}
+        {{- printf "!(%s) &&" (include "_certs.cel.hasInjector" $context) | nindent 8 }}
+        {{- include "_certs.cel.holdsCertificate" $bundle | nindent 8 }}
   variables:
     - name: unfilled
       expression: |-

@@ -1,10 +1,10 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "guardPolicy") }}
+{{- include "_certs.render" (dict "dependency" . "template" "guardPolicy") }}
 
 {{- /* Narrows each right to write that the chart can grant to the writes that our runs make. */}}
-{{- define "webhook-certs.v0.3.0.guardPolicy" }}
+{{- define "_certs.guardPolicy" }}
 {{- if .policies.guard }}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" (dict "context" . "suffix" "-guard") }}
-{{- $metadata := include "webhook-certs.v0.3.0.metadata" (dict "context" . "name" $name "namespace" "") }}
+{{- $name := include "_certs.uniqueName" (dict "context" . "suffix" "-guard") }}
+{{- $metadata := include "_certs.metadata" (dict "context" . "name" $name "namespace" "") }}
 ---
 apiVersion: {{ .policies.guard }}
 kind: ValidatingAdmissionPolicy
@@ -13,13 +13,13 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
-    {{- include "webhook-certs.v0.3.0.matchConstraints"
-      (dict "operations" (list "CREATE" "UPDATE" "DELETE") "more" (include "webhook-certs.v0.3.0.guardedInNamespace" .)) | nindent 4 }}
+    {{- include "_certs.matchConstraints"
+      (dict "operations" (list "CREATE" "UPDATE" "DELETE") "more" (include "_certs.guardedInNamespace" .)) | nindent 4 }}
   matchConditions:
     # Registering is writing a whole configuration. Without registerAfterReady, RBAC allows only to patch it.
     - name: by-an-account-of-ours-and-no-registration
       expression: |-
-        {{- include "webhook-certs.v0.3.0.cel.isOurAccount" . | nindent 8 }} &&
+        {{- include "_certs.cel.isOurAccount" . | nindent 8 }} &&
         !(request.resource.group == "admissionregistration.k8s.io" &&
           request.?name.orValue("") == {{ toJson .names.configuration }}
           {{- if not .values.webhookConfiguration.registerAfterReady }} && request.operation != "UPDATE"{{ end }})
@@ -35,7 +35,7 @@ spec:
     - name: updatesWorkload
       expression: request.operation == "UPDATE" && request.resource.group == "apps"
   validations:
-    {{- range include "webhook-certs.v0.3.0.guardRules" . | fromYamlArray }}
+    {{- range include "_certs.guardRules" . | fromYamlArray }}
     - message: {{ print "webhook-certs " .message | quote }}
       reason: Forbidden
       expression: |-
@@ -60,9 +60,9 @@ spec:
 {{- end }}
 
 {{- /* The rules for the writes in our namespace that RBAC grants, but for deleting a Job or a ConfigMap. */}}
-{{- define "webhook-certs.v0.3.0.guardedInNamespace" -}}
+{{- define "_certs.guardedInNamespace" -}}
 {{- $resources := list "serviceaccounts" -}}
-{{- $names := list (include "webhook-certs.v0.3.0.accountName" (dict "context" .)) -}}
+{{- $names := list (include "_certs.accountName" (dict "context" .)) -}}
 {{- range $resource, $workloads := .restarts -}}
   {{- if $workloads }}{{ $resources = append $resources $resource }}{{ end -}}
   {{- $names = concat $names $workloads -}}

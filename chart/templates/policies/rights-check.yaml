@@ -1,18 +1,18 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "policyRightsCheck") }}
+{{- include "_certs.render" (dict "dependency" . "template" "policyRightsCheck") }}
 
 {{- /*
 Helm applies policies last, so an installer who may not would fail with the rest of the release changed. These hooks
 come first, and take the same rights. They do nothing: the policy has no binding, and the binding names no policy.
 Helm's error shows their name, so that names the value to look up.
 */}}
-{{- define "webhook-certs.v0.3.0.policyRightsCheck" }}
+{{- define "_certs.policyRightsCheck" }}
 {{- range $policy, $apiVersion := .policies }}
 {{- if and $apiVersion $.modes.hasHooks }}
 {{- $isFill := eq $policy "fill" }}
 {{- $kind := $isFill | ternary "MutatingAdmissionPolicy" "ValidatingAdmissionPolicy" }}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" (dict "context" $ "suffix" (print "-rights-for-" $policy)) }}
+{{- $name := include "_certs.uniqueName" (dict "context" $ "suffix" (print "-rights-for-" $policy)) }}
 {{- $hook := dict "helm" "pre-install,pre-upgrade" "argo" "Skip" "weight" "-30" }}
-{{- $metadata := include "webhook-certs.v0.3.0.metadata" (dict "context" $ "name" $name "namespace" "" "hook" $hook) }}
+{{- $metadata := include "_certs.metadata" (dict "context" $ "name" $name "namespace" "" "hook" $hook) }}
 ---
 apiVersion: {{ $apiVersion }}
 kind: {{ $kind }}

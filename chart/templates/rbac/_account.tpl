@@ -2,30 +2,30 @@
 (context, suffix, hook, rules): a ServiceAccount with its roles and bindings. The rules are by namespace, with "" for
 the cluster.
 */}}
-{{- define "webhook-certs.v0.3.0.account" -}}
+{{- define "_certs.account" -}}
 {{- $context := .context -}}
-{{- $account := include "webhook-certs.v0.3.0.accountName" . -}}
+{{- $account := include "_certs.accountName" . -}}
 {{- if not $context.values.serviceAccount.name }}
 {{- $annotations := $context.values.serviceAccount.annotations }}
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata"
+  {{- include "_certs.metadata"
     (dict "context" $context "name" $account "hook" .hook "annotations" $annotations) | nindent 2 }}
 automountServiceAccountToken: false
 {{- end }}
-{{- include "webhook-certs.v0.3.0.roles" (set (pick . "context" "suffix" "hook" "rules") "account" $account) }}
+{{- include "_certs.roles" (set (pick . "context" "suffix" "hook" "rules") "account" $account) }}
 {{- end }}
 
 {{/* (context, suffix, hook, rules, account): the roles with those rules, bound to that account. */}}
-{{- define "webhook-certs.v0.3.0.roles" -}}
+{{- define "_certs.roles" -}}
 {{- $context := .context -}}
-{{- $name := include "webhook-certs.v0.3.0.uniqueName" . -}}
+{{- $name := include "_certs.uniqueName" . -}}
 {{- range $namespace, $rules := .rules }}
 {{- if and $rules $context.values.rbac.create }}
 {{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
-{{- $metadata := include "webhook-certs.v0.3.0.metadata"
+{{- $metadata := include "_certs.metadata"
   (dict "context" $context "name" $name "namespace" $namespace "hook" $.hook) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -33,7 +33,7 @@ kind: {{ $kind }}
 metadata:
   {{- nindent 2 $metadata }}
 rules:
-  {{- include "webhook-certs.v0.3.0.yaml" $rules | nindent 2 }}
+  {{- include "_certs.yaml" $rules | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

@@ -1,9 +1,9 @@
 {{/* The names in secret.certManagerCertificate, as JSON. */}}
-{{- define "webhook-certs.v0.3.0.namedCertificates" -}}
+{{- define "_certs.namedCertificates" -}}
 {{- $written := .values.secret.certManagerCertificate -}}
 {{- $names := kindIs "slice" $written | ternary $written (list $written) | compact | uniq -}}
 {{- range $names -}}
-  {{- $_ := include "webhook-certs.v0.3.0.checked" (dict "where" "secret.certManagerCertificate" "value" .) -}}
+  {{- $_ := include "_certs.checked" (dict "where" "secret.certManagerCertificate" "value" .) -}}
 {{- end -}}
 {{- toJson $names -}}
 {{- end }}
@@ -13,11 +13,11 @@ The cert-manager Certificates that the Jobs may read, to see that they are gone,
 rights that it holds, so one that no value names needs a sign that it matters: the live Secret names a Certificate of
 its own name. Where nothing can be looked up, as under Argo CD, the sign is that the cluster has cert-manager.
 */}}
-{{- define "webhook-certs.v0.3.0.formerCertificates" -}}
+{{- define "_certs.formerCertificates" -}}
 {{- $values := .values -}}
 {{- $name := .names.secret -}}
 {{- $grantsIt := and $values.rbac.create (ne $values.issuer.type "provided") -}}
-{{- $named := include "webhook-certs.v0.3.0.namedCertificates" . | fromJsonArray -}}
+{{- $named := include "_certs.namedCertificates" . | fromJsonArray -}}
 {{- $certificates := list -}}
 {{- if and $grantsIt $named -}}
   {{- $certificates = $named -}}

@@ -2,29 +2,29 @@
 (context, isHook): the rules of a run as YAML, by namespace, with "" for the cluster. The pre hook gets fewer, since it
 neither watches nor registers. A rule with no names would cover every object, so each list of names is tested first.
 */}}
-{{- define "webhook-certs.v0.3.0.rules" -}}
+{{- define "_certs.rules" -}}
 {{- $context := .context -}}
 {{- $kubeconfigs := dict -}}
 {{- range list "remote.kubeconfigSecrets" "remote.formerKubeconfigSecrets" -}}
-  {{- range include "webhook-certs.v0.3.0.list" (dict "context" $context "path" . "format" "secretPath") | fromJsonArray -}}
+  {{- range include "_certs.list" (dict "context" $context "path" . "format" "secretPath") | fromJsonArray -}}
     {{- $namespace := contains "/" . | ternary (dir .) $context.namespace -}}
     {{- $_ := set $kubeconfigs $namespace (append (get $kubeconfigs $namespace | default list) (base .)) -}}
   {{- end -}}
 {{- end -}}
 "":
-  {{- include "webhook-certs.v0.3.0.clusterRules" . | nindent 2 }}
+  {{- include "_certs.clusterRules" . | nindent 2 }}
 {{ quote $context.namespace }}:
-  {{- include "webhook-certs.v0.3.0.namedRules" . | nindent 2 }}
-  {{- include "webhook-certs.v0.3.0.kubeconfigRules" (dict "secrets" (index $kubeconfigs $context.namespace)) | nindent 2 }}
-  {{- include "webhook-certs.v0.3.0.unnamedRules" $context | nindent 2 }}
+  {{- include "_certs.namedRules" . | nindent 2 }}
+  {{- include "_certs.kubeconfigRules" (dict "secrets" (index $kubeconfigs $context.namespace)) | nindent 2 }}
+  {{- include "_certs.unnamedRules" $context | nindent 2 }}
 {{- range $namespace, $secrets := omit $kubeconfigs $context.namespace }}
 {{ quote $namespace }}:
-  {{- include "webhook-certs.v0.3.0.kubeconfigRules" (dict "secrets" $secrets) | nindent 2 }}
+  {{- include "_certs.kubeconfigRules" (dict "secrets" $secrets) | nindent 2 }}
 {{- end }}
 {{- end }}
 
 {{/* (context, isHook): the rights on named objects of our namespace. */}}
-{{- define "webhook-certs.v0.3.0.namedRules" -}}
+{{- define "_certs.namedRules" -}}
 {{- $values := .context.values -}}
 {{- $names := .context.names -}}
 {{- $isProvided := eq $values.issuer.type "provided" -}}
@@ -56,7 +56,7 @@ neither watches nor registers. A rule with no names would cover every object, so
 - apiGroups: [""]
   resources: [serviceaccounts]
   verbs: [get, patch]
-  resourceNames: [{{ include "webhook-certs.v0.3.0.accountName" (dict "context" .context) | quote }}]
+  resourceNames: [{{ include "_certs.accountName" (dict "context" .context) | quote }}]
 {{- end }}
 {{- with $names.certificates }}
 - apiGroups: [cert-manager.io]
@@ -87,7 +87,7 @@ neither watches nor registers. A rule with no names would cover every object, so
 {{- end }}
 
 {{/* (secrets): the rights on the kubeconfigs of one namespace. */}}
-{{- define "webhook-certs.v0.3.0.kubeconfigRules" -}}
+{{- define "_certs.kubeconfigRules" -}}
 {{- range .secrets }}
 - apiGroups: [""]
   resources: [secrets]
@@ -97,7 +97,7 @@ neither watches nor registers. A rule with no names would cover every object, so
 {{- end }}
 
 {{/* The rights in our namespace that Kubernetes cannot grant by name. All but the first two are opt-in. */}}
-{{- define "webhook-certs.v0.3.0.unnamedRules" -}}
+{{- define "_certs.unnamedRules" -}}
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
@@ -117,7 +117,7 @@ neither watches nor registers. A rule with no names would cover every object, so
 {{- end }}
 
 {{/* (context, isHook) */}}
-{{- define "webhook-certs.v0.3.0.clusterRules" -}}
+{{- define "_certs.clusterRules" -}}
 {{- $context := .context -}}
 {{- $verbs := .isHook | default false | ternary "get, patch" "get, patch, watch" -}}
 {{- with $context.targets.crds }}
@@ -165,7 +165,7 @@ neither watches nor registers. A rule with no names would cover every object, so
 {{- end }}
 
 {{/* The rules of the cleanup hook, by namespace. */}}
-{{- define "webhook-certs.v0.3.0.cleanupRules" -}}
+{{- define "_certs.cleanupRules" -}}
 {{ quote .namespace }}:
   - apiGroups: [""]
     resources: [secrets]

@@ -1,8 +1,8 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "releaseAccount") }}
+{{- include "_certs.render" (dict "dependency" . "template" "releaseAccount") }}
 
-{{- define "webhook-certs.v0.3.0.releaseAccount" }}
+{{- define "_certs.releaseAccount" }}
 {{- if .modes.hasJobs }}
-{{- $rules := include "webhook-certs.v0.3.0.rules" (dict "context" .) | fromYaml }}
-{{- include "webhook-certs.v0.3.0.account" (dict "context" . "rules" $rules) }}
+{{- $rules := include "_certs.rules" (dict "context" .) | fromYaml }}
+{{- include "_certs.account" (dict "context" . "rules" $rules) }}
 {{- end }}
 {{- end }}

@@ -3,15 +3,15 @@ The rule group on what kube-state-metrics reports of the CronJob. No rule reads 
 of the last run, the last success and the next run, so they hold for any schedule. None reads a `_created` series,
 since OpenShift drops those.
 */}}
-{{- define "webhook-certs.v0.3.0.renewalAlerts" }}
+{{- define "_certs.renewalAlerts" }}
 {{- $series := dict }}
 {{- range list "spec_suspend" "next_schedule_time" "status_last_schedule_time" "status_last_successful_time" }}
-  {{- $_ := set $series . (include "webhook-certs.v0.3.0.cronJobSeries" (dict "context" $ "name" .)) }}
+  {{- $_ := set $series . (include "_certs.cronJobSeries" (dict "context" $ "name" .)) }}
 {{- end }}
 {{- /* A CronJob that has never succeeded has no series for it. */}}
 {{- $lastSuccess := printf "(%s or vector(0))" $series.status_last_successful_time }}
 {{- /* By then a run has ended, and Prometheus has seen it. Until then it also holds the next run back. */}}
-{{- $runSeconds := add (include "webhook-certs.v0.3.0.deadline" .) 300 }}
+{{- $runSeconds := add (include "_certs.deadline" .) 300 }}
 {{- $cronJob := printf "CronJob %s/%s" .namespace .names.cronJob }}
 {{- $labels := dict "severity" "warning" "namespace" .namespace "cronjob" .names.cronJob | toJson }}
 {{- $advice := printf "It renews Secret %s. For the expiry and the cause, run: webhook-certs status -n %s --secret %s"
@@ -63,7 +63,7 @@ since OpenShift drops those.
 (context, name): one series of our CronJob, however many replicas of kube-state-metrics report it. A scrape without
 honor_labels moves the CronJob's namespace to exported_namespace, and puts the exporter's own in its place.
 */}}
-{{- define "webhook-certs.v0.3.0.cronJobSeries" -}}
+{{- define "_certs.cronJobSeries" -}}
 {{- $start := printf "kube_cronjob_%s{cronjob=%q" .name .context.names.cronJob -}}
 {{- printf `max(%[1]s, namespace=%[2]q, exported_namespace=""} or %[1]s, exported_namespace=%[2]q})`
   $start .context.namespace -}}

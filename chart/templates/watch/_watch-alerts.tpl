@@ -1,10 +1,10 @@
 {{/* The rule group on the metrics of watch. */}}
-{{- define "webhook-certs.v0.3.0.watchAlerts" }}
+{{- define "_certs.watchAlerts" }}
 {{- /* The job label that the Prometheus operator gives a PodMonitor's targets. */}}
 {{- $ours := printf "{job=%q}" (print .namespace "/" .names.watch) }}
 {{- $where := printf "(Secret %s/%s)" .namespace .names.secret }}
-{{- $certificateWindow := include "webhook-certs.v0.3.0.window" (dict "context" . "of" "certificate") }}
-{{- $caWindow := include "webhook-certs.v0.3.0.window" (dict "context" . "of" "ca") }}
+{{- $certificateWindow := include "_certs.window" (dict "context" . "of" "certificate") }}
+{{- $caWindow := include "_certs.window" (dict "context" . "of" "ca") }}
 - name: webhook-certs
   rules:
     - alert: WebhookCertsCertificateExpiring

@@ -1,23 +1,23 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "watch") }}
+{{- include "_certs.render" (dict "dependency" . "template" "watch") }}
 
-{{- define "webhook-certs.v0.3.0.watch" }}
+{{- define "_certs.watch" }}
 {{- if .modes.watches }}
 {{- $isSolo := not .modes.hasHooks }}
 {{- /* It has a name of its own, since a server-side apply cannot change a live Deployment's strategy to Recreate. */}}
-{{- $soloName := include "webhook-certs.v0.3.0.name" (dict "context" . "suffix" "-solo-watch") }}
+{{- $soloName := include "_certs.name" (dict "context" . "suffix" "-solo-watch") }}
 {{- $name := $isSolo | ternary $soloName .names.watch }}
 {{- $flags := dict
   "phase" "routine"
   "metrics-port" (int .values.watch.port)
-  "target-wait" (include "webhook-certs.v0.3.0.duration" (dict "context" . "path" "hooks.targetWait" "mostDays" 1))
+  "target-wait" (include "_certs.duration" (dict "context" . "path" "hooks.targetWait" "mostDays" 1))
   "ready-when-trusted" $isSolo
   "wait-for-webhook" (and $isSolo .modes.waitsForWebhook) }}
-{{- $annotations := dict "webhook-certs/digest" (include "webhook-certs.v0.3.0.digest" .) }}
+{{- $annotations := dict "webhook-certs/digest" (include "_certs.digest" .) }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata"
+  {{- include "_certs.metadata"
     (dict "context" . "name" $name "component" "watch" "annotations" $annotations) | nindent 2 }}
 spec:
   # Runs may race, so it needs no leader election; one is enough, since the CronJob stands behind it.
@@ -35,19 +35,19 @@ spec:
   {{- end }}
   selector:
     matchLabels:
-      {{- include "webhook-certs.v0.3.0.selector" (dict "context" . "component" "watch") | nindent 6 }}
+      {{- include "_certs.selector" (dict "context" . "component" "watch") | nindent 6 }}
   template:
-    {{- include "webhook-certs.v0.3.0.pod" (dict
+    {{- include "_certs.pod" (dict
       "context" .
       "command" "watch"
       "flags" $flags
       "component" "watch"
       "restartPolicy" "Always"
-      "container" (include "webhook-certs.v0.3.0.watchContainer" . | fromYaml)) | nindent 4 }}
+      "container" (include "_certs.watchContainer" . | fromYaml)) | nindent 4 }}
 {{- end }}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.watchContainer" }}
+{{- define "_certs.watchContainer" }}
 ports:
   - name: metrics
     containerPort: {{ int .values.watch.port }}

@@ -1,5 +1,5 @@
 {{/* It sees only ConfigMaps that opt in by a label. */}}
-{{- define "webhook-certs.v0.3.0.exampleWebhooks" -}}
+{{- define "_certs.exampleWebhooks" -}}
 - name: example.webhook-certs.example.com
   path: /validate
   objectSelector:
@@ -13,9 +13,9 @@
 {{- end }}
 
 {{/* (context, item, remoteUrl): one item of `webhooks` as Kubernetes wants it, as JSON. */}}
-{{- define "webhook-certs.v0.3.0.webhook" -}}
+{{- define "_certs.webhook" -}}
 {{- $item := .item -}}
-{{- $name := include "webhook-certs.v0.3.0.checked"
+{{- $name := include "_certs.checked"
   (dict "where" "webhooks[].name" "value" $item.name "format" "webhookName") -}}
 {{- if and $item.url $item.path -}}
   {{- fail (printf "webhook-certs: webhook %s has both url and path. Put the path into the url." $name) -}}
@@ -25,18 +25,18 @@
     "Remove it, or set its type to mutating.") -}}
 {{- end -}}
 {{- with $item.path -}}
-  {{- $_ := include "webhook-certs.v0.3.0.checked" (dict "where" "webhooks[].path" "value" . "format" "path") -}}
+  {{- $_ := include "_certs.checked" (dict "where" "webhooks[].path" "value" . "format" "path") -}}
 {{- end -}}
 {{- $defaults := dict "failurePolicy" "Fail" "sideEffects" "None" "admissionReviewVersions" (list "v1") -}}
 {{- $hook := merge (omit $item "type" "path" "url" | deepCopy) $defaults -}}
 
-{{- $clientConfig := include "webhook-certs.v0.3.0.clientConfig" (dict "context" .context "path" $item.path) | fromYaml -}}
+{{- $clientConfig := include "_certs.clientConfig" (dict "context" .context "path" $item.path) | fromYaml -}}
 {{- with or $item.url (and .remoteUrl (print (trimSuffix "/" .remoteUrl) ($item.path | default ""))) -}}
   {{- $clientConfig = set (omit $clientConfig "service") "url" . -}}
 {{- end -}}
 
 {{- $exempt := dict "context" .context "path" "webhookConfiguration.exemptNamespaces" -}}
-{{- with include "webhook-certs.v0.3.0.list" $exempt | fromJsonArray -}}
+{{- with include "_certs.list" $exempt | fromJsonArray -}}
   {{- $selector := $hook.namespaceSelector | default dict -}}
   {{- $exemption := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" . -}}
   {{- $_ := set $selector "matchExpressions" (append ($selector.matchExpressions | default list) $exemption) -}}
@@ -46,11 +46,11 @@
 {{- end }}
 
 {{/* (context, remoteUrl): the configurations that hold `webhooks`, as JSON. With no URL, those for this cluster. */}}
-{{- define "webhook-certs.v0.3.0.configurations" -}}
+{{- define "_certs.configurations" -}}
 {{- $context := .context -}}
 {{- $items := $context.values.webhooks -}}
 {{- if and (not $items) $context.modes.runsExample -}}
-  {{- $items = include "webhook-certs.v0.3.0.exampleWebhooks" $context | fromYamlArray -}}
+  {{- $items = include "_certs.exampleWebhooks" $context | fromYamlArray -}}
 {{- end -}}
 {{- $configurations := list -}}
 {{- range $type := list "validating" "mutating" -}}
@@ -58,7 +58,7 @@
   {{- $names := list -}}
   {{- range $items -}}
     {{- if eq (.type | default "validating") $type -}}
-      {{- $hook := include "webhook-certs.v0.3.0.webhook"
+      {{- $hook := include "_certs.webhook"
         (dict "context" $context "item" . "remoteUrl" $.remoteUrl) | fromJson -}}
       {{- if has $hook.name $names -}}
         {{- fail (printf "webhook-certs: two %s webhooks are named %s. Rename one." $type $hook.name) -}}
@@ -75,7 +75,7 @@
     {{- $configurations = append $configurations (dict
       "apiVersion" "admissionregistration.k8s.io/v1"
       "kind" (print (title $type) "WebhookConfiguration")
-      "metadata" (include "webhook-certs.v0.3.0.metadata" $metadata | fromYaml)
+      "metadata" (include "_certs.metadata" $metadata | fromYaml)
       "webhooks" $hooks) -}}
   {{- end -}}
 {{- end -}}
@@ -83,7 +83,7 @@
 {{- end }}
 
 {{/* The first annotation of our own configurations by which another tool would inject their caBundle, if any. */}}
-{{- define "webhook-certs.v0.3.0.injectorAnnotation" -}}
+{{- define "_certs.injectorAnnotation" -}}
 {{- $found := list -}}
 {{- range .configurations -}}
   {{- range $key, $value := .metadata.annotations -}}

@@ -1,5 +1,5 @@
 {{/* For issuer.type static: issuer.caBundle as clean PEM, in base64. In every other mode, nothing. */}}
-{{- define "webhook-certs.v0.3.0.staticBundle" -}}
+{{- define "_certs.staticBundle" -}}
 {{- if and (eq .values.issuer.type "static") .values.issuer.caBundle -}}
 {{- $text := .values.issuer.caBundle -}}
 {{- $blocks := regexFindAll "-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----" $text -1 -}}

@@ -1,17 +1,17 @@
 {{/* What ties a server and its configurations to the certificate. The public templates print these. */}}
 
-{{- define "webhook-certs.v0.3.0.volume" -}}
-{{- $secret := include "webhook-certs.v0.3.0.secretName" . -}}
-- name: {{ include "webhook-certs.v0.3.0.volumeName" . | quote }}
+{{- define "_certs.volume" -}}
+{{- $secret := include "_certs.secretName" . -}}
+- name: {{ include "_certs.volumeName" . | quote }}
   {{- with (.values.clientAuth).configMapName }}
   projected:
     sources:
       - secret:
           name: {{ quote $secret }}
       - configMap:
-          name: {{ include "webhook-certs.v0.3.0.checked" (dict "where" "clientAuth.configMapName" "value" .) | quote }}
+          name: {{ include "_certs.checked" (dict "where" "clientAuth.configMapName" "value" .) | quote }}
           items:
-            - key: {{ include "webhook-certs.v0.3.0.quoted" $.values.clientAuth.key }}
+            - key: {{ include "_certs.quoted" $.values.clientAuth.key }}
               path: client-ca.crt
   {{- else }}
   secret:
@@ -20,22 +20,22 @@
 {{- end }}
 
 {{/* It has no subPath, since the kubelet never updates such a mount. */}}
-{{- define "webhook-certs.v0.3.0.volumeMount" -}}
-- name: {{ include "webhook-certs.v0.3.0.volumeName" . | quote }}
-  mountPath: {{ include "webhook-certs.v0.3.0.quoted" .values.secret.mountPath }}
+{{- define "_certs.volumeMount" -}}
+- name: {{ include "_certs.volumeName" . | quote }}
+  mountPath: {{ include "_certs.quoted" .values.secret.mountPath }}
   readOnly: true
 {{- end }}
 
 {{/* (context, path) */}}
-{{- define "webhook-certs.v0.3.0.clientConfig" -}}
+{{- define "_certs.clientConfig" -}}
 service:
-  name: {{ include "webhook-certs.v0.3.0.serviceName" .context | quote }}
+  name: {{ include "_certs.serviceName" .context | quote }}
   namespace: {{ quote .context.namespace }}
   port: {{ int .context.values.service.port }}
   {{- with .path }}
-  path: {{ include "webhook-certs.v0.3.0.checked" (dict "where" "the webhook path" "value" . "format" "path") | quote }}
+  path: {{ include "_certs.checked" (dict "where" "the webhook path" "value" . "format" "path") | quote }}
   {{- end }}
-{{- with include "webhook-certs.v0.3.0.staticBundle" .context }}
+{{- with include "_certs.staticBundle" .context }}
 caBundle: {{ quote . }}
 {{- end }}
 {{- end }}

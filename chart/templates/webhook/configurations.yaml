@@ -1,10 +1,10 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "webhookConfigurations") }}
+{{- include "_certs.render" (dict "dependency" . "template" "webhookConfigurations") }}
 
-{{- define "webhook-certs.v0.3.0.webhookConfigurations" }}
+{{- define "_certs.webhookConfigurations" }}
 {{- if not .values.webhookConfiguration.registerAfterReady }}
 {{- range .configurations }}
 ---
-{{ include "webhook-certs.v0.3.0.yaml" . }}
+{{ include "_certs.yaml" . }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -1,22 +1,22 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "server") }}
+{{- include "_certs.render" (dict "dependency" . "template" "server") }}
 
-{{- define "webhook-certs.v0.3.0.server" }}
+{{- define "_certs.server" }}
 {{- if .modes.rendersDeployment }}
 {{- $webhook := .values.webhook }}
 {{- $ours := dict "context" . "name" .names.server "component" "webhook" }}
-{{- $server := .modes.runsExample | ternary "webhook-certs.v0.3.0.exampleServer" "webhook-certs.v0.3.0.userServer" }}
+{{- $server := .modes.runsExample | ternary "_certs.exampleServer" "_certs.userServer" }}
 {{- $container := include $server . | fromYaml }}
 {{- $readiness := merge (dict "periodSeconds" 2 "timeoutSeconds" 3) $container.ready }}
 {{- $liveness := merge (dict "periodSeconds" 10 "timeoutSeconds" 3 "failureThreshold" 6) $container.live }}
 {{- $storage := pick $webhook "volumes" "volumeMounts" }}
 {{- if $webhook.serviceAccountName }}
-  {{- $storage = include "webhook-certs.v0.3.0.withToken" (set $storage "isServer" true) | fromYaml }}
+  {{- $storage = include "_certs.withToken" (set $storage "isServer" true) | fromYaml }}
 {{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata" $ours | nindent 2 }}
+  {{- include "_certs.metadata" $ours | nindent 2 }}
 spec:
   replicas: {{ int $webhook.replicas }}
   strategy:
@@ -31,14 +31,14 @@ spec:
       {{- end }}
   selector:
     matchLabels:
-      {{- include "webhook-certs.v0.3.0.selector" $ours | nindent 6 }}
+      {{- include "_certs.selector" $ours | nindent 6 }}
   template:
     metadata:
-      {{- include "webhook-certs.v0.3.0.podMetadata" $ours | nindent 6 }}
+      {{- include "_certs.podMetadata" $ours | nindent 6 }}
     spec:
-      {{- include "webhook-certs.v0.3.0.podSettings" . | nindent 6 }}
+      {{- include "_certs.podSettings" . | nindent 6 }}
       {{- with $webhook.serviceAccountName }}
-      {{- $account := include "webhook-certs.v0.3.0.checked" (dict "where" "webhook.serviceAccountName" "value" .) }}
+      {{- $account := include "_certs.checked" (dict "where" "webhook.serviceAccountName" "value" .) }}
       serviceAccountName: {{ quote $account }}
       {{- end }}
       automountServiceAccountToken: false
@@ -49,27 +49,27 @@ spec:
       terminationGracePeriodSeconds: 40
       containers:
         - name: webhook
-          image: {{ include "webhook-certs.v0.3.0.quoted" $container.image }}
+          image: {{ include "_certs.quoted" $container.image }}
           imagePullPolicy: {{ $container.pullPolicy | default .values.image.pullPolicy }}
           {{- with $webhook.command }}
           command:
-            {{- include "webhook-certs.v0.3.0.yaml" . | nindent 12 }}
+            {{- include "_certs.yaml" . | nindent 12 }}
           {{- end }}
           {{- with concat $container.args $webhook.args }}
           args:
-            {{- include "webhook-certs.v0.3.0.yaml" . | nindent 12 }}
+            {{- include "_certs.yaml" . | nindent 12 }}
           {{- end }}
           {{- with concat .values.env $webhook.env }}
           env:
-            {{- include "webhook-certs.v0.3.0.yaml" . | nindent 12 }}
+            {{- include "_certs.yaml" . | nindent 12 }}
           {{- end }}
           ports:
             - name: https
               containerPort: {{ int $webhook.port }}
           readinessProbe:
-            {{- $webhook.readinessProbe | default $readiness | include "webhook-certs.v0.3.0.yaml" | nindent 12 }}
+            {{- $webhook.readinessProbe | default $readiness | include "_certs.yaml" | nindent 12 }}
           livenessProbe:
-            {{- $webhook.livenessProbe | default $liveness | include "webhook-certs.v0.3.0.yaml" | nindent 12 }}
+            {{- $webhook.livenessProbe | default $liveness | include "_certs.yaml" | nindent 12 }}
           {{- if and (not .modes.runsExample) (semverCompare ">=1.30.0-0" .capabilities.KubeVersion.Version) }}
           # The Service's routes still lead here for a moment after the pod is told to stop.
           lifecycle:
@@ -78,39 +78,39 @@ spec:
                 seconds: 5
           {{- end }}
           resources:
-            {{- include "webhook-certs.v0.3.0.yaml" $webhook.resources | nindent 12 }}
+            {{- include "_certs.yaml" $webhook.resources | nindent 12 }}
           securityContext:
-            {{- include "webhook-certs.v0.3.0.yaml" .values.securityContext | nindent 12 }}
+            {{- include "_certs.yaml" .values.securityContext | nindent 12 }}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
-            {{- include "webhook-certs.v0.3.0.volumeMount" . | nindent 12 }}
+            {{- include "_certs.volumeMount" . | nindent 12 }}
             {{- with $storage.volumeMounts }}
-            {{- include "webhook-certs.v0.3.0.yaml" . | nindent 12 }}
+            {{- include "_certs.yaml" . | nindent 12 }}
             {{- end }}
       volumes:
-        {{- include "webhook-certs.v0.3.0.volume" . | nindent 8 }}
+        {{- include "_certs.volume" . | nindent 8 }}
         {{- with $storage.volumes }}
-        {{- include "webhook-certs.v0.3.0.yaml" . | nindent 8 }}
+        {{- include "_certs.yaml" . | nindent 8 }}
         {{- end }}
 {{- if gt (int $webhook.replicas) 1 }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata" $ours | nindent 2 }}
+  {{- include "_certs.metadata" $ours | nindent 2 }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
-      {{- include "webhook-certs.v0.3.0.selector" $ours | nindent 6 }}
+      {{- include "_certs.selector" $ours | nindent 6 }}
 {{- end }}
 {{- end }}
 {{- end }}
 
 {{- /* What differs between the example server and the user's, as YAML. */}}
-{{- define "webhook-certs.v0.3.0.exampleServer" }}
-image: {{ include "webhook-certs.v0.3.0.ownImage" . | quote }}
+{{- define "_certs.exampleServer" }}
+image: {{ include "_certs.ownImage" . | quote }}
 args:
   - serve
   - --port={{ int .values.webhook.port }}
@@ -122,9 +122,9 @@ ready: {httpGet: {path: /readyz, port: 8080}}
 live: {httpGet: {path: /healthz, port: 8080}}
 {{- end }}
 
-{{- define "webhook-certs.v0.3.0.userServer" }}
+{{- define "_certs.userServer" }}
 {{- $image := .values.webhook.image }}
-image: {{ include "webhook-certs.v0.3.0.image" (dict "context" . "image" $image) | quote }}
+image: {{ include "_certs.image" (dict "context" . "image" $image) | quote }}
 {{- if kindIs "map" $image }}
 pullPolicy: {{ toJson $image.pullPolicy }}
 {{- end }}

@@ -1,7 +1,7 @@
-{{- include "webhook-certs.v0.3.0.render" (dict "dependency" . "template" "registrations") }}
+{{- include "_certs.render" (dict "dependency" . "template" "registrations") }}
 
 {{- /* The configurations that the Job creates once the pods serve. */}}
-{{- define "webhook-certs.v0.3.0.registrations" }}
+{{- define "_certs.registrations" }}
 {{- if .values.webhookConfiguration.registerAfterReady }}
 {{- $local := deepCopy .configurations }}
 {{- range $local }}
@@ -15,13 +15,13 @@
 {{- end }}
 {{- $remote := "[]" }}
 {{- with .values.remote.url }}
-  {{- $remote = include "webhook-certs.v0.3.0.configurations" (dict "context" $ "remoteUrl" .) }}
+  {{- $remote = include "_certs.configurations" (dict "context" $ "remoteUrl" .) }}
 {{- end }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata" (dict "context" . "name" .names.registrations) | nindent 2 }}
+  {{- include "_certs.metadata" (dict "context" . "name" .names.registrations) | nindent 2 }}
 data:
   local.json: {{ toJson $local | quote }}
   remote.json: {{ quote $remote }}
@@ -31,12 +31,12 @@ data:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  {{- include "webhook-certs.v0.3.0.metadata" (dict "context" . "name" .names.owner "namespace" "") | nindent 2 }}
+  {{- include "_certs.metadata" (dict "context" . "name" .names.owner "namespace" "") | nindent 2 }}
 {{- end }}
 {{- end }}
 
 {{- /* Prints "true" if a configuration that Helm is about to take over still has that owner. */}}
-{{- define "webhook-certs.v0.3.0.isStillOwned" -}}
+{{- define "_certs.isStillOwned" -}}
 {{- $owners := list -}}
 {{- if .release.IsUpgrade -}}
   {{- range .configurations -}}
