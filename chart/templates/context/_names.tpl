@@ -13,8 +13,7 @@ Adds to the context:
 {{- $chart := .chart.Name -}}
 {{- $namespace := .release.Namespace -}}
 {{- with .values.namespaceOverride -}}
-  {{- $namespace = include "_certs.checked"
-    (dict "where" "namespaceOverride" "value" . "format" "label") -}}
+  {{- $namespace = include "_certs.checked" (dict "where" "namespaceOverride" "value" . "format" "label") -}}
 {{- end -}}
 {{- $_ := set . "namespace" $namespace -}}
 {{- $_ = set . "stem" (eq $release $chart | ternary $release (print $release "-" $chart)) -}}

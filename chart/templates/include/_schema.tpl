@@ -13,8 +13,7 @@ knows the keywords that values.schema.json uses, and a test holds the schema to 
 {{- if and (kindIs "slice" $value) $schema.items -}}
   {{- range $index, $item := $value -}}
     {{- $path := printf "%s[%d]" $.path $index -}}
-    {{- include "_certs.checkSchema"
-      (dict "value" $item "schema" $schema.items "root" $.root "path" $path) -}}
+    {{- include "_certs.checkSchema" (dict "value" $item "schema" $schema.items "root" $.root "path" $path) -}}
   {{- end -}}
 {{- else if kindIs "map" $value -}}
   {{- $properties := $schema.properties | default dict -}}

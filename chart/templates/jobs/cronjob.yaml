@@ -17,8 +17,7 @@ an app of apps waits; a sync ignores that annotation.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  {{- include "_certs.metadata"
-    (dict "context" . "name" .names.cronJob "annotations" $annotations) | nindent 2 }}
+  {{- include "_certs.metadata" (dict "context" . "name" .names.cronJob "annotations" $annotations) | nindent 2 }}
 spec:
   {{- with .values.cronJob.schedule }}
   schedule: {{ include "_certs.quoted" . }}

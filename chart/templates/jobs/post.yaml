@@ -9,7 +9,6 @@
   "wait-for-webhook" .modes.waitsForWebhook
   "delete-policy" (include "_certs.bridgeName" .) }}
 {{- $hook := dict "helm" "post-install,post-upgrade,post-rollback" "argo" "PostSync" "weight" "-10" }}
-{{- include "_certs.hookJob"
-  (dict "context" . "suffix" "-post" "hook" $hook "command" "reconcile" "flags" $flags) }}
+{{- include "_certs.hookJob" (dict "context" . "suffix" "-post" "hook" $hook "command" "reconcile" "flags" $flags) }}
 {{- end }}
 {{- end }}

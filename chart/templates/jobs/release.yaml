@@ -20,8 +20,7 @@ hook leaves the Job out, and Helm deletes it.
 apiVersion: batch/v1
 kind: Job
 metadata:
-  {{- include "_certs.metadata"
-    (dict "context" . "name" .names.releaseJob "annotations" $annotations) | nindent 2 }}
+  {{- include "_certs.metadata" (dict "context" . "name" .names.releaseJob "annotations" $annotations) | nindent 2 }}
 spec:
   {{- include "_certs.releaseJobSpec" . | nindent 2 }}
 {{- end }}

@@ -32,8 +32,7 @@ fails first, the copy goes with the next one, or with the target that owns it.
 {{- /* The name of the copy, if this upgrade needs one. With no live target, no request can be refused. */}}
 {{- define "_certs.bridgeName" -}}
 {{- if not (hasKey . "bridgeOwner") -}}
-  {{- $isNeeded := and .policies.fill .modes.hasHooks .release.IsUpgrade
-    (not (include "_certs.fillIsLive" .)) -}}
+  {{- $isNeeded := and .policies.fill .modes.hasHooks .release.IsUpgrade (not (include "_certs.fillIsLive" .)) -}}
   {{- /* Kept, so that all templates agree even if the cluster changes meanwhile. */ -}}
   {{- $_ := set . "bridgeOwner" (and $isNeeded (include "_certs.firstLiveTarget" . | fromJson)) -}}
 {{- end -}}

@@ -15,8 +15,7 @@
 {{/* (context, item, remoteUrl): one item of `webhooks` as Kubernetes wants it, as JSON. */}}
 {{- define "_certs.webhook" -}}
 {{- $item := .item -}}
-{{- $name := include "_certs.checked"
-  (dict "where" "webhooks[].name" "value" $item.name "format" "webhookName") -}}
+{{- $name := include "_certs.checked" (dict "where" "webhooks[].name" "value" $item.name "format" "webhookName") -}}
 {{- if and $item.url $item.path -}}
   {{- fail (printf "webhook-certs: webhook %s has both url and path. Put the path into the url." $name) -}}
 {{- end -}}
@@ -58,8 +57,7 @@
   {{- $names := list -}}
   {{- range $items -}}
     {{- if eq (.type | default "validating") $type -}}
-      {{- $hook := include "_certs.webhook"
-        (dict "context" $context "item" . "remoteUrl" $.remoteUrl) | fromJson -}}
+      {{- $hook := include "_certs.webhook" (dict "context" $context "item" . "remoteUrl" $.remoteUrl) | fromJson -}}
       {{- if has $hook.name $names -}}
         {{- fail (printf "webhook-certs: two %s webhooks are named %s. Rename one." $type $hook.name) -}}
       {{- end -}}
