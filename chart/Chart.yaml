@@ -10,5 +10,7 @@ annotations:
   artifacthub.io/license: Apache-2.0
   # An alias changes .Chart.Name, so the named templates know their own context by this.
   webhook-certs/chart: 'true'
-  # The prefix of this version's internal templates.
+  # The prefix of the internal templates. Packaging gives it the version, here and in every template.
   webhook-certs/templates: _certs
+  # Unlike `version`, this stays as it is under `helm package --version`.
+  webhook-certs/source-version: 0.3.0

@@ -1,5 +1,5 @@
 // usage: npm run set-version -- VERSION
-// Sets the version everywhere, moves the templates' prefix with it, and refreshes chart/files.
+// Sets the version everywhere, and refreshes chart/files.
 import { copyFileSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 
 const [version = '', ...more] = process.argv.slice(2);
@@ -17,20 +17,14 @@ const versionAfter = (start: RegExp): RegExp => new RegExp(`(?<=${start.source})
 
 replaceIn(['package.json', 'package-lock.json'], versionAfter(/"name": "webhook-certs",\s+"version": "/), version);
 replaceIn(['chart/Chart.yaml', 'helm-plugin/plugin.yaml'], versionAfter(/^(?:version|appVersion): /), version);
+replaceIn(['chart/Chart.yaml'], versionAfter(/source-version: /), version);
+replaceIn(['chart/templates/context/_version.tpl'], versionAfter(/sourceVersion := "/), version);
 
 // The manual and the examples name it in images, archives, dependencies, tags and Helm's flag.
 replaceIn(
   ['README.md', 'CONTRIBUTING.md', 'chart/README.md', 'docs/*.md', 'examples/**/{*.yaml,*.md,Dockerfile}'],
   versionAfter(/webhook-certs[\w-]*[:@-]|^ +(?:version|tag): |--version |\bv/),
   version,
-);
-
-// Template names are global in Helm, so each version has its own, and an umbrella may hold several.
-const [, prefix = ''] = /webhook-certs\/templates: (\S+)/.exec(readFileSync('chart/Chart.yaml', 'utf8')) ?? [];
-replaceIn(
-  ['chart/Chart.yaml', 'chart/templates/**/*.{tpl,yaml,txt}'],
-  new RegExp(RegExp.escape(prefix), 'g'),
-  `webhook-certs.v${version}`,
 );
 
 // Templates cannot read these two where Helm keeps them.

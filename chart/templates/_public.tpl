@@ -4,7 +4,7 @@ values.yaml. When the dependency renders by itself, all but `resources` take its
 
 Template names are global in Helm, so in an umbrella with two versions of this chart, one definition of each serves
 both. The file with the shortest path wins, which is why this one is in no folder. Every other template is internal,
-and has a prefix that must change with each release that changes a template. Chart.yaml names the prefix too.
+and has the prefix that Chart.yaml names. Packaging puts the version into it, so that each version keeps its own.
 */}}
 
 {{/* Every object of this chart. */}}

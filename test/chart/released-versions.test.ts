@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { load } from 'js-yaml';
-import { CONFIG_MAP_RULES, HELMS, ofKind, parentChart, render } from '../support/charts.ts';
-import { ROOT, temporaryFolder } from '../support/process.ts';
+import { CONFIG_MAP_RULES, HELMS, ofKind, parentChart, render, renderError } from '../support/charts.ts';
+import { ROOT, temporaryFolder, VERSION } from '../support/process.ts';
 import { RELEASED, WORKING_TREE } from '../support/released.ts';
-import { copyWithVersion, filesIn } from '../support/versions.ts';
+import { copyWithVersion, filesIn, stampChart } from '../support/versions.ts';
 import { chartOf, identity } from './support.ts';
 
 const SOURCES = {
@@ -48,9 +48,9 @@ test('that check tells a release from a copy with one more line', () => {
   assert.deepEqual(impostors(copy, released), ['chart', 'program']);
 });
 
-/** A later version of the chart, which names its volume differently. */
+/** A later version of the chart, as it is packaged, which names its volume differently. */
 async function laterChart() {
-  const chart = join(await copyWithVersion('99.0.0'), 'chart');
+  const chart = await stampChart(await copyWithVersion('99.0.0'));
   const file = join(chart, 'templates', 'context', '_names.tpl');
   writeFileSync(file, readFileSync(file, 'utf8').replace('(print .tag "-tls")', '"-later"'));
   return chart;
@@ -84,7 +84,10 @@ describe('in an umbrella, each version renders what it renders alone', { concurr
   const sorted = (objects) => objects.toSorted((a, b) => identity(a).localeCompare(identity(b)));
   // The parents' names have one length, so that the order decides.
   const [ours, ...released] = [WORKING_TREE, ...RELEASED].map(({ chart }, index) => parentOf(`v${index}`, chart));
+  const last = released.at(-1);
   const later = parentOf('vx', await laterChart());
+  const packaged = parentOf('vp', await stampChart(await copyWithVersion(VERSION)));
+  const laterSource = parentOf('vs', join(await copyWithVersion('99.0.0'), 'chart'));
 
   async function assertEachRendersAlone(helm, parents, layouts) {
     const alone = await Promise.all(parents.map((chart) => render({}, { helm, chart })));
@@ -108,6 +111,16 @@ describe('in an umbrella, each version renders what it renders alone', { concurr
       const pair = [later, ours];
       const [{ text }] = await assertEachRendersAlone(helm, pair, [...ordersOf(pair), [later, nested(ours)]]);
       assert.match(text, /vx-later/);
+    });
+
+    test(`${helm}: packaged, beside the last release, a later one and the source of a later one`, async () => {
+      const all = [packaged, last, later, laterSource];
+      await assertEachRendersAlone(helm, all, [all, all.toReversed()]);
+    });
+
+    test(`${helm}: the sources of two versions are refused`, async () => {
+      for (const layout of ordersOf([ours, laterSource]))
+        assert.match(await renderError({}, { helm, chart: umbrellaOf(layout) }), /copies of the chart's source.*99\.0/);
     });
   }
 });

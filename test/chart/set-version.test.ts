@@ -25,7 +25,7 @@ test('set-version leaves the old version only in the changelog, and the chart as
   assert.partialDeepStrictEqual(load(others['chart/Chart.yaml']), {
     version: LATER,
     appVersion: LATER,
-    annotations: { 'webhook-certs/templates': `webhook-certs.v${LATER}` },
+    annotations: { 'webhook-certs/source-version': LATER },
   });
   const [cronJob] = ofKind(await render({}, { chart: join(copy, 'chart') }), 'CronJob');
   assert.equal(podOf(cronJob).spec.containers[0].image, `webhook-certs:${LATER}`);

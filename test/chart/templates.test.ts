@@ -9,8 +9,8 @@ const read = (file) => readFileSync(join(CHART, file), 'utf8');
 const [, PREFIX] = read('Chart.yaml').match(/webhook-certs\/templates: (.+)/);
 const PUBLIC = ['serviceName', 'secretName', 'volume', 'volumeMount', 'clientConfig'];
 
-test('no line of the chart is over 120 columns, apart from the version in its prefixes', () => {
-  const lines = FILES.flatMap((file) => read(file).replaceAll(PREFIX, 'webhook-certs').split('\n'));
+test('no line of the chart is over 120 columns', () => {
+  const lines = FILES.flatMap((file) => read(file).split('\n'));
   assert.ok(lines.length > 1000);
   assert.deepEqual(
     lines.filter((line) => line.length > 120),
@@ -18,7 +18,7 @@ test('no line of the chart is over 120 columns, apart from the version in its pr
   );
 });
 
-test("every template but the public ones has this version's prefix", () => {
+test("every template but the public ones has the prefix that Chart.yaml names", () => {
   const names = FILES.flatMap((file) => [...read(file).matchAll(/define "(.+?)"/g)].map(([, name]) => name));
   assert.deepEqual(
     names.filter((name) => !name.startsWith(`${PREFIX}.`)),

@@ -119,6 +119,7 @@ for (const helm of HELMS) {
       assert.ok((await show('readme')).includes(README));
       assert.ok((await show('values')).includes(values.replace("registry: ''", `registry: '${registry}'`)));
       assert.match(await show('chart'), /^description: TLS for a Kubernetes webhook/m);
+      assert.equal(load(await show('chart')).annotations['webhook-certs/templates'], `webhook-certs.v${VERSION}`);
     });
 
     await t.test('installs, with notes that name the release', async (t) => {

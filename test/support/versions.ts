@@ -12,6 +12,12 @@ export async function copyWithVersion(version, from = ROOT) {
   return cwd;
 }
 
+/** Gives that copy's chart the template names of a packaged one, and returns its folder. */
+export async function stampChart(cwd) {
+  await run(process.execPath, [join(ROOT, 'scripts', 'stamp-chart.ts')], { cwd });
+  return join(cwd, 'chart');
+}
+
 /** The text of each file that the patterns match, by its path. */
 export function filesIn(cwd, patterns) {
   const paths = globSync(patterns, { cwd }).filter((path) => statSync(join(cwd, path)).isFile());

@@ -35,6 +35,7 @@ A parent's include lays its values over the context's after `expand`, and change
 {{/* (context, dependency) */}}
 {{- define "_certs.load" -}}
 {{- $dependency := .dependency -}}
+{{- include "_certs.checkOwnTemplates" $dependency.Chart -}}
 {{- /* .Files hides values.yaml, so files/ has a copy. */ -}}
 {{- if not (hasKey $dependency "webhookCertsDefaults") -}}
   {{- $_ := set $dependency "webhookCertsDefaults" ($dependency.Files.Get "files/values.yaml" | fromYaml) -}}
