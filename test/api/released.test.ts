@@ -6,7 +6,7 @@ import { VALIDATING } from '../support/api.ts';
 import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
 import { logLines, until } from '../support/process.ts';
-import { assertKeeps, fieldsOf, flagsOf, RELEASED, startOn, WORKING_TREE } from '../support/released.ts';
+import { assertKeeps, fieldsOf, flagsOf, LAST_RELEASE, startOn, WORKING_TREE } from '../support/released.ts';
 import { Subject } from '../support/subject.ts';
 
 /** `say` runs the program under test, and records its answer. */
@@ -167,60 +167,58 @@ const GIVEN_ELSEWHERE = [
   'issuer-secret',
 ];
 
-for (const released of RELEASED) {
-  describe(`the answers of ${released.name}`, () => {
-    for (const [name, situation] of Object.entries(SITUATIONS)) {
-      test(`the same exit codes, and every JSON field: ${name}`, async (t) => {
-        const [before, after] = await Promise.all(
-          [released, WORKING_TREE].map((each) => answersOf(each, situation, t)),
-        );
-        before.forEach(({ line, code, fields }, index) => {
-          const what = `step ${index + 1}, ${line}`;
-          assert.equal(after[index].code, code, `${what}\n${after[index].stderr}`);
-          assertKeeps(fields, after[index].fields, `fields of ${what}`);
-        });
+describe(`the answers of ${LAST_RELEASE.name}`, () => {
+  for (const [name, situation] of Object.entries(SITUATIONS)) {
+    test(`the same exit codes, and every JSON field: ${name}`, async (t) => {
+      const [before, after] = await Promise.all(
+        [LAST_RELEASE, WORKING_TREE].map((each) => answersOf(each, situation, t)),
+      );
+      before.forEach(({ line, code, fields }, index) => {
+        const what = `step ${index + 1}, ${line}`;
+        assert.equal(after[index].code, code, `${what}\n${after[index].stderr}`);
+        assertKeeps(fields, after[index].fields, `fields of ${what}`);
       });
-    }
-
-    test('a command line with every flag is accepted', async () => {
-      const subject = await Subject.create();
-      const samples = { ...SAMPLES, kubeconfig: subject.kubeconfig };
-      const flags = Object.entries(await flagsOf(released, 'reconcile'))
-        .filter(([name]) => !GIVEN_ELSEWHERE.includes(name))
-        .map(([name, { fallback, choices }]) => {
-          const value =
-            name === 'dry-run' || (fallback === undefined ? (samples[name] ?? choices[0]) : JSON.parse(fallback));
-          assert.notEqual(value, undefined, `SAMPLES lacks ${name}`);
-          return `--${name}=${value}`;
-        });
-      const [before, after] = await Promise.all(
-        [released, WORKING_TREE].map((each) => startOn(each, subject, 'reconcile', flags).done),
-      );
-      // A plan shows that the run got past its flags.
-      for (const { stdout, output } of [before, after]) assert.match(stdout, /StoreTrust/, output);
-      assert.equal(after.code, before.code, after.output);
     });
+  }
 
-    test('watch serves every metric and path that it did', async (t) => {
-      const [before, after] = await Promise.all(
-        [released, WORKING_TREE].map(async (version) => {
-          const [subject, [port]] = [await Subject.create(), await freePorts(1)];
-          const watch = startOn(version, subject, 'watch', ['--metrics-port', String(port)]);
-          t.after(() => watch.child.kill('SIGKILL'));
-          const get = (path) => fetch(`http://127.0.0.1:${port}${path}`);
-          const metrics = await until('a pass', async () => {
-            const text = await (await get('/metrics')).text();
-            return /^webhook_certs_last_success_timestamp_seconds [1-9]/m.test(text) && text;
-          });
-          for (const path of ['/healthz', '/readyz']) await until(path, async () => (await get(path)).ok);
-          watch.child.kill('SIGTERM');
-          return [
-            ...metrics.match(/^# TYPE webhook_certs_.*|^webhook_certs_\w+\{.*\}/gm),
-            `exit ${(await watch.done).code}`,
-          ];
-        }),
-      );
-      assertKeeps(before, after, 'metrics');
-    });
+  test('a command line with every flag is accepted', async () => {
+    const subject = await Subject.create();
+    const samples = { ...SAMPLES, kubeconfig: subject.kubeconfig };
+    const flags = Object.entries(await flagsOf(LAST_RELEASE, 'reconcile'))
+      .filter(([name]) => !GIVEN_ELSEWHERE.includes(name))
+      .map(([name, { fallback, choices }]) => {
+        const value =
+          name === 'dry-run' || (fallback === undefined ? (samples[name] ?? choices[0]) : JSON.parse(fallback));
+        assert.notEqual(value, undefined, `SAMPLES lacks ${name}`);
+        return `--${name}=${value}`;
+      });
+    const [before, after] = await Promise.all(
+      [LAST_RELEASE, WORKING_TREE].map((each) => startOn(each, subject, 'reconcile', flags).done),
+    );
+    // A plan shows that the run got past its flags.
+    for (const { stdout, output } of [before, after]) assert.match(stdout, /StoreTrust/, output);
+    assert.equal(after.code, before.code, after.output);
   });
-}
+
+  test('watch serves every metric and path that it did', async (t) => {
+    const [before, after] = await Promise.all(
+      [LAST_RELEASE, WORKING_TREE].map(async (version) => {
+        const [subject, [port]] = [await Subject.create(), await freePorts(1)];
+        const watch = startOn(version, subject, 'watch', ['--metrics-port', String(port)]);
+        t.after(() => watch.child.kill('SIGKILL'));
+        const get = (path) => fetch(`http://127.0.0.1:${port}${path}`);
+        const metrics = await until('a pass', async () => {
+          const text = await (await get('/metrics')).text();
+          return /^webhook_certs_last_success_timestamp_seconds [1-9]/m.test(text) && text;
+        });
+        for (const path of ['/healthz', '/readyz']) await until(path, async () => (await get(path)).ok);
+        watch.child.kill('SIGTERM');
+        return [
+          ...metrics.match(/^# TYPE webhook_certs_.*|^webhook_certs_\w+\{.*\}/gm),
+          `exit ${(await watch.done).code}`,
+        ];
+      }),
+    );
+    assertKeeps(before, after, 'metrics');
+  });
+});

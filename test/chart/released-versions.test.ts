@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { load } from 'js-yaml';
 import { CONFIG_MAP_RULES, HELMS, ofKind, parentChart, render, renderError } from '../support/charts.ts';
 import { ROOT, temporaryFolder, VERSION } from '../support/process.ts';
-import { RELEASED, WORKING_TREE } from '../support/released.ts';
+import { FIRST_RELEASE, LAST_RELEASE, RELEASED, WORKING_TREE } from '../support/released.ts';
 import { copyWithVersion, filesIn, stampChart } from '../support/versions.ts';
 import { chartOf, identity } from './support.ts';
 
@@ -38,7 +38,7 @@ test("what differs from a release does not have that release's version; if it do
 });
 
 test('that check tells a release from a copy with one more line', () => {
-  const released = RELEASED.at(-1);
+  const released = LAST_RELEASE;
   const copy = temporaryFolder();
   cpSync(released.folder, copy, { recursive: true, filter: (path) => !path.endsWith('.tar') });
   assert.deepEqual(impostors(copy, released), []);
@@ -83,8 +83,7 @@ const umbrellaOf = (charts) =>
 describe('in an umbrella, each version renders what it renders alone', { concurrency: 2 }, async () => {
   const sorted = (objects) => objects.toSorted((a, b) => identity(a).localeCompare(identity(b)));
   // The parents' names have one length, so that the order decides.
-  const [ours, ...released] = [WORKING_TREE, ...RELEASED].map(({ chart }, index) => parentOf(`v${index}`, chart));
-  const last = released.at(-1);
+  const [ours, last] = [WORKING_TREE, LAST_RELEASE].map(({ chart }, index) => parentOf(`v${index}`, chart));
   const later = parentOf('vx', await laterChart());
   const packaged = parentOf('vp', await stampChart(await copyWithVersion(VERSION)));
   const laterSource = parentOf('vs', join(await copyWithVersion('99.0.0'), 'chart'));
@@ -97,14 +96,14 @@ describe('in an umbrella, each version renders what it renders alone', { concurr
   }
 
   for (const helm of HELMS) {
-    test(`${helm}: every release and the working tree, in every order`, async () => {
-      const all = [ours, ...released];
-      await assertEachRendersAlone(helm, all, [...ordersOf(all), [...released, nested(ours)]]);
+    test(`${helm}: the last release and the working tree, in every order`, async () => {
+      const pair = [last, ours];
+      await assertEachRendersAlone(helm, pair, [...ordersOf(pair), [last, nested(ours)]]);
     });
 
-    test(`${helm}: beside the first release alone`, async () => {
-      const pair = [released[0], ours];
-      await assertEachRendersAlone(helm, pair, [...ordersOf(pair), [released[0], nested(ours)]]);
+    test(`${helm}: the first release, which names no prefix, is told to update`, async () => {
+      const chart = umbrellaOf([ours, parentOf('vf', FIRST_RELEASE.chart)]);
+      assert.match(await renderError({}, { helm, chart }), /has version 0\.1\.0, which cannot share .* Update it/);
     });
 
     test(`${helm}: beside a later one`, async () => {
@@ -125,17 +124,15 @@ describe('in an umbrella, each version renders what it renders alone', { concurr
   }
 });
 
-for (const released of RELEASED) {
-  test(`an include works beside a parent that has ${released.name}, in both orders`, async () => {
-    const including = parentChart('examples/parent-chart');
-    const other = parentOf('other', released.chart);
-    for (const [helm, dependencies] of [
-      ['helm3', { a: other, b: including }],
-      ['helm4', { b: including, c: other }],
-    ]) {
-      const objects = await render({}, { helm, chart: chartOf({ name: 'umbrella', dependencies }) });
-      assert.deepEqual(ofKind(objects, 'CronJob').length, 2);
-      assert.match(objects.text, /secretName: "demo-b-webhook-tls"/);
-    }
-  });
-}
+test(`an include works beside a parent that has ${LAST_RELEASE.name}, in both orders`, async () => {
+  const including = parentChart('examples/parent-chart');
+  const other = parentOf('other', LAST_RELEASE.chart);
+  for (const [helm, dependencies] of [
+    ['helm3', { a: other, b: including }],
+    ['helm4', { b: including, c: other }],
+  ]) {
+    const objects = await render({}, { helm, chart: chartOf({ name: 'umbrella', dependencies }) });
+    assert.deepEqual(ofKind(objects, 'CronJob').length, 2);
+    assert.match(objects.text, /secretName: "demo-b-webhook-tls"/);
+  }
+});

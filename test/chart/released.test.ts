@@ -7,7 +7,7 @@ import { load } from 'js-yaml';
 import { CHART, helmHookOf, HELMS, podOf, render } from '../support/charts.ts';
 import { makeCa } from '../support/pki.ts';
 import { ROOT, temporaryFolder } from '../support/process.ts';
-import { assertKeeps, parentWith, RELEASED } from '../support/released.ts';
+import { assertKeeps, parentWith, LAST_RELEASE, RELEASED } from '../support/released.ts';
 
 const readYaml = (...path) => load(readFileSync(join(...path), 'utf8'));
 const nameOf = ({ kind, metadata }) => `${kind} ${metadata.namespace ?? ''}/${metadata.name}`;
@@ -165,76 +165,74 @@ const AS_BEFORE = {
 };
 
 // The interface is that of the last release, which took the values of those before it.
-for (const released of RELEASED.slice(-1)) {
-  describe(`values written for ${released.name}`, () => {
-    const cases = casesOf(released);
-    const reused = withDefaultsOf(released);
+describe(`values written for ${LAST_RELEASE.name}`, () => {
+  const cases = casesOf(LAST_RELEASE);
+  const reused = withDefaultsOf(LAST_RELEASE);
 
-    test('the cases set every value and every choice of its schema', () => {
-      const schema = JSON.parse(readFileSync(join(released.chart, 'values.schema.json'), 'utf8'));
-      assertKeeps(
-        pathsInSchema(schema, schema.definitions),
-        cases.flatMap(([, values]) => [...pathsIn(values)]),
-        'cases',
-      );
-    });
+  test('the cases set every value and every choice of its schema', () => {
+    const schema = JSON.parse(readFileSync(join(LAST_RELEASE.chart, 'values.schema.json'), 'utf8'));
+    assertKeeps(
+      pathsInSchema(schema, schema.definitions),
+      cases.flatMap(([, values]) => [...pathsIn(values)]),
+      'cases',
+    );
+  });
 
-    test('its values.yaml in place of ours, as --reuse-values puts it, changes only the defaults that it had', async () => {
-      const expected = await render(AS_BEFORE);
-      for (const helm of HELMS) assert.deepEqual([...(await render({}, { helm, chart: reused }))], [...expected]);
-    });
+  test('its values.yaml in place of ours, as --reuse-values puts it, changes only the defaults that it had', async () => {
+    const expected = await render(AS_BEFORE);
+    for (const helm of HELMS) assert.deepEqual([...(await render({}, { helm, chart: reused }))], [...expected]);
+  });
 
-    cases.forEach(([name, values], index) => {
-      const helm = HELMS[index % HELMS.length];
-      test(`${name}, also with the defaults that --reuse-values leaves (${helm})`, async () => {
-        const before = await render(values, { helm, chart: released.chart });
-        assertSameRelease(before, await render([AS_BEFORE, values], { helm }));
-        assertSameRelease(before, await render(values, { helm, chart: reused }));
-        assertSameRoutes(before, await render(values, { helm }));
-      });
-    });
-
-    for (const helm of HELMS) {
-      test(`its example of a parent chart (${helm})`, async () => {
-        const folder = join(released.folder, 'examples', 'parent-chart');
-        const renderWith = (chart) => {
-          const parent = parentWith(folder, chart);
-          // As `helm dependency update` would, after the version was raised.
-          const description = readYaml(parent, 'Chart.yaml');
-          description.dependencies[0].version = '*';
-          writeFileSync(join(parent, 'Chart.yaml'), JSON.stringify(description));
-          return render({}, { helm, chart: parent });
-        };
-        const before = await renderWith(released.chart);
-        assertSameRoutes(before, await renderWith(CHART));
-        assertSameRelease(before, await renderWith(reused));
-      });
-    }
-
-    test('its named templates print the same text', async () => {
-      const parent = printingParent(released);
-      const base = { service: { selector: { app: 'a' } }, targets: { validatingWebhooks: ['hook'] } };
-      const named = {
-        service: { name: '{{ .Release.Name }}-hook', port: 8443 },
-        secret: { name: 'mine', mountPath: '/certs' },
-        clientAuth: { configMapName: 'client-ca', key: 'client.crt' },
-      };
-      for (const [certs, release] of [
-        [{}, 'demo'],
-        [{}, '0.a-release-whose-name-is-as-long-as-helm-allows-it'],
-        [{ fullnameOverride: 'other' }, 'demo'],
-        [named, 'demo'],
-        [{ issuer: { type: 'static', caBundle }, secret: { name: 'mine' } }, 'demo'],
-      ]) {
-        const [before, after] = await Promise.all(
-          [released.chart, CHART].map((chart) =>
-            render([{ certs: base }, { certs }], { release, chart: parentWith(parent, chart) }),
-          ),
-        );
-        const printed = (objects) => objects.find(({ metadata }) => metadata.name === 'printed').data;
-        assert.deepEqual(printed(after), printed(before));
-        assertSameRoutes(before, after);
-      }
+  cases.forEach(([name, values], index) => {
+    const helm = HELMS[index % HELMS.length];
+    test(`${name}, also with the defaults that --reuse-values leaves (${helm})`, async () => {
+      const before = await render(values, { helm, chart: LAST_RELEASE.chart });
+      assertSameRelease(before, await render([AS_BEFORE, values], { helm }));
+      assertSameRelease(before, await render(values, { helm, chart: reused }));
+      assertSameRoutes(before, await render(values, { helm }));
     });
   });
-}
+
+  for (const helm of HELMS) {
+    test(`its example of a parent chart (${helm})`, async () => {
+      const folder = join(LAST_RELEASE.folder, 'examples', 'parent-chart');
+      const renderWith = (chart) => {
+        const parent = parentWith(folder, chart);
+        // As `helm dependency update` would, after the version was raised.
+        const description = readYaml(parent, 'Chart.yaml');
+        description.dependencies[0].version = '*';
+        writeFileSync(join(parent, 'Chart.yaml'), JSON.stringify(description));
+        return render({}, { helm, chart: parent });
+      };
+      const before = await renderWith(LAST_RELEASE.chart);
+      assertSameRoutes(before, await renderWith(CHART));
+      assertSameRelease(before, await renderWith(reused));
+    });
+  }
+
+  test('its named templates print the same text', async () => {
+    const parent = printingParent(LAST_RELEASE);
+    const base = { service: { selector: { app: 'a' } }, targets: { validatingWebhooks: ['hook'] } };
+    const named = {
+      service: { name: '{{ .Release.Name }}-hook', port: 8443 },
+      secret: { name: 'mine', mountPath: '/certs' },
+      clientAuth: { configMapName: 'client-ca', key: 'client.crt' },
+    };
+    for (const [certs, release] of [
+      [{}, 'demo'],
+      [{}, '0.a-release-whose-name-is-as-long-as-helm-allows-it'],
+      [{ fullnameOverride: 'other' }, 'demo'],
+      [named, 'demo'],
+      [{ issuer: { type: 'static', caBundle }, secret: { name: 'mine' } }, 'demo'],
+    ]) {
+      const [before, after] = await Promise.all(
+        [LAST_RELEASE.chart, CHART].map((chart) =>
+          render([{ certs: base }, { certs }], { release, chart: parentWith(parent, chart) }),
+        ),
+      );
+      const printed = (objects) => objects.find(({ metadata }) => metadata.name === 'printed').data;
+      assert.deepEqual(printed(after), printed(before));
+      assertSameRoutes(before, after);
+    }
+  });
+});

@@ -18,7 +18,7 @@ test('no line of the chart is over 120 columns', () => {
   );
 });
 
-test("every template but the public ones has the prefix that Chart.yaml names", () => {
+test('every template but the public ones has the prefix that Chart.yaml names', () => {
   const names = FILES.flatMap((file) => [...read(file).matchAll(/define "(.+?)"/g)].map(([, name]) => name));
   assert.deepEqual(
     names.filter((name) => !name.startsWith(`${PREFIX}.`)),

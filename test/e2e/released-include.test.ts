@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { CHART, HELMS } from '../support/charts.ts';
 import { including, releaseOf, withStrictServer } from '../support/example-parent.ts';
-import { parentWith, RELEASED } from '../support/released.ts';
+import { FIRST_RELEASE, parentWith } from '../support/released.ts';
 
 /** The first release's example, whose dependency renders by itself. */
-const withSubchart = () => withStrictServer(parentWith(join(RELEASED[0].folder, 'examples', 'parent-chart'), CHART));
+const withSubchart = () => withStrictServer(parentWith(join(FIRST_RELEASE.folder, 'examples', 'parent-chart'), CHART));
 
 for (const helm of HELMS) {
   test(`${helm}: a live release moves to the include, and its Jobs are renamed, with no refusal`, async (t) => {

@@ -21,6 +21,10 @@ export const RELEASED = execFileSync(join(ROOT, 'test', 'released', 'build'), { 
   .split('\n')
   .map((folder) => versionIn(folder, basename(folder), `released-${basename(folder)}`));
 
+/** Only the last release's interface is promised. The Secrets of each still open, and an upgrade from each works. */
+export const LAST_RELEASE = RELEASED.at(-1);
+export const [FIRST_RELEASE] = RELEASED;
+
 /** A copy of the parent chart in `folder`, with `chart` as its dependency. */
 export function parentWith(folder, chart) {
   const copy = temporaryFolder();

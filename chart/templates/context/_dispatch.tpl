@@ -1,7 +1,4 @@
-{{/*
-(template, argument, path): hands a public template's call to the version of the chart that it is about. The first
-release names no prefix, and our own templates serve it.
-*/}}
+{{/* (template, argument, path): hands a public template's call to the version of the chart that it is about. */}}
 {{- define "_certs.dispatch" -}}
 {{- $call := dict "template" .template "path" .path -}}
 {{- $argument := kindIs "map" .argument | ternary .argument dict -}}
@@ -26,7 +23,11 @@ release names no prefix, and our own templates serve it.
     `(index .Subcharts "webhook-certs"), and keep the dependency enabled. Or pass ` $usage ".") -}}
 {{- end -}}
 {{- with $call.dependency -}}
-  {{- $prefix := index .Chart.Annotations "webhook-certs/templates" | default "_certs" -}}
+  {{- $prefix := index .Chart.Annotations "webhook-certs/templates" -}}
+  {{- if not $prefix -}}
+    {{- fail (print "webhook-certs: the dependency " .Chart.Name " has version " .Chart.Version
+      ", which cannot share a release with a later one. Update it.") -}}
+  {{- end -}}
   {{- include (print $prefix ".answer") $call -}}
 {{- end -}}
 {{- end }}

@@ -62,13 +62,12 @@ waitsForWebhook: {{ not (empty $waitsForWebhook) }}
 
 {{/*
 Prints "true" if the chart renders nothing by itself. When `library` is unset, that holds for a dependency with no
-target, which is what --reuse-values leaves of a parent that has just added the include. The first release, which
-names no prefix in Chart.yaml, is never a library.
+target, which is what --reuse-values leaves of a parent that has just added the include.
 */}}
 {{- define "_certs.isLibrary" -}}
 {{- if kindIs "bool" .values.library -}}
   {{- if .values.library }}true{{ end -}}
-{{- else if and .values.enabled (not .chart.IsRoot) (index .chart.Annotations "webhook-certs/templates") -}}
+{{- else if and .values.enabled (not .chart.IsRoot) -}}
   {{- if (include "_certs.modes" . | fromYaml).lacksTargets }}true{{ end -}}
 {{- end -}}
 {{- end }}
