@@ -51,17 +51,12 @@ export function testLifecycle(helm) {
       assert.deepEqual(release.writes().slice(writesBefore), Array(4).fill('delete jobs'));
     });
 
-    await t.test('those upgrades needed no hook RBAC, but one does that finds the rights gone', async () => {
-      const users = () =>
-        release
-          .audit()
-          .filter(({ verb }) => verb === 'delete')
-          .map(({ user }) => user.username.includes('-pre-'));
-      assert.deepEqual(users(), [true, false, false, false, true]);
-      const [{ metadata }] = await release.objects.list('RoleBinding');
-      await release.objects.delete('RoleBinding', metadata.name);
-      const { stdout } = await release.upgrade({}, ['--dry-run=server']);
-      assert.match(stdout, /pre-install,pre-upgrade,pre-rollback/);
+    await t.test('each pre hook ran under its own account', () => {
+      const deletions = release.audit().filter(({ verb }) => verb === 'delete');
+      assert.deepEqual(
+        deletions.map(({ user }) => user.username.includes('-pre-')),
+        Array(5).fill(true),
+      );
     });
 
     await t.test("no key is in Helm's records or in an Event", async () => {

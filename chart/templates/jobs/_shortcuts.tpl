@@ -1,5 +1,5 @@
 {{/*
-These uses of `lookup` spare an upgrade the Jobs and rights that it does not need. When `lookup` finds nothing, as under
+These uses of `lookup` spare an upgrade the Jobs that it does not need. When `lookup` finds nothing, as under
 `helm template`, all of them run. Each prints "true" or nothing.
 */}}
 
@@ -54,38 +54,4 @@ with that until the pre hook has freed it. It decides as src/cluster/targets/sel
   {{- end -}}
 {{- end -}}
 {{- if $isOwned }}true{{ end -}}
-{{- end }}
-
-{{/* Whether the release's live ServiceAccount can do the pre hook's work, which spares Helm five hook objects. */}}
-{{- define "_certs.rightsAreLive" -}}
-{{- $values := .values -}}
-{{- $account := include "_certs.accountName" (dict "context" .) -}}
-
-{{- /* On an install the release has no objects yet. */ -}}
-{{- $isLive := .release.IsUpgrade -}}
-{{- /* Without our RBAC there is no hook RBAC to spare, and the installer may not be allowed to read roles. */ -}}
-{{- $isLive = and $isLive $values.rbac.create -}}
-{{- /* Annotations can give an account a cloud identity, and the live account may lack this upgrade's. */ -}}
-{{- $isLive = and $isLive (not $values.serviceAccount.annotations) -}}
-{{- /* The hook's NetworkPolicy is skipped along with its rights, and the live policy may be missing or outdated. */ -}}
-{{- $isLive = and $isLive (not $values.networkPolicy.enabled) -}}
-{{- /* A pod cannot start without its account. The user's exists either way; ours may be renamed by this upgrade. */ -}}
-{{- $isLive = and $isLive (or $values.serviceAccount.name (lookup "v1" "ServiceAccount" .namespace $account)) -}}
-
-{{- if $isLive -}}
-  {{- $name := include "_certs.uniqueName" (dict "context" .) -}}
-  {{- $subjects := list (dict "kind" "ServiceAccount" "name" $account "namespace" .namespace) -}}
-  {{- range $namespace, $rules := include "_certs.rules" (dict "context" .) | fromYaml -}}
-    {{- if and $isLive $rules -}}
-      {{- $kind := empty $namespace | ternary "ClusterRole" "Role" -}}
-      {{- $role := lookup "rbac.authorization.k8s.io/v1" $kind $namespace $name -}}
-      {{- $binding := lookup "rbac.authorization.k8s.io/v1" (print $kind "Binding") $namespace $name -}}
-      {{- /* The hook runs before Helm updates the role, so a new target or Secret would be forbidden to it. */ -}}
-      {{- $isLive = eq (toJson $role.rules) (toJson $rules) -}}
-      {{- /* The live binding may be gone, or be for the account that this upgrade replaces. */ -}}
-      {{- $isLive = and $isLive (eq (toJson $binding.subjects) (toJson $subjects)) -}}
-    {{- end -}}
-  {{- end -}}
-{{- end -}}
-{{- if $isLive }}true{{ end -}}
 {{- end }}

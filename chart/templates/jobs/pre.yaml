@@ -3,11 +3,9 @@
 {{- /* Makes the Secret before pods mount it. The release's own rights may not exist yet, or be the old ones. */}}
 {{- define "_certs.preHook" }}
 {{- if .modes.hasHooks }}
-{{- $skips := include "_certs.isUnchanged" . }}
-{{- $borrows := and (not $skips) (include "_certs.rightsAreLive" .) }}
 {{- /* A rollback runs the hooks that were stored, against whatever is live by then, so it takes no shortcut. */}}
 {{- $events := "pre-install,pre-upgrade,pre-rollback" }}
-{{- if or $skips $borrows }}{{ $events = "pre-rollback" }}{{ end }}
+{{- if include "_certs.isUnchanged" . }}{{ $events = "pre-rollback" }}{{ end }}
 {{- $setUp := dict "helm" $events "argo" "PreSync" "weight" "-20" }}
 {{- $rules := include "_certs.rules" (dict "context" . "isHook" true) | fromYaml }}
 {{- include "_certs.account" (dict "context" . "suffix" "-pre" "hook" $setUp "rules" $rules) }}
@@ -21,10 +19,5 @@
 {{- $hook := merge (dict "weight" "-10") $setUp }}
 {{- include "_certs.hookJob"
   (dict "context" . "suffix" "-pre" "hook" $hook "command" "reconcile" "flags" $flags "account" "-pre") }}
-{{- if $borrows }}
-{{- $hook := dict "helm" "pre-upgrade" "argo" "PreSync" "weight" "-10" }}
-{{- include "_certs.hookJob"
-  (dict "context" . "suffix" "-pre-upgrade" "hook" $hook "command" "reconcile" "flags" $flags) }}
-{{- end }}
 {{- end }}
 {{- end }}
