@@ -78,11 +78,11 @@ localhost or a wildcard.
 {{ include "_certs.cel.callsUs" . }}
 {{- end }}
 
-{{/* Whether another tool injects the caBundles of the object, as src/cluster/targets/decode.ts decides. */}}
+{{/* Whether another tool injects the caBundles of the object. */}}
 {{- define "_certs.cel.hasInjector" -}}
-["cert-manager.io/inject-ca-from", "cert-manager.io/inject-ca-from-secret"]
-  .exists(key, object.metadata.?annotations[?key].orValue("").matches(r"^[^/\s]+/[^/\s]+$")) ||
-["cert-manager.io/inject-apiserver-ca", "service.beta.openshift.io/inject-cabundle",
-  "service.alpha.openshift.io/inject-cabundle"]
+{{- $injectors := include "_certs.injectors" . | fromYaml -}}
+{{ toJson $injectors.sources }}
+  .exists(key, object.metadata.?annotations[?key].orValue("").matches(r"{{ $injectors.sourcePattern }}")) ||
+{{ toJson $injectors.switches }}
   .exists(key, object.metadata.?annotations[?key].orValue("").lowerAscii() == "true")
 {{- end }}

@@ -35,9 +35,14 @@ mutating webhook may do to any write. Validation comes after mutation, so it can
 Such a webhook may add labels, and add or update annotations, but none that hands the object to another tool.
 */}}
 {{- define "_certs.cel.keepsMetadata" -}}
-{{- $ofTools := join "|" (list
-  `cert-manager\.io/inject-` `service\.(alpha|beta)\.openshift\.io/inject-`
-  `(meta\.)?helm\.sh/` `argocd\.argoproj\.io/` `kubectl\.kubernetes\.io/last-applied-` `webhook-certs/`) -}}
+{{- $injectors := include "_certs.injectors" . | fromYaml -}}
+{{- $prefixes := list -}}
+{{- range concat $injectors.sources $injectors.switches -}}
+  {{- $prefixes = append $prefixes (regexReplaceAll "/inject-.*" . "/inject-" | regexQuoteMeta) -}}
+{{- end -}}
+{{- $ofOthers := list
+  `(meta\.)?helm\.sh/` `argocd\.argoproj\.io/` `kubectl\.kubernetes\.io/last-applied-` `webhook-certs/` -}}
+{{- $ofTools := concat (uniq $prefixes) $ofOthers | join "|" -}}
 {{- /* The API server changes the first three by itself. */ -}}
 {{- $free := concat (list "resourceVersion" "generation" "managedFields" "labels" "annotations")
   (.except | default list) -}}

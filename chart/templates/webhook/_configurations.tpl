@@ -82,13 +82,13 @@
 
 {{/* The first annotation of our own configurations by which another tool would inject their caBundle, if any. */}}
 {{- define "_certs.injectorAnnotation" -}}
+{{- $injectors := include "_certs.injectors" . | fromYaml -}}
 {{- $found := list -}}
 {{- range .configurations -}}
   {{- range $key, $value := .metadata.annotations -}}
-    {{- $line := printf "%s=%v" $key $value -}}
-    {{- $namesSource := regexMatch `^cert-manager\.io/inject-ca-from(-secret)?=[^/\s]+/[^/\s]+$` $line -}}
-    {{- $switch := `^(cert-manager\.io/inject-apiserver-ca|service\.(alpha|beta)\.openshift\.io/inject-cabundle)` -}}
-    {{- if or $namesSource (regexMatch (print $switch "=(?i:true)$") $line) -}}
+    {{- $namesSource := and (has $key $injectors.sources) (regexMatch $injectors.sourcePattern (toString $value)) -}}
+    {{- $isOn := and (has $key $injectors.switches) (eq (toString $value | lower) "true") -}}
+    {{- if or $namesSource $isOn -}}
       {{- $found = append $found $key -}}
     {{- end -}}
   {{- end -}}
