@@ -160,13 +160,12 @@ test('a login that cannot work says what to do', async () => {
   const provider = (name, config) => ({ 'auth-provider': { name, config } });
   for (const [user, code, message] of [
     [provider('gcp'), 1, /removed from kubectl: install gke-gcloud-auth-plugin/],
-    [provider('azure', { 'access-token': 'hunter2' }), 1, /got 401.*kubelogin convert-kubeconfig/],
+    [provider('azure', { 'access-token': 'hunter2' }), 1, /removed from kubectl: .*kubelogin convert-kubeconfig/],
     [provider('oidc', { 'id-token': 'hunter2' }), 1, /has expired, and there is no refresh-token.*Log in again/],
     [{ tokenFile: '/no/such/file' }, 1, /cannot be read: ENOENT.*\/no\/such\/file/],
     [{ token, 'as-groups': ['a'] }, 2, /add "as" too/],
   ])
     assert.match(await ours(kubeconfigOf(user), { code }), message);
-  await ours(kubeconfigOf(provider('gcp', { 'access-token': token })));
 });
 
 describe('an expired OIDC token', () => {

@@ -275,6 +275,8 @@ const UNTRUSTED = /Cannot reach the API server .* Check the CA that is trusted f
 const MISNAMED = /does not match certificate's altnames/;
 const strayKey = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' });
 
+const removed = (name) => usual({ user: { 'auth-provider': { name, config: { 'access-token': 'hunter2' } } } });
+
 /** With what the program must say. */
 export const FAILS = {
   'another CA': [usual({ cluster: trusting(stranger.cert) }), UNTRUSTED],
@@ -317,6 +319,8 @@ export const FAILS = {
   'another kind': [changed(() => ({ kind: 'Secret' })), /kind must be Config/],
   'a cluster that does not exist': [changed(() => ({ clusters: [] })), /names the cluster "test", which it lacks/],
   'a context that does not exist': [changed(() => ({ 'current-context': 'typo' })), /no usable context "typo"/],
+  'the gcp provider': [removed('gcp'), /removed from kubectl: install gke-gcloud-auth-plugin/],
+  'the azure provider': [removed('azure'), /removed from kubectl: install kubelogin/],
   'in a pod, with another CA': [inPod({ account: { 'ca.crt': stranger.cert } }), UNTRUSTED],
 };
 
@@ -326,26 +330,8 @@ async function weakServer(scene) {
   return usual({ served: { cert: pem, key: pem, ciphers: 'DEFAULT@SECLEVEL=1' }, cluster: trusting(pem) })(scene);
 }
 
-const legacy = (name) =>
-  usual({
-    files: { answer: JSON.stringify({ credential: { token: 'hunter2', expiry: '2999-01-01T00:00:00Z' } }) },
-    user: {
-      'auth-provider': {
-        name,
-        config: {
-          'cmd-path': 'cat',
-          'cmd-args': 'answer',
-          'token-key': '{.credential.token}',
-          'expiry-key': '{.credential.expiry}',
-        },
-      },
-    },
-  });
-
 // The differences on purpose. docs/limits.md names the main ones, and links here.
 export const ONLY_WE_CONNECT = {
-  'the gcp provider': [legacy('gcp'), 'Bearer hunter2'],
-  'the azure provider': [legacy('azure'), 'Bearer hunter2'],
   'a plugin of v1 without interactiveMode': [usual({ user: plugin(TOKEN, { interactiveMode: '' }) }), 'Bearer hunter2'],
   'a line break after a token': [usual({ user: { token: 'hunter2\n' } }), 'Bearer hunter2'],
   'a user without credentials, whom kubectl asks for a password': [usual({ user: {} }), undefined],

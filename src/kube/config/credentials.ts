@@ -115,9 +115,8 @@ export class Credentials {
 
   /** What to do about a 401, beyond logging in again. */
   get advice(): string | undefined {
-    if (this.#isPlain)
-      return "A server without TLS is sent no credentials: start the kubeconfig's server with https://.";
-    return this.#login?.provider.advice;
+    if (!this.#isPlain) return undefined;
+    return "A server without TLS is sent no credentials: start the kubeconfig's server with https://.";
   }
 
   async get(): Promise<RequestCredentials> {

@@ -17,8 +17,6 @@ export interface Provider {
   fetch(): Promise<Identity>;
   /** Asking again may mend a 401. */
   renewsOnRefusal?: boolean;
-  /** What to do about a 401. */
-  advice?: string;
 }
 
 /** There are no credentials to send. To callers that is a 401: no retry helps, and no Event can be recorded. */
