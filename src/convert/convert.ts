@@ -1,11 +1,13 @@
 // Manifests that need cert-manager in, manifests that need only webhook-certs out:
-//   1. split the stream into documents, and read the objects in them (../yaml/, manifests.ts);
+//   1. split the stream into documents, and read the objects in them (../lib/yaml/, manifests.ts);
 //   2. decide what goes, and derive our chart's values for each Certificate (plan.ts, cert-manager/, checks/);
 //   3. have Helm lay the user's values over them, and render the chart (helm/);
 //   4. cut what goes out of the text, and add what Helm rendered (output.ts).
 import { isUtf8 } from 'node:buffer';
 import { dump } from 'js-yaml';
 import { InputError } from '../lib/errors.ts';
+import { MINUTE } from '../lib/time.ts';
+import { takingTurns } from '../lib/turns.ts';
 import { countLines, joinDocuments, splitDocuments, toUtf8, type Document } from '../lib/yaml/stream.ts';
 import type { ValueMap } from '../lib/yaml/value.ts';
 import { Helm, type Overrides } from './helm/helm.ts';
@@ -34,17 +36,20 @@ const HELMS_AT_ONCE = 4;
 
 /** An error names the Certificate that it is about. */
 async function forEach<T>(replacements: Replacement[], action: (replacement: Replacement) => Promise<T>): Promise<T[]> {
-  const results: T[] = [];
-  for (let start = 0; start < replacements.length; start += HELMS_AT_ONCE) {
-    const batch = replacements.slice(start, start + HELMS_AT_ONCE);
-    for (const [index, outcome] of (await Promise.allSettled(batch.map(action))).entries()) {
-      const certificate = batch[index]?.leaf.manifest;
-      if (outcome.status === 'fulfilled') results.push(outcome.value);
-      else if (!(outcome.reason instanceof InputError) || !certificate) throw outcome.reason;
-      else throw new InputError(`${describe(certificate)}: ${outcome.reason.message}`);
-    }
-  }
-  return results;
+  const inTurn = takingTurns(HELMS_AT_ONCE, MINUTE);
+  const results = replacements.map((replacement) =>
+    inTurn(async () => {
+      try {
+        return await action(replacement);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        throw new InputError(`${describe(replacement.leaf.manifest)}: ${error.message}`);
+      }
+    }),
+  );
+  // Every Helm ends before its folder goes, and the error is that of the first Certificate.
+  await Promise.allSettled(results);
+  return Promise.all(results);
 }
 
 const asYaml = (value: ValueMap): string => dump(value, { lineWidth: -1, noRefs: true });
