@@ -7,6 +7,7 @@ import { LOG_FLAGS, RELEASE_FLAGS, type Flag } from '../settings/flags.ts';
 import { defaultsOf, FlagReader, type FlagValues } from '../settings/reader.ts';
 import { VERSION } from '../lib/version.ts';
 import type { Command } from './command.ts';
+import { COMPLETION_REQUEST } from './commands/completion.ts';
 import { COMMANDS } from './commands/index.ts';
 import { checkSwitches, spellOut } from './kubectl-habits.ts';
 
@@ -68,39 +69,57 @@ function toCommandLine(command: Command, parsed: FlagValues & { _: unknown[] }, 
   };
 }
 
-/** Undefined when the answer has been printed already, as for --help. */
-export function parseCommandLine(typed: string[]): CommandLine | undefined {
-  const args = typed.flatMap((arg) => spellOut(arg, ALL_FLAGS));
-  // "help status" means "status --help", and "version" means "--version".
-  if (args[0] === 'help' || args[0] === 'version') args.push(`--${args.shift() ?? ''}`);
-  checkSwitches(args, ALL_FLAGS);
-
-  let fault: string | undefined;
+function parserFor(args: string[], onFault: (message: string) => void): Argv {
   const parser = yargs(args)
     .scriptName(PROGRAM)
     .version(VERSION)
     .locale('en')
     .wrap(Math.min(process.stdout.columns || Infinity, 120))
     .parserConfiguration(PARSER_CONFIGURATION)
+    .recommendCommands()
     .exitProcess(false)
-    .fail((message) => {
-      fault ??= message.replace(/\s+/g, ' ');
-    });
+    .fail(onFault);
   // A switch may stand before the command, and must not take that for its value.
   for (const [name, { type }] of Object.entries(ALL_FLAGS))
     if (type === 'boolean') parser.option(name, { type, hidden: true, global: false });
   for (const command of COMMANDS)
     parser.command(usageOf(command), command.summary, (builder) => describeCommand(builder, command));
   // yargs' own help would also take a last word "help", which may be a release's name.
-  parser.help(false).option('help', { describe: 'Show help', type: 'boolean', alias: 'h' });
+  return parser.help(false).option('help', { describe: 'Show help', type: 'boolean', alias: 'h' });
+}
 
+function noCommand(...causes: (string | undefined)[]): InputError {
+  const names = COMMANDS.map((each) => each.name).join(', ');
+  return new InputError(
+    [...causes, `Name a command first: ${names}. See ${PROGRAM} --help.`].filter(Boolean).join(' '),
+  );
+}
+
+/** Undefined when the answer has been printed already, as for --help. */
+export function parseCommandLine(typed: string[]): CommandLine | undefined {
+  if (typed[0] === COMPLETION_REQUEST) {
+    // A line that is still being typed has no faults.
+    parserFor(typed, () => undefined).parseSync();
+    return undefined;
+  }
+
+  const args = typed.flatMap((arg) => spellOut(arg, ALL_FLAGS));
+  // "help status" means "status --help", and "version" means "--version".
+  if (args[0] === 'help' || args[0] === 'version') args.push(`--${args.shift() ?? ''}`);
+  checkSwitches(args, ALL_FLAGS);
+
+  let fault: string | undefined;
+  const parser = parserFor(args, (message) => (fault ??= message.replace(/\s+/g, ' ')));
   const parsed = parser.parseSync();
-  if (parsed.help === true) parser.showHelp('log');
-  if (parsed.help === true || parsed.version === true) return undefined;
+  if (parsed.version === true && parsed.help !== true) return undefined;
   const [name] = parsed._;
   const command = COMMANDS.find((each) => each.name === name);
-  if (command) return toCommandLine(command, parsed, fault);
-  const start = name === undefined ? '' : `There is no command ${JSON.stringify(name)}. `;
-  const names = COMMANDS.map((each) => each.name).join(', ');
-  throw new InputError(`${start}Name a command first: ${names}. See ${PROGRAM} --help.`);
+  // The fault is then yargs' guess at what was meant.
+  if (name !== undefined && !command) throw noCommand(`There is no command ${JSON.stringify(name)}.`, fault);
+  if (parsed.help === true) {
+    parser.showHelp('log');
+    return undefined;
+  }
+  if (!command) throw noCommand();
+  return toCommandLine(command, parsed, fault);
 }

@@ -2,6 +2,9 @@ import { InputError, messageOf } from '../lib/errors.ts';
 import { Clock } from '../kube/clock.ts';
 import { TimeoutError } from '../kube/deadline.ts';
 import { isJob } from '../plan/phases.ts';
+import { readRunnerArguments } from '../settings/arguments.ts';
+import { FlagReader } from '../settings/reader.ts';
+import type { Log } from '../lib/log.ts';
 import { VERSION } from '../lib/version.ts';
 import { EXIT, type Connection, type Invocation } from './command.ts';
 import { openCluster } from './connect.ts';
@@ -10,6 +13,7 @@ import { recordJobFailure } from './job-failure.ts';
 import { createLog } from './logger.ts';
 import { exitCodeOfError, printerFor } from './output.ts';
 import { parseCommandLine, type CommandLine } from './parse.ts';
+import { watchStdout } from './stdout.ts';
 
 /** The chart writes a Job's flags, so only another version of the program would refuse them. */
 const OLD_IMAGE_HINT = `This image is version ${VERSION}, and may be older than its chart: check image.tag and image.digest.`;
@@ -24,18 +28,30 @@ function invocationOf({ command, flags, words }: CommandLine, clock: Clock, stop
   return { flags, words, print: printerFor(flags.optional('output')), log, clock, stop, connect };
 }
 
+/** A wrong command line is for a person to read, even in a pipe. A Job's log keeps its form. */
+function logOfWrongUse(args: string[], clock: Clock): Log {
+  const flags = new FlagReader(readRunnerArguments(args).values);
+  const asked = ['text', 'json'].find((style) => style === flags.given['log-format']);
+  return createLog(clock, undefined, asked ?? (isJob(flags) ? 'auto' : 'text'));
+}
+
 export async function runProgram(args: string[], stop: AbortSignal): Promise<Ending> {
   const clock = new Clock();
+  const hasOutputArrived = watchStdout();
   let invocation: Invocation | undefined;
+  let log = logOfWrongUse(args, clock);
   try {
     const commandLine = parseCommandLine(args);
-    if (!commandLine) return { code: EXIT.ok };
-    invocation = invocationOf(commandLine, clock, stop);
-    const { fault, flags } = commandLine;
-    if (fault) throw new InputError(isJob(flags) ? `${fault} ${OLD_IMAGE_HINT}` : fault);
-    return { code: await commandLine.command.run(invocation) };
+    let code: number = EXIT.ok;
+    if (commandLine) {
+      invocation = invocationOf(commandLine, clock, stop);
+      const { fault, flags } = commandLine;
+      if (fault) throw new InputError(isJob(flags) ? `${fault} ${OLD_IMAGE_HINT}` : fault);
+      log = invocation.log;
+      code = await commandLine.command.run(invocation);
+    }
+    return { code: (await hasOutputArrived()) ? code : Math.max(code, EXIT.failed) };
   } catch (thrown) {
-    const log = invocation?.log ?? createLog(clock);
     const error = invocation ? await recordJobFailure(invocation, thrown) : thrown;
     // Last but for the stack, since the end of the log becomes the container's termination message.
     log.error(messageOf(error));

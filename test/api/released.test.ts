@@ -110,7 +110,8 @@ async function answersOf(version, situation, t) {
   const answers = [];
   const say = async (line) => {
     const [command, ...flags] = line.split(' ');
-    const { code, stdout, stderr } = await startOn(version, subject, command, ['--output', 'json', ...flags]).done;
+    const asJson = ['--output', 'json', '--log-format', 'json'];
+    const { code, stdout, stderr } = await startOn(version, subject, command, [...asJson, ...flags]).done;
     const logged = logLines(stderr).flatMap((entry) => Object.keys(entry).map((key) => `log.${key}`));
     answers.push({ line, code, stderr, fields: [...(stdout ? fieldsOf(JSON.parse(stdout)) : []), ...logged] });
   };

@@ -22,7 +22,7 @@ test('each internal template gets the version, and Chart.yaml names that prefix'
 });
 
 test('the stamped chart renders what the source does, with the names of its metrics', async () => {
-  const values = { watch: { podMonitor: { enabled: true } }, alerts: { enabled: true } };
+  const values = { watch: { podMonitor: { enabled: true }, alerts: { enabled: true } } };
   for (const helm of HELMS) {
     const { text } = await render(values, { helm, chart });
     assert.match(text, /webhook_certs_stale_pods/);

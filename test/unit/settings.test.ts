@@ -67,7 +67,7 @@ test('wrong use exits with 2 before any cluster is looked for', async () => {
     [['serve', '--cert-dir', env.HOME], /tls\.crt.*Mount the serving Secret/],
   ];
   for (const [args, expected] of cases) {
-    const { code, stderr } = await attempt(process.execPath, [MAIN, ...args], { env });
+    const { code, stderr } = await attempt(process.execPath, [MAIN, '--log-format=json', ...args], { env });
     assert.equal(code, 2);
     assert.match(JSON.parse(stderr).message, expected);
   }

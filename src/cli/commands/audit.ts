@@ -6,7 +6,7 @@ import { CONNECTION_FLAGS, OUTPUT_FLAG } from '../../settings/flags.ts';
 import { showProgress } from '../../inspect/audit/progress.ts';
 import { auditReport } from '../../inspect/audit/report.ts';
 import { auditText } from '../../inspect/audit/text.ts';
-import { EXIT, untilStopped, type Command } from '../command.ts';
+import { ALL_NAMESPACES_FLAG, EXIT, untilStopped, type Command } from '../command.ts';
 
 const FAILING_VERDICTS = ['error', 'unknown', 'warning'] as const;
 
@@ -31,6 +31,10 @@ export const audit: Command = {
       ...CONNECTION_FLAGS.namespace,
       describe: 'Keep only the entries that call a Service in this namespace',
     },
+    'all-namespaces': {
+      ...ALL_NAMESPACES_FLAG['all-namespaces'],
+      describe: 'The whole cluster, even beside --namespace',
+    },
     'expires-within': { describe: 'Warn of a certificate or CA that ends this soon', type: 'string', default: '30d' },
     'fail-on': {
       describe: 'Exit with 1 on this verdict, or a worse one',
@@ -49,7 +53,7 @@ export const audit: Command = {
     const failOn = flags.choice('fail-on', FAILING_VERDICTS) ?? 'error';
     const request = {
       names: unique(words.map(checkName)),
-      namespace: flags.optional('namespace'),
+      namespace: flags.isOn('all-namespaces') ? undefined : flags.optional('namespace'),
       expiresWithin: flags.duration('expires-within'),
       probesUrls: flags.isOn('probe-urls'),
       now: () => clock.now(),

@@ -39,13 +39,6 @@ async function readAll(stream: Readable, source: string): Promise<Buffer> {
   throw new InputError(`${source} is over the limit of ${MOST_MEBIBYTES} MiB. Convert one chart at a time.`);
 }
 
-/** Fails, and does not crash, when the reader has gone. */
-function write(output: Buffer): Promise<void> {
-  return new Promise((resolve, reject) => {
-    process.stdout.on('error', reject).write(output, (error) => (error ? reject(error) : resolve()));
-  });
-}
-
 export const convert: Command = {
   name: 'convert',
   summary: "Replace cert-manager's objects in the manifests on stdin with those of webhook-certs",
@@ -104,7 +97,7 @@ export const convert: Command = {
       report: new Report(log, ignored),
       stop,
     });
-    await write(output);
+    process.stdout.write(output);
     if (converted.length === 0) log.info('Nothing to convert.');
     for (const certificate of converted) log.debug(`Converted ${certificate}.`);
     return EXIT.ok;

@@ -2,6 +2,7 @@ import type { Command } from '../command.ts';
 import { audit } from './audit.ts';
 import { check } from './check.ts';
 import { cleanup } from './cleanup.ts';
+import { completion } from './completion.ts';
 import { convert } from './convert.ts';
 import { leave } from './leave.ts';
 import { list } from './list.ts';
@@ -26,4 +27,5 @@ export const COMMANDS: Command[] = [
   serve,
   unregister,
   cleanup,
+  completion,
 ];
