@@ -77,7 +77,10 @@ describe('awkward text', () => {
 
   test("in the Certificate's fields, and in the documents around it", async () => {
     const asJson = (objects) => objects.map(asValuesFile).join('\n');
-    const clean = JSON.stringify((await tryWith(asJson(manifestsWith((index) => `text${index}x`)), [])).objects);
+    // The digest of a run's flags follows the subject.
+    const withoutDigest = (objects) =>
+      JSON.stringify(objects).replace(/(?<="webhook-certs\/digest":")[0-9a-f]{32}/g, '');
+    const clean = withoutDigest((await tryWith(asJson(manifestsWith((index) => `text${index}x`)), [])).objects);
     const random = await fc.sample(fc.array(awkwardText, { minLength: 11, maxLength: 11 }), { seed: 23, numRuns: 4 });
     const everyPiece = Array.from({ length: 11 }, (_, index) => (index === 0 ? '<no value>' : AWKWARD_PIECES.join('')));
     for (const texts of [everyPiece, ...random]) {
@@ -87,7 +90,7 @@ describe('awkward text', () => {
       );
       for (const write of [asJson, (objects) => toYaml(...objects)]) {
         const { objects, error } = await tryWith(write(manifestsWith((index) => texts[index])), []);
-        assert.deepEqual(objects ?? error, JSON.parse(expected));
+        assert.deepEqual(error ?? JSON.parse(withoutDigest(objects)), JSON.parse(expected));
       }
     }
   });

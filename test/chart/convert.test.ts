@@ -45,8 +45,9 @@ describe('convert', { concurrency: 2 }, () => {
         const [ours, theirs] = [objects.filter(isOurs), objects.filter((object) => !isOurs(object))];
         assert.doesNotMatch(JSON.stringify(theirs), /cert-manager\.io|caBundle/);
         assert.equal(ours.some(helmHookOf), helm === 'helm4');
-        assert.equal(ofKind(ours, 'Deployment').length, helm === 'helm4' ? 0 : values.metrics ? 2 : 1);
-        assert.ok(ours.every(({ kind, metadata }) => kind.startsWith('Cluster') || metadata.namespace === 'hooks'));
+        assert.equal(ofKind(ours, 'Deployment').length, values.metrics ? 2 : 1);
+        const namespaced = ours.filter(({ kind }) => !/^(Cluster|ValidatingAdmissionPolicy)/.test(kind));
+        assert.ok(namespaced.every(({ metadata }) => metadata.namespace === 'hooks'));
         assert.ok(ours.every(({ metadata }) => metadata.labels['app.kubernetes.io/instance'] !== 'demo'));
         for (const { spec } of ours.map(podOf).filter(Boolean))
           assert.deepEqual(spec.tolerations, [{ key: 'example.com/hooks', operator: 'Exists' }]);
@@ -119,7 +120,10 @@ describe('convert', { concurrency: 2 }, () => {
     );
     for (const values of documents) {
       const objects = await render(values, { namespace: 'elsewhere' });
-      assert.deepEqual(ofKind(objects, 'Deployment'), []);
+      assert.deepEqual(
+        ofKind(objects, 'Deployment').map((each) => podOf(each).spec.containers[0].args[0]),
+        ['watch'],
+      );
       const { args } = podOf(ofKind(objects, 'CronJob')[0]).spec.containers[0];
       assert.ok(args.includes(`--secret=${values.secret.name}`) && args.includes('--namespace=hooks'));
     }

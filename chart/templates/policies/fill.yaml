@@ -13,7 +13,7 @@
 {{- print (include "_certs.cel.needsBundle" .) .names.bundleSecret | sha256sum | trunc 32 -}}
 {{- end }}
 
-{{- /* (context, suffix, annotations, owner): the policy and its binding. With defaults left out, a diff would show. */}}
+{{- /* (context, suffix, annotations, owner): the policy and its binding. A default left out would be a diff. */}}
 {{- define "_certs.fillObjects" }}
 {{- $context := .context }}
 {{- $name := include "_certs.uniqueName" . }}

@@ -13,8 +13,8 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
-    {{- include "_certs.matchConstraints"
-      (dict "operations" (list "CREATE" "UPDATE" "DELETE") "more" (include "_certs.guardedInNamespace" .)) | nindent 4 }}
+    {{- $rules := dict "operations" (list "CREATE" "UPDATE" "DELETE") "more" (include "_certs.guardedInNamespace" .) }}
+    {{- include "_certs.matchConstraints" $rules | nindent 4 }}
   matchConditions:
     # Registering is writing a whole configuration. Without registerAfterReady, RBAC allows only to patch it.
     - name: by-an-account-of-ours-and-no-registration
