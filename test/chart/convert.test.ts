@@ -45,7 +45,8 @@ describe('convert', { concurrency: 2 }, () => {
         const [ours, theirs] = [objects.filter(isOurs), objects.filter((object) => !isOurs(object))];
         assert.doesNotMatch(JSON.stringify(theirs), /cert-manager\.io|caBundle/);
         assert.equal(ours.some(helmHookOf), helm === 'helm4');
-        assert.equal(ofKind(ours, 'Deployment').length, values.metrics ? 2 : 1);
+        // With hooks, a certificate that has no target needs no watch.
+        assert.equal(ofKind(ours, 'Deployment').length, values.metrics && helm === 'helm3' ? 2 : 1);
         const namespaced = ours.filter(({ kind }) => !/^(Cluster|ValidatingAdmissionPolicy)/.test(kind));
         assert.ok(namespaced.every(({ metadata }) => metadata.namespace === 'hooks'));
         assert.ok(ours.every(({ metadata }) => metadata.labels['app.kubernetes.io/instance'] !== 'demo'));
@@ -122,7 +123,7 @@ describe('convert', { concurrency: 2 }, () => {
       const objects = await render(values, { namespace: 'elsewhere' });
       assert.deepEqual(
         ofKind(objects, 'Deployment').map((each) => podOf(each).spec.containers[0].args[0]),
-        ['watch'],
+        values.secret.name === 'demo-tls' ? ['watch'] : [],
       );
       const { args } = podOf(ofKind(objects, 'CronJob')[0]).spec.containers[0];
       assert.ok(args.includes(`--secret=${values.secret.name}`) && args.includes('--namespace=hooks'));

@@ -186,9 +186,11 @@ describe(`values written for ${LAST_RELEASE.name}`, () => {
   cases.forEach(([name, values], index) => {
     const helm = HELMS[index % HELMS.length];
     test(`${name}, also with the defaults that --reuse-values leaves (${helm})`, async () => {
-      const before = await render(values, { helm, chart: LAST_RELEASE.chart });
-      assertSameRelease(before, await render([AS_BEFORE, values], { helm }));
-      assertSameRelease(before, await render(values, { helm, chart: reused }));
+      // As on a cluster. Offline, the release took `guard: auto` for off.
+      const flags = ['--api-versions', 'admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy'];
+      const before = await render(values, { helm, flags, chart: LAST_RELEASE.chart });
+      assertSameRelease(before, await render([AS_BEFORE, values], { helm, flags }));
+      assertSameRelease(before, await render(values, { helm, flags, chart: reused }));
       assertSameRoutes(before, await render(values, { helm }));
     });
   });
