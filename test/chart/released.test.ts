@@ -165,6 +165,9 @@ const AS_BEFORE = {
 };
 
 // The interface is that of the last release, which took the values of those before it.
+/** As on a cluster. Offline, the release took `guard: auto` for off. */
+const SEES_GUARD = ['--api-versions', 'admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy'];
+
 describe(`values written for ${LAST_RELEASE.name}`, () => {
   const cases = casesOf(LAST_RELEASE);
   const reused = withDefaultsOf(LAST_RELEASE);
@@ -186,11 +189,9 @@ describe(`values written for ${LAST_RELEASE.name}`, () => {
   cases.forEach(([name, values], index) => {
     const helm = HELMS[index % HELMS.length];
     test(`${name}, also with the defaults that --reuse-values leaves (${helm})`, async () => {
-      // As on a cluster. Offline, the release took `guard: auto` for off.
-      const flags = ['--api-versions', 'admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy'];
-      const before = await render(values, { helm, flags, chart: LAST_RELEASE.chart });
-      assertSameRelease(before, await render([AS_BEFORE, values], { helm, flags }));
-      assertSameRelease(before, await render(values, { helm, flags, chart: reused }));
+      const before = await render(values, { helm, flags: SEES_GUARD, chart: LAST_RELEASE.chart });
+      assertSameRelease(before, await render([AS_BEFORE, values], { helm, flags: SEES_GUARD }));
+      assertSameRelease(before, await render(values, { helm, flags: SEES_GUARD, chart: reused }));
       assertSameRoutes(before, await render(values, { helm }));
     });
   });
@@ -204,7 +205,7 @@ describe(`values written for ${LAST_RELEASE.name}`, () => {
         const description = readYaml(parent, 'Chart.yaml');
         description.dependencies[0].version = '*';
         writeFileSync(join(parent, 'Chart.yaml'), JSON.stringify(description));
-        return render({}, { helm, chart: parent });
+        return render({}, { helm, flags: SEES_GUARD, chart: parent });
       };
       const before = await renderWith(LAST_RELEASE.chart);
       assertSameRoutes(before, await renderWith(CHART));
