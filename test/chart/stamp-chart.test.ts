@@ -11,7 +11,7 @@ const chart = await stampChart(await copyWithVersion(VERSION));
 test('each internal template gets the version, and Chart.yaml names that prefix', () => {
   const files = filesIn(chart, '**');
   assert.equal(load(files['Chart.yaml']).annotations['webhook-certs/templates'], PREFIX);
-  const { 'templates/_public.tpl': _, ...internal } = filesIn(chart, 'templates/**');
+  const internal = filesIn(chart, ['templates/*/**', 'templates/NOTES.txt']);
   const names = Object.values(internal).flatMap((text) => text.match(/(?<=define ")[^"]+/g) ?? []);
   assert.ok(names.length > 100);
   assert.deepEqual(
