@@ -4,30 +4,30 @@ values.yaml. When the dependency renders by itself, all but `resources` take its
 
 Template names are global in Helm, so in an umbrella with two versions of this chart, one definition of each serves
 both. The file with the shortest path wins, which is why this one is in no folder. Every other template is internal,
-and has a prefix that must change with each release that changes a template. Chart.yaml names the prefix too.
+and has the prefix that Chart.yaml names. Packaging puts the version into it, so that each version keeps its own.
 */}}
 
 {{/* Every object of this chart. */}}
 {{- define "webhook-certs.resources" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "resources" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "resources" "argument" .) -}}
 {{- end }}
 
 {{- define "webhook-certs.serviceName" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "serviceName" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "serviceName" "argument" .) -}}
 {{- end }}
 
 {{- define "webhook-certs.secretName" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "secretName" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "secretName" "argument" .) -}}
 {{- end }}
 
 {{/* One item of `volumes`. */}}
 {{- define "webhook-certs.volume" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "volume" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "volume" "argument" .) -}}
 {{- end }}
 
 {{/* One item of `volumeMounts`. */}}
 {{- define "webhook-certs.volumeMount" -}}
-{{- include "webhook-certs.v0.3.0.dispatch" (dict "template" "volumeMount" "argument" .) -}}
+{{- include "_certs.dispatch" (dict "template" "volumeMount" "argument" .) -}}
 {{- end }}
 
 {{/* The body of a `clientConfig`. For a path, it takes `(list argument path)`. */}}
@@ -37,5 +37,5 @@ and has a prefix that must change with each release that changes a template. Cha
   {{- $_ := set $call "argument" (first .) -}}
   {{- $_ = set $call "path" (rest . | first | default "" | toString) -}}
 {{- end -}}
-{{- include "webhook-certs.v0.3.0.dispatch" $call -}}
+{{- include "_certs.dispatch" $call -}}
 {{- end }}

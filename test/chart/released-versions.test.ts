@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import { load } from 'js-yaml';
-import { CONFIG_MAP_RULES, HELMS, ofKind, parentChart, render } from '../support/charts.ts';
-import { ROOT, temporaryFolder } from '../support/process.ts';
-import { RELEASED, WORKING_TREE } from '../support/released.ts';
-import { copyWithVersion, filesIn } from '../support/versions.ts';
+import { CONFIG_MAP_RULES, HELMS, ofKind, parentChart, render, renderError } from '../support/charts.ts';
+import { ROOT, temporaryFolder, VERSION } from '../support/process.ts';
+import { FIRST_RELEASE, LAST_RELEASE, RELEASED, WORKING_TREE } from '../support/released.ts';
+import { copyWithVersion, filesIn, stampChart } from '../support/versions.ts';
 import { chartOf, identity } from './support.ts';
 
 const SOURCES = {
@@ -38,7 +38,7 @@ test("what differs from a release does not have that release's version; if it do
 });
 
 test('that check tells a release from a copy with one more line', () => {
-  const released = RELEASED.at(-1);
+  const released = LAST_RELEASE;
   const copy = temporaryFolder();
   cpSync(released.folder, copy, { recursive: true, filter: (path) => !path.endsWith('.tar') });
   assert.deepEqual(impostors(copy, released), []);
@@ -48,9 +48,9 @@ test('that check tells a release from a copy with one more line', () => {
   assert.deepEqual(impostors(copy, released), ['chart', 'program']);
 });
 
-/** A later version of the chart, which names its volume differently. */
+/** A later version of the chart, as it is packaged, which names its volume differently. */
 async function laterChart() {
-  const chart = join(await copyWithVersion('99.0.0'), 'chart');
+  const chart = await stampChart(await copyWithVersion('99.0.0'));
   const file = join(chart, 'templates', 'context', '_names.tpl');
   writeFileSync(file, readFileSync(file, 'utf8').replace('(print .tag "-tls")', '"-later"'));
   return chart;
@@ -83,8 +83,10 @@ const umbrellaOf = (charts) =>
 describe('in an umbrella, each version renders what it renders alone', { concurrency: 2 }, async () => {
   const sorted = (objects) => objects.toSorted((a, b) => identity(a).localeCompare(identity(b)));
   // The parents' names have one length, so that the order decides.
-  const [ours, ...released] = [WORKING_TREE, ...RELEASED].map(({ chart }, index) => parentOf(`v${index}`, chart));
+  const [ours, last] = [WORKING_TREE, LAST_RELEASE].map(({ chart }, index) => parentOf(`v${index}`, chart));
   const later = parentOf('vx', await laterChart());
+  const packaged = parentOf('vp', await stampChart(await copyWithVersion(VERSION)));
+  const laterSource = parentOf('vs', join(await copyWithVersion('99.0.0'), 'chart'));
 
   async function assertEachRendersAlone(helm, parents, layouts) {
     const alone = await Promise.all(parents.map((chart) => render({}, { helm, chart })));
@@ -94,14 +96,14 @@ describe('in an umbrella, each version renders what it renders alone', { concurr
   }
 
   for (const helm of HELMS) {
-    test(`${helm}: every release and the working tree, in every order`, async () => {
-      const all = [ours, ...released];
-      await assertEachRendersAlone(helm, all, [...ordersOf(all), [...released, nested(ours)]]);
+    test(`${helm}: the last release and the working tree, in every order`, async () => {
+      const pair = [last, ours];
+      await assertEachRendersAlone(helm, pair, [...ordersOf(pair), [last, nested(ours)]]);
     });
 
-    test(`${helm}: beside the first release alone`, async () => {
-      const pair = [released[0], ours];
-      await assertEachRendersAlone(helm, pair, [...ordersOf(pair), [released[0], nested(ours)]]);
+    test(`${helm}: the first release, which names no prefix, is told to update`, async () => {
+      const chart = umbrellaOf([ours, parentOf('vf', FIRST_RELEASE.chart)]);
+      assert.match(await renderError({}, { helm, chart }), /has version 0\.1\.0, which cannot share .* Update it/);
     });
 
     test(`${helm}: beside a later one`, async () => {
@@ -109,20 +111,28 @@ describe('in an umbrella, each version renders what it renders alone', { concurr
       const [{ text }] = await assertEachRendersAlone(helm, pair, [...ordersOf(pair), [later, nested(ours)]]);
       assert.match(text, /vx-later/);
     });
+
+    test(`${helm}: packaged, beside the last release, a later one and the source of a later one`, async () => {
+      const all = [packaged, last, later, laterSource];
+      await assertEachRendersAlone(helm, all, [all, all.toReversed()]);
+    });
+
+    test(`${helm}: the sources of two versions are refused`, async () => {
+      for (const layout of ordersOf([ours, laterSource]))
+        assert.match(await renderError({}, { helm, chart: umbrellaOf(layout) }), /copies of the chart's source.*99\.0/);
+    });
   }
 });
 
-for (const released of RELEASED) {
-  test(`an include works beside a parent that has ${released.name}, in both orders`, async () => {
-    const including = parentChart('examples/parent-chart');
-    const other = parentOf('other', released.chart);
-    for (const [helm, dependencies] of [
-      ['helm3', { a: other, b: including }],
-      ['helm4', { b: including, c: other }],
-    ]) {
-      const objects = await render({}, { helm, chart: chartOf({ name: 'umbrella', dependencies }) });
-      assert.deepEqual(ofKind(objects, 'CronJob').length, 2);
-      assert.match(objects.text, /secretName: "demo-b-webhook-tls"/);
-    }
-  });
-}
+test(`an include works beside a parent that has ${LAST_RELEASE.name}, in both orders`, async () => {
+  const including = parentChart('examples/parent-chart');
+  const other = parentOf('other', LAST_RELEASE.chart);
+  for (const [helm, dependencies] of [
+    ['helm3', { a: other, b: including }],
+    ['helm4', { b: including, c: other }],
+  ]) {
+    const objects = await render({}, { helm, chart: chartOf({ name: 'umbrella', dependencies }) });
+    assert.deepEqual(ofKind(objects, 'CronJob').length, 2);
+    assert.match(objects.text, /secretName: "demo-b-webhook-tls"/);
+  }
+});
