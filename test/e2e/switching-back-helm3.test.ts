@@ -1,4 +1,4 @@
-import { testLeaving, testRollingBack } from '../support/switching-back.ts';
+import { testLeaving, testRollingBack } from './for-each-helm/switching-back.ts';
 
 testRollingBack('helm3');
 testLeaving('helm3');

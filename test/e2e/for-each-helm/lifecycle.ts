@@ -2,12 +2,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
-import { decode, MUTATING, VALIDATING } from './api.ts';
-import { CHART, JOBS_ONLY } from './charts.ts';
-import { verifyStrictly } from './pki.ts';
-import { attempt, logLines, until } from './process.ts';
-import { publishChart } from './registry.ts';
-import { Release } from './release.ts';
+import { decode, MUTATING, VALIDATING } from '../../support/api.ts';
+import { CHART, JOBS_ONLY } from '../../support/charts.ts';
+import { verifyStrictly } from '../../support/pki.ts';
+import { attempt, logLines, until } from '../../support/process.ts';
+import { publishChart } from '../../support/registry.ts';
+import { Release } from '../../support/release.ts';
 
 const untilLeftovers = (release, expected) =>
   until('the leftovers', async () => !assert.deepEqual(await release.leftovers(), expected), { every: 1000 });

@@ -1,11 +1,11 @@
 // The ways back that docs/switching.md gives. A file for each Helm runs these, so that the two go side by side.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { valuesFlags } from './charts.ts';
-import { startProbe } from './probe.ts';
-import { MAIN, run, start, until } from './process.ts';
-import { api } from './release.ts';
-import { rollingBack, Switching, withUs } from './switching.ts';
+import { valuesFlags } from '../../support/charts.ts';
+import { startProbe } from '../../support/probe.ts';
+import { MAIN, run, start, until } from '../../support/process.ts';
+import { api } from '../../support/release.ts';
+import { rollingBack, Switching, withUs } from '../../support/switching.ts';
 
 const WATCHING = { watch: { enabled: true }, ca: { overlap: '0s' } };
 
