@@ -2,39 +2,8 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
-
-// What each folder of src may import. Any of them may import the table of target kinds, which imports no code.
-const BASE = ['model', 'pki', 'settings'];
-const LAYERS = {
-  settings: [],
-  pki: ['settings'],
-  model: ['pki', 'settings'],
-  serve: [],
-  convert: ['settings', 'targets'],
-  kube: ['settings'],
-  secrets: ['kube', ...BASE],
-  targets: ['secrets', 'kube', ...BASE],
-  pods: ['kube', ...BASE],
-  route: ['targets', 'pods', 'kube', ...BASE],
-  audit: ['route', 'targets', 'pods', 'kube', ...BASE],
-  issuers: ['secrets', ...BASE],
-  plan: ['issuers', ...BASE],
-  releases: ['plan', 'issuers', 'secrets', 'targets', 'kube', ...BASE],
-  reconcile: ['route', 'plan', 'issuers', 'secrets', 'targets', 'pods', 'kube', ...BASE],
-  leave: ['reconcile', 'releases', 'plan', 'secrets', 'targets', 'pods', 'kube', ...BASE],
-};
-
-const importsPointOneWay = Object.entries(LAYERS).flatMap(([layer, allowed]) => {
-  const barred = [...Object.keys(LAYERS), 'cli'].filter((other) => other !== layer && !allowed.includes(other));
-  return ['', '*/'].map((subfolder) => {
-    const up = subfolder ? '\\.\\./\\.\\./' : '\\.\\./';
-    const patterns = [
-      { regex: `^${up}(?!targets/kinds\\.ts)(${barred.join('|')})/` },
-      ...(layer === 'kube' ? [] : [{ group: ['@kubernetes/*'] }]),
-    ];
-    return { files: [`src/${layer}/${subfolder}*.ts`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
-  });
-});
+import { keys } from './scripts/eslint/keys.js';
+import { layers } from './scripts/eslint/layers.js';
 
 const ONE_CLOCK = "Use the API server's time, release.now(), or performance.now() for a duration.";
 
@@ -55,7 +24,16 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
     },
   },
-  importsPointOneWay,
+  {
+    files: ['src/**'],
+    plugins: { project: { rules: { keys, layers } } },
+    rules: { 'project/keys': 'error', 'project/layers': 'error' },
+  },
+  {
+    files: ['src/**'],
+    ignores: ['src/kube/**'],
+    rules: { 'no-restricted-imports': ['error', { patterns: [{ group: ['@kubernetes/*'] }] }] },
+  },
   {
     // `serve` has no API server to ask.
     files: ['src/**'],

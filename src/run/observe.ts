@@ -1,9 +1,8 @@
 import { liveServices } from '../cluster/pods/live-services.ts';
 import { readBundleSecret } from '../cluster/secrets/bundle-secret.ts';
-import { decodeCaSecret } from '../cluster/secrets/ca-secret.ts';
+import { decodeCaSecret, recordIn } from '../cluster/secrets/ca-secret.ts';
 import { certManagerClaim } from '../cluster/secrets/cert-manager.ts';
 import { whyImmutable } from '../cluster/secrets/immutable.ts';
-import { recordIn } from '../cluster/secrets/recorded.ts';
 import { secretPath, type Secret } from '../cluster/secrets/secret.ts';
 import { decodeServingSecret } from '../cluster/secrets/serving-secret.ts';
 import { readUserMaterial } from '../cluster/secrets/user-material.ts';

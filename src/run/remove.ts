@@ -1,7 +1,7 @@
 // What an uninstall asks for.
 import { isBundleSecret } from '../cluster/secrets/bundle-secret.ts';
+import { recordIn } from '../cluster/secrets/ca-secret.ts';
 import { holdsKeptKeys } from '../cluster/secrets/kept-keys.ts';
-import { recordIn } from '../cluster/secrets/recorded.ts';
 import { checkRole, hasOurFormat, ORIGIN_LABEL, secretPath, type Secret } from '../cluster/secrets/secret.ts';
 import { decodeServingSecret } from '../cluster/secrets/serving-secret.ts';
 import { registrationsPath } from '../cluster/targets/registrations.ts';

@@ -3,6 +3,7 @@ import type { KeyPair } from '../../pki/certificate.ts';
 import { keyToPem } from '../../pki/private-key.ts';
 import type { Observed } from '../../plan/model/observed.ts';
 import { emptyRecord, type CaRecord } from '../../plan/model/record.ts';
+import type { IssuerChoice } from '../../settings/settings.ts';
 import { MaterialError, orFault, readKeyPair } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, secretName, toBase64, type Secret, type SecretContent } from './secret.ts';
 import { decodeRecord, encodeRecord } from './stored-record.ts';
@@ -36,4 +37,18 @@ export function encodeCaSecret(record: CaRecord): SecretContent {
     data[`${slot}.key`] = ca && toBase64(keyToPem(ca.key));
   });
   return { role: 'ca', data };
+}
+
+/** What a CA Secret says of the settings that it was written with. Undefined when its record is missing or damaged. */
+export function recordIn(
+  secret: Secret | undefined,
+): (Pick<CaRecord, 'tokens' | 'bundleSecret' | 'targets'> & { issuer: IssuerChoice }) | undefined {
+  const record = secret && decodeRecord(bytesOf(secret, STATE_KEY).toString());
+  if (!record) return undefined;
+  return {
+    issuer: { type: record.issuer, secret: record.issuerSecret },
+    tokens: record.tokens,
+    targets: record.targets,
+    bundleSecret: record.bundleSecret,
+  };
 }

@@ -1,5 +1,5 @@
 // What a mandate is asked before the first write, while the person can still be asked to confirm.
-import { recordIn } from '../../cluster/secrets/recorded.ts';
+import { recordIn } from '../../cluster/secrets/ca-secret.ts';
 import { secretPath, type Secret } from '../../cluster/secrets/secret.ts';
 import { readRegistrations, type Registrations } from '../../cluster/targets/registrations.ts';
 import type { Client } from '../../kube/client.ts';

@@ -1,6 +1,6 @@
 // The settings of a release. A Job has them all in its flags. A person's flags are laid over the release's own.
 import { isDeepStrictEqual } from 'node:util';
-import { recordIn } from '../../cluster/secrets/recorded.ts';
+import { recordIn } from '../../cluster/secrets/ca-secret.ts';
 import { secretPath, type Secret } from '../../cluster/secrets/secret.ts';
 import { unlessForbidden } from '../../kube/errors.ts';
 import { InputError } from '../../lib/errors.ts';
