@@ -1,4 +1,5 @@
 // The values of our chart that do for a Certificate what cert-manager would.
+import { FROM_CERTIFICATE } from '../cluster/targets/injectors.ts';
 import { TARGET_KINDS, type TargetKind } from '../cluster/targets/kinds.ts';
 import { unique } from '../lib/lists.ts';
 import { DAY } from '../lib/time.ts';
@@ -62,7 +63,7 @@ function usagesOf({ spec: { usages } }: Leaf, hasPeers: boolean): string[] {
 function formerCertificates({ manifest, namespace, cas }: Leaf, calls: InjectedCall[]): string | string[] {
   const sources = [
     ...cas.map((ca) => `${ca.namespace}/${ca.manifest.name}`),
-    ...calls.map(({ target }) => asText(target.annotations['cert-manager.io/inject-ca-from'])),
+    ...calls.map(({ target }) => asText(target.annotations[FROM_CERTIFICATE])),
   ];
   const beside = sources
     .filter((source) => source.startsWith(`${namespace}/`))

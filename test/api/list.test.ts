@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { kubeconfigOf, untilAllowed } from '../support/accounts.ts';
 import { VALIDATING } from '../support/api.ts';
-import { render } from '../support/charts.ts';
+import { JOBS_ONLY, render } from '../support/charts.ts';
 import {
   asItsPod,
   helmInstall,
@@ -45,7 +45,7 @@ async function rowOf(subject, reader = subject) {
 test('list shows a release to someone who may not read Secrets', async (t) => {
   const subject = await Subject.create();
   await subject.showNoPods();
-  await helmInstall(subject, 'demo', valuesFor(subject, { certificate: { validity: '200d' } }));
+  await helmInstall(subject, 'demo', valuesFor(subject, { ...JOBS_ONLY, certificate: { validity: '200d' } }));
   const reader = await readerWith(subject, 'reader', [...WORKLOADS, ACCOUNTS, TARGETS]);
   await runCronJob(subject);
   const account = () => subject.objects.get('ServiceAccount', 'demo-webhook-certs');

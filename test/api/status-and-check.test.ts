@@ -242,6 +242,17 @@ test('an adopted genCA certificate is told of until it is rotated, and is health
   assert.doesNotMatch(told((await subject.run('status')).report), /Adopted/);
 });
 
+test('so is one from a Secret that was a Helm hook, however short its life', async () => {
+  const [subject, ca] = [await Subject.create(), await makeCa()];
+  const { cert, key } = await makeLeaf(ca, [subject.host], { days: 100 });
+  await subject.addSecret('tls', {});
+  const data = { 'tls.crt': btoa(cert), 'tls.key': btoa(key), 'ca.crt': btoa(ca.cert) };
+  await subject.objects.patch('Secret', 'tls', { data }, 'helm');
+  await startLoopbackPod(subject);
+  await subject.reconcile();
+  assert.match(told((await subject.run('status')).report), /^warning Adopted .*its key is in Helm's history/m);
+});
+
 test('audit advises reconcile for a wiped bundle of ours, although no manager is left', async () => {
   const subject = await Subject.create();
   await startLoopbackPod(subject);

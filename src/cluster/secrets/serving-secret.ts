@@ -11,7 +11,7 @@ import {
   type SecretMetadata,
   type Settings,
 } from '../../settings/settings.ts';
-import { writeTimes } from '../managed-fields.ts';
+import { ownersOf, writeTimes } from '../managed-fields.ts';
 import { MaterialError, orFault, readKey, readKeyPair, servedChain } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, toBase64, type Secret, type SecretContent } from './secret.ts';
 
@@ -127,6 +127,8 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
     issuedByUs,
     marks: marksOf(secret),
     isRenderedByHelm: isRenderedByHelm(secret),
+    isInHelmsHistory:
+      isRenderedByHelm(secret) || ownersOf(secret.metadata, 'data').some((each) => each.startsWith('helm')),
     isEmpty: Object.keys(data).every((key) => bytesOf(secret, key).toString().trim() === ''),
     mayTakeOver: metadata.annotations?.[TAKE_OVER_ANNOTATION] === 'true',
     isFirst: issuedByUs && !metadata.annotations?.[REPLACED_ANNOTATION],

@@ -2,6 +2,7 @@
 
 export const FROM_CERTIFICATE = 'cert-manager.io/inject-ca-from';
 export const FROM_SECRET = 'cert-manager.io/inject-ca-from-secret';
+export const FROM_API_SERVER = 'cert-manager.io/inject-apiserver-ca';
 
 const NAMES_OBJECT = /^[^/\s]+\/[^/\s]+$/;
 const IS_ON = /^true$/i;
@@ -10,7 +11,7 @@ const IS_ON = /^true$/i;
 const INJECTORS: Record<string, RegExp> = {
   [FROM_CERTIFICATE]: NAMES_OBJECT,
   [FROM_SECRET]: NAMES_OBJECT,
-  'cert-manager.io/inject-apiserver-ca': IS_ON,
+  [FROM_API_SERVER]: IS_ON,
   'service.beta.openshift.io/inject-cabundle': IS_ON,
   'service.alpha.openshift.io/inject-cabundle': IS_ON,
 };

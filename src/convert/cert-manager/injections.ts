@@ -1,4 +1,5 @@
 // The objects whose caBundle cert-manager's injector fills, and the Certificate that each of their entries calls.
+import { FROM_API_SERVER, FROM_CERTIFICATE, FROM_SECRET } from '../../cluster/targets/injectors.ts';
 import type { Path } from '../../lib/yaml/edit.ts';
 import { asText, dig } from '../../lib/yaml/value.ts';
 import { objectName } from '../../settings/reader.ts';
@@ -24,11 +25,10 @@ interface InjectRequest {
   source: string;
 }
 
-export const INJECT_KEYS = CERT_MANAGER_GROUPS.flatMap((group) => [
-  `${group}/inject-ca-from-secret`,
-  `${group}/inject-ca-from`,
-]);
-const API_SERVER_KEY = 'cert-manager.io/inject-apiserver-ca';
+/** Older versions of cert-manager had the same annotations under another group. */
+export const INJECT_KEYS = CERT_MANAGER_GROUPS.flatMap((group) =>
+  [FROM_SECRET, FROM_CERTIFICATE].map((key) => key.replace('cert-manager.io', group)),
+);
 
 const fieldOf = (path: Path): string =>
   path.map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index > 0 ? '.' : ''}${step}`)).join('');
@@ -96,9 +96,9 @@ function leavesCalled(
 }
 
 function injectionOf(target: Manifest, leaves: Leaf[], input: Input, report: Report): Injection[] {
-  if (target.annotations[API_SERVER_KEY] === 'true') {
+  if (target.annotations[FROM_API_SERVER] === 'true') {
     const why = `cannot be honoured: we publish only the CA of a certificate that we issue. ${WAY_OUT}`;
-    throw refusal(target, `annotation ${API_SERVER_KEY}`, why);
+    throw refusal(target, `annotation ${FROM_API_SERVER}`, why);
   }
   const request = injectRequestOf(target);
   if (!request) return [];
@@ -120,7 +120,7 @@ function injectionOf(target: Manifest, leaves: Leaf[], input: Input, report: Rep
     const why = `calls ${call.host}, which is not in spec.dnsNames of ${describe(named.manifest)}. Correct one of them.`;
     throw refusal(target, fieldOf(call.path), why);
   };
-  const annotations = [...INJECT_KEYS, API_SERVER_KEY].filter((each) => Object.hasOwn(target.annotations, each));
+  const annotations = [...INJECT_KEYS, FROM_API_SERVER].filter((each) => Object.hasOwn(target.annotations, each));
   return [{ target, annotations, calls: calls.map(withLeaf) }];
 }
 

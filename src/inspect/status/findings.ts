@@ -96,7 +96,7 @@ export function publishedFindings(summary: Summary | undefined, situation: Situa
 export function adoptedFindings({ serving }: Observed, settings: Settings, now: number): Finding[] {
   const leaf = serving?.chain?.[0];
   if (!leaf || serving.issuedByUs || !issuerOf(settings).makesCertificate) return [];
-  const isInHistory = serving.isRenderedByHelm;
+  const isInHistory = serving.isInHelmsHistory;
   if (!isInHistory && leaf.notAfter - now <= settings.certificate.validity) return [];
   const message = [
     `The certificate was adopted, and lasts until ${formatTime(leaf.notAfter)}.`,

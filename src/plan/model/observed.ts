@@ -82,6 +82,8 @@ export interface ServingSecret {
   marks: 'none' | 'adopted' | 'issued';
   /** Helm has rendered it, in this revision or an earlier one. */
   isRenderedByHelm?: boolean;
+  /** Helm has stored its key, since it has rendered it or made it as a hook. */
+  isInHelmsHistory?: boolean;
   /** No key holds anything. */
   isEmpty: boolean;
   /** Its owner has annotated it to say that it may be overwritten. */
