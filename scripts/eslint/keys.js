@@ -8,7 +8,7 @@ const KEY_FILES = [...section.matchAll(/^\| `([\w/-]+\.ts)`/gm)].map(([, file]) 
 
 /** By interface. Other files may pass a pair or a Secret along, but not look inside. */
 const CLOSED_FIELDS = { KeyPair: 'key', Secret: 'data', SecretContent: 'data' };
-const KEY_FUNCTIONS = /^(bytesOf|createPrivateKey|generateKeyPair(Sync)?|subtle|webcrypto)$/;
+const KEY_FUNCTIONS = /^(bytesOf|readKey|createPrivateKey|generateKeyPair(Sync)?|subtle|webcrypto)$/;
 const KEY_MODULES = /^(selfsigned|@peculiar\/x509)$|\/private-key\.ts$/;
 
 export const keys = {
@@ -33,6 +33,8 @@ export const keys = {
       MemberExpression: ({ object, property }) => checkField(object, property),
       'ObjectPattern > Property': ({ parent, key }) => checkField(parent, key),
       ImportDeclaration: ({ source }) => KEY_MODULES.test(source.value) && report(source),
+      // It would hide which functions are used.
+      ImportNamespaceSpecifier: ({ parent: { source } }) => /^\.|crypto$/.test(source.value) && report(source),
       ImportSpecifier: ({ imported }) => KEY_FUNCTIONS.test(imported.name) && report(imported),
     };
   },

@@ -17,7 +17,7 @@ const [DATA, ERROR] = [0, 1];
 const PORT_BYTES = 2;
 const LONGEST_MESSAGE = 1024 * 1024;
 
-export class Tunnel extends Duplex {
+class Tunnel extends Duplex {
   bytesRead = 0;
   readonly #socket: WebSocket;
   readonly #opened = new Set<number | undefined>();

@@ -8,10 +8,10 @@ import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { WebSocketServer } from 'ws';
 import { Client } from '../../src/kube/client.ts';
+import { pathTo } from '../support/policies.ts';
 import { Deadline } from '../../src/kube/deadline.ts';
 import { loadAccess } from '../../src/kube/config/kubeconfig.ts';
 import { forwardPort } from '../../src/kube/port-forward.ts';
-import { inlineCluster, kubeconfigText, listenOnLoopback, writeFile } from '../support/api-server.ts';
 import { pathOf } from '../support/api.ts';
 import { CHART, helmHookOf, render } from '../support/charts.ts';
 import { Scene } from '../support/connection.ts';
@@ -183,7 +183,7 @@ test('this API server accepts all that the chart renders, and drops no field of 
     objects.find((object) => helmHookOf(object) === 'test').spec.serviceAccountName,
   );
   for (const object of objects) {
-    const path = `${pathOf(object.kind, subject.name, object.metadata.name)}?dryRun=All&fieldManager=tests&fieldValidation=Strict`;
+    const path = `${pathTo(object)}?dryRun=All&fieldManager=tests&fieldValidation=Strict`;
     assert.partialDeepStrictEqual(
       (await sharedApi.must('PATCH', path, object, 'application/apply-patch+yaml')).spec,
       object.spec,

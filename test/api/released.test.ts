@@ -121,6 +121,7 @@ async function answersOf(version, situation, t) {
 
 /** For each flag that has no default or choice to try it with. Nothing that they name exists. */
 const SAMPLES = {
+  'replaced-certificate': 'old',
   'ca-secret': 'other-ca',
   'mutating-webhook': 'absent',
   crd: 'absents.example.com',
@@ -154,6 +155,7 @@ const SAMPLES = {
   subject: 'O=a',
   renewal: '@daily',
   'target-idle': '1s',
+  'restored-certificate': 'YQ==',
 };
 /** `startOn` gives the first five. --distrust needs a live CA. The last excludes other flags, and is a situation. */
 const GIVEN_ELSEWHERE = [

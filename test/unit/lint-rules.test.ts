@@ -22,10 +22,12 @@ const PEEKING = [
   'export const b = ({ key }: KeyPair) => key;',
   "export const c = (secret: Secret) => secret['data'];",
   'export const d = ({ chain }: KeyPair, label: { key: string }) => [chain, label.key];',
+  "import { readKey } from '../../cluster/secrets/key-pair.ts';",
+  "import * as secrets from '../../cluster/secrets/secret.ts';",
 ];
 
 test('only a file that the architecture lists can look at a key', async () => {
-  assert.deepEqual(await linesAgainst('keys', 'src/run/watch/loop.ts', PEEKING), [1, 4, 5, 6]);
+  assert.deepEqual(await linesAgainst('keys', 'src/run/watch/loop.ts', PEEKING), [1, 4, 5, 6, 8, 9]);
   assert.deepEqual(await linesAgainst('keys', 'src/cluster/secrets/ca-secret.ts', PEEKING), []);
 });
 

@@ -23,6 +23,10 @@ test('a mistyped flag comes back as text in a pipe', async () => {
   assert.match(await complaintAbout('rotate --dry-run=yes'), /^error --dry-run "yes" is not valid/);
 });
 
+test('an empty kubeconfig is not told to choose a context', async () => {
+  assert.match(await complaintAbout('list'), /has no context: set KUBECONFIG/);
+});
+
 test('it is JSON for a Job, and for whoever asks for that', async () => {
   for (const line of [
     'reconcile --phase=pre --nmespace=a',

@@ -34,7 +34,7 @@ These uses of `lookup` spare an upgrade the Jobs that it does not need. When `lo
 
 {{/*
 Whether a field manager holds a webhook's selector and nothing else of it, as AKS and GKE Autopilot do. Helm 4 conflicts
-with that until the pre hook has freed it. It decides as src/cluster/targets/selector-claims.ts does.
+with that until the pre hook has freed it. It decides as src/cluster/managed-fields.ts does.
 */}}
 {{- define "_certs.platformOwnsSelector" -}}
 {{- $claims := list -}}

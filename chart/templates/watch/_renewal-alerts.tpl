@@ -49,7 +49,7 @@ since OpenShift drops those.
       expr: |-
         absent({{ $series.spec_suspend }})
         {{- /* Watch has alerts of its own, so a cluster that runs it need not have kube-state-metrics. */}}
-        {{- if .modes.watches }}
+        {{- if .modes.isAskedToWatch }}
         and on () count(kube_deployment_spec_replicas)
         {{- end }}
       for: 15m

@@ -7,7 +7,7 @@ import type { TargetEntry } from '../../plan/model/entry.ts';
 import type { Finding } from '../../plan/model/finding.ts';
 import { entriesOf } from '../targets/decode.ts';
 import { KINDS, TARGET_KINDS, targetPath, type TargetKind, type TargetObject } from '../targets/kinds.ts';
-import { asResult } from './services.ts';
+import { asResult } from './called-services.ts';
 
 /** What to keep of an entry. The target itself is let go at once, since a CRD can be megabytes. */
 export type Keep<E> = (entry: TargetEntry, metadata: Metadata) => E[];

@@ -7,7 +7,7 @@ import type { ServiceRef, TargetEntry } from '../../plan/model/entry.ts';
 import type { Finding } from '../../plan/model/finding.ts';
 import { endpointsOf, tcpPortOf, type Endpoint, type EndpointSlice, type Service } from '../pods/endpoints.ts';
 import { serviceName } from '../pods/services.ts';
-import type { ServiceReading } from './services.ts';
+import type { ServiceReading } from './called-services.ts';
 
 export interface Destination {
   obstacles: Finding[];

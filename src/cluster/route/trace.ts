@@ -6,8 +6,8 @@ import { probeWithin } from '../pods/probe.ts';
 import { serviceName } from '../pods/services.ts';
 import type { Survey } from '../pods/survey.ts';
 import { resolve, type Destination } from './resolve.ts';
-import { labelReader, selfBlocking } from './self-blocking.ts';
-import { readServices } from './services.ts';
+import { labelReader, selfBlocking } from './own-pods.ts';
+import { readServices } from './called-services.ts';
 
 /** How far to go beyond the Services and their EndpointSlices. */
 export interface TraceOptions {

@@ -22,7 +22,7 @@ export interface SecretContent {
   annotations?: Record<string, string | undefined>;
 }
 
-export const FORMAT_VERSION = '1';
+const FORMAT_VERSION = '1';
 export const ROLE_LABEL = mark('role');
 /** `created` or `adopted`: clean-up deletes only the first. */
 export const ORIGIN_LABEL = mark('origin');

@@ -1,4 +1,4 @@
-// state.json, format version 1. model/trust.ts describes its fields. What is released must stay readable.
+// state.json, format version 1. plan/model/record.ts describes its fields. What is released must stay readable.
 import * as v from 'valibot';
 import { readCertificates } from '../../pki/certificate.ts';
 import type { CaRecord } from '../../plan/model/record.ts';

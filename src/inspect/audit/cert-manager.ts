@@ -1,5 +1,5 @@
 // The state of the cert-manager Certificate from which a caBundle is injected.
-import { asResult } from '../../cluster/route/services.ts';
+import { asResult } from '../../cluster/route/called-services.ts';
 import { FROM_CERTIFICATE } from '../../cluster/targets/injectors.ts';
 import type { Client } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';

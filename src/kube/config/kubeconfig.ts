@@ -73,6 +73,7 @@ export function loadAccess(file: string | undefined, context: string | undefined
   const access = name ? accessOf(configs, name) : inCluster();
   if (access) return { ...access, namespace: access.namespace ?? podNamespace() };
   if (configs.length === 0) throw new InputError('No kubeconfig found: set KUBECONFIG, or give --kubeconfig.');
-  const known = configs.flatMap(({ contexts }) => contexts.map((each) => each.name)).join(', ') || 'none';
+  const known = configs.flatMap(({ contexts }) => contexts.map((each) => each.name)).join(', ');
+  if (!known) throw new InputError('The kubeconfig has no context: set KUBECONFIG to another, or give --kubeconfig.');
   throw new InputError(`The kubeconfig has no usable context "${name ?? ''}": choose one with --context (${known}).`);
 }

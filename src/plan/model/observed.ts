@@ -1,4 +1,4 @@
-// What one look at the cluster found. `secrets`, `targets` and `pods` fill it in; `plan` reads it.
+// What one look at the cluster found. `cluster` fills it in, and `plan` reads it.
 import type { Certificate, Chain, KeyPair } from '../../pki/certificate.ts';
 import type { SecretKeys, SecretMetadata, TargetRef, WorkloadRef } from '../../settings/settings.ts';
 import type { Entry } from './entry.ts';

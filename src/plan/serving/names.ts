@@ -24,7 +24,7 @@ export function neededNames(situation: Situation): string[] {
 }
 
 /** `names` without those that are not needed and that the user's CA may not sign for. */
-export function permittedNames(names: string[], situation: Situation): string[] {
+function permittedNames(names: string[], situation: Situation): string[] {
   const issuers = situation.observed.user?.signer?.chain;
   if (!issuers) return names;
   const needed = new Set(neededNames(situation));

@@ -7,7 +7,7 @@ import type { TargetEntry } from '../../plan/model/entry.ts';
 import type { Finding } from '../../plan/model/finding.ts';
 import type { Service } from '../pods/endpoints.ts';
 import { mayBlockPods, namespaceLabels } from '../targets/self-blocking.ts';
-import { asResult } from './services.ts';
+import { asResult } from './called-services.ts';
 
 /** The labels of the object at this path. Undefined when they cannot be read. */
 export type LabelReader = (path: string) => Promise<Labels | undefined>;
