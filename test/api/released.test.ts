@@ -157,7 +157,7 @@ const SAMPLES = {
   'target-idle': '1s',
   'restored-certificate': 'YQ==',
 };
-/** `startOn` gives the first five. --distrust needs a live CA. The last excludes other flags, and is a situation. */
+/** `startOn` gives the first five, and the next three only print. --distrust needs a live CA. The last excludes other flags, and is a situation. */
 const GIVEN_ELSEWHERE = [
   'namespace',
   'service',
@@ -166,6 +166,7 @@ const GIVEN_ELSEWHERE = [
   'settle',
   'help',
   'version',
+  'show-hidden',
   'distrust',
   'issuer-secret',
 ];
