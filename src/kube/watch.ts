@@ -26,6 +26,8 @@ function watchUrl(path: string): string {
   return withQuery(path.slice(0, split), {
     watch: 'true',
     fieldSelector,
+    // From the server's cache as it is. Asked for the latest state, it may end the watch when that cache is behind.
+    resourceVersion: '0',
     timeoutSeconds: String(SERVER_TIMEOUT / SECOND),
   });
 }
