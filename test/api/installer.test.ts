@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { after, describe, test } from 'node:test';
 import { kubeconfigOf, untilAllowed } from '../support/accounts.ts';
+import { VALIDATING } from '../support/api.ts';
 import { CHART, HELM_ENV, HELMS } from '../support/charts.ts';
 import { CAN_SERVE_POLICIES, startPolicyServer } from '../support/policies.ts';
 import { attempt, run } from '../support/process.ts';
@@ -10,6 +11,8 @@ import { sharedApi, Subject } from '../support/subject.ts';
 const RBAC = 'rbac.authorization.k8s.io';
 const ADMISSION = 'admissionregistration.k8s.io';
 const READ = ['get', 'list', 'watch'];
+const WITHOUT_POLICIES = ['--no-hooks', '--set=admissionPolicies.fill=false,admissionPolicies.guard=false'];
+const ENV = { ...HELM_ENV, KUBECONFIG: sharedApi.kubeconfig, KUBECACHEDIR: HELM_ENV.HELM_CACHE_HOME };
 
 function helmFor(program, { name, kubeconfig }) {
   return (verb, flags, runner = run) =>
@@ -66,23 +69,33 @@ async function wherePoliciesAreServed() {
 
 if (CAN_SERVE_POLICIES) describe('where policies are served', wherePoliciesAreServed);
 
+test('helm4: an upgrade passes after the configuration was deleted, and its manifest applied with kubectl', async () => {
+  const subject = await Subject.create({ withTarget: false });
+  const helm = helmFor('helm4', subject);
+  await helm('install', WITHOUT_POLICIES);
+  const { stdout: input } = await run('helm4', ['get', 'manifest', subject.name, '-n', subject.name], { env: ENV });
+  const onlyIt = ['--selector=app.kubernetes.io/component=webhook', '--filename=-'];
+  for (const verb of ['delete', 'apply']) await run('kubectl', [verb, ...onlyIt], { input, env: ENV });
+  await helm('upgrade', [...WITHOUT_POLICIES, '--take-ownership']);
+  const [{ webhooks }] = await subject.objects.list(VALIDATING, `app.kubernetes.io/instance=${subject.name}`);
+  assert.equal(webhooks.length, 1);
+});
+
 for (const program of HELMS) {
   test(`${program}: an upgrade says how to mend a CronJob that a downscaler has left unable to start`, async () => {
     const subject = await Subject.create({ withTarget: false });
     const helm = helmFor(program, subject);
-    const flags = ['--no-hooks', '--set=admissionPolicies.fill=false,admissionPolicies.guard=false'];
-    await helm('install', flags);
+    await helm('install', WITHOUT_POLICIES);
     const [{ metadata }] = await subject.objects.list('CronJob');
     const downscale = (spec) => subject.objects.patch('CronJob', metadata.name, { spec }, 'downscaler');
 
     await downscale({ suspend: true, startingDeadlineSeconds: 0 });
-    await helm('upgrade', flags);
+    await helm('upgrade', WITHOUT_POLICIES);
     await downscale({ suspend: false });
-    const { stderr } = await helm('upgrade', flags, attempt);
+    const { stderr } = await helm('upgrade', WITHOUT_POLICIES, attempt);
     assert.match(stderr, /startingDeadlineSeconds: 0, so it misses its runs/);
-    const env = { KUBECONFIG: sharedApi.kubeconfig, KUBECACHEDIR: HELM_ENV.HELM_CACHE_HOME };
-    await run('sh', ['-c', /Run: (.*)/.exec(stderr)[1]], { env });
-    await helm('upgrade', flags);
+    await run('sh', ['-c', /Run: (.*)/.exec(stderr)[1]], { env: ENV });
+    await helm('upgrade', WITHOUT_POLICIES);
     assert.equal((await subject.objects.get('CronJob', metadata.name)).spec.startingDeadlineSeconds, undefined);
   });
 }

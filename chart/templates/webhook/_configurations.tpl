@@ -28,6 +28,8 @@
 {{- end -}}
 {{- $defaults := dict "failurePolicy" "Fail" "sideEffects" "None" "admissionReviewVersions" (list "v1") -}}
 {{- $hook := merge (omit $item "type" "path" "url" | deepCopy) $defaults -}}
+{{- /* Left to the API server, this default would make Helm 4 conflict with a kubectl apply of its own manifest. */ -}}
+{{- range $hook.rules }}{{ $_ := merge . (dict "scope" "*") }}{{ end -}}
 
 {{- $clientConfig := include "_certs.clientConfig" (dict "context" .context "path" $item.path) | fromYaml -}}
 {{- with or $item.url (and .remoteUrl (print (trimSuffix "/" .remoteUrl) ($item.path | default ""))) -}}
