@@ -16,7 +16,7 @@ import {
   PolicyRelease,
   startPolicyServer,
 } from '../support/policies.ts';
-import { attempt, logLines, until } from '../support/process.ts';
+import { attempt, logLines, MAIN, until } from '../support/process.ts';
 import { sharedApi } from '../support/subject.ts';
 
 const CRD = 'CustomResourceDefinition';
@@ -115,6 +115,14 @@ async function whereItIsServed() {
         ...called.map(() => bundle),
       ]);
     }
+  });
+
+  test('audit names us as the manager of a bundle that the policy wrote', async (t) => {
+    await ours.objects.create(VALIDATING, 'filled', { webhooks: [ours.webhook('first')] });
+    t.after(() => ours.objects.delete(VALIDATING, 'filled'));
+    const env = { KUBECONFIG: api.kubeconfig };
+    const { stdout } = await attempt(process.execPath, [MAIN, 'audit', 'filled', '--output=json'], { env });
+    assert.equal(JSON.parse(stdout).entries[0].manager, 'webhook-certs');
   });
 
   test('in a named target, every name of the certificate counts, as it does for the Jobs', async () => {

@@ -62,7 +62,7 @@ async function findWanted(client: Client, { names, namespace }: AuditRequest): P
     names.length === 0 || names.includes(target.name) || names.includes(name);
   const keep: Keep<ManagedEntry> = (entry, metadata) =>
     isNamed(entry) && (namespace === undefined || entry.service?.namespace === namespace)
-      ? [{ ...entry, ...managementOf(entry.name, metadata) }]
+      ? [{ ...entry, ...managementOf(entry, metadata) }]
       : [];
   const byTarget = await findEntries(client, keep, names);
   checkReachable(byTarget);

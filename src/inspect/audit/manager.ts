@@ -1,7 +1,9 @@
-// Which tool keeps an entry's caBundle, by the target's annotations and by the field manager that owns it.
+// Which tool keeps an entry's caBundle, by the target's annotations, the field manager that owns it, and its CAs.
 import { ownersOf } from '../../cluster/managed-fields.ts';
 import { injectorOf } from '../../cluster/targets/injectors.ts';
 import { FIELD_MANAGER, type Metadata } from '../../kube/objects.ts';
+import { isUnderOurCa } from '../../pki/issue.ts';
+import type { Entry } from '../../plan/model/entry.ts';
 
 export type Manager = 'webhook-certs' | 'cert-manager' | 'certgen' | 'helm' | 'openshift' | 'unknown';
 
@@ -21,19 +23,21 @@ const FIELD_MANAGERS: [RegExp, Manager][] = [
   [/^helm(-controller|\.exe|\d)?$/, 'helm'],
 ];
 
-function managerOf(owners: string[], injector: string | undefined): Manager {
+function managerOf({ cas }: Entry, owners: string[], injector: string | undefined): Manager {
   if (owners.some((owner) => owner.startsWith(FIELD_MANAGER))) return 'webhook-certs';
   if (injector) return injector.startsWith('cert-manager.io/') ? 'cert-manager' : 'openshift';
-  return FIELD_MANAGERS.find(([pattern]) => owners.some((owner) => pattern.test(owner)))?.[1] ?? 'unknown';
+  const known = FIELD_MANAGERS.find(([pattern]) => owners.some((owner) => pattern.test(owner)))?.[1];
+  // What the fill policy writes has no owner.
+  return known ?? (cas.some((ca) => isUnderOurCa([ca])) ? 'webhook-certs' : 'unknown');
 }
 
-export function managementOf(entry: string, metadata: Metadata): Management {
+export function managementOf(entry: Entry, metadata: Metadata): Management {
   const { annotations = {} } = metadata;
-  const owners = ownersOf(metadata, 'caBundle', entry);
+  const owners = ownersOf(metadata, 'caBundle', entry.name);
   const annotation = injectorOf(annotations);
   const { 'meta.helm.sh/release-name': name, 'meta.helm.sh/release-namespace': namespace } = annotations;
   return {
-    manager: managerOf(owners, annotation),
+    manager: managerOf(entry, owners, annotation),
     injection: annotation ? { annotation, source: annotations[annotation] ?? '' } : undefined,
     helmRelease: name && namespace ? { name, namespace } : undefined,
   };
