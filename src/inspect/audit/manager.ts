@@ -1,7 +1,7 @@
 // Which tool keeps an entry's caBundle, by the target's annotations, the field manager that owns it, and its CAs.
 import { ownersOf } from '../../cluster/managed-fields.ts';
 import { injectorOf } from '../../cluster/targets/injectors.ts';
-import { FIELD_MANAGER, type Metadata } from '../../kube/objects.ts';
+import { isOurManager, type Metadata } from '../../kube/objects.ts';
 import { isUnderOurCa } from '../../pki/issue.ts';
 import type { Entry } from '../../plan/model/entry.ts';
 
@@ -24,7 +24,7 @@ const FIELD_MANAGERS: [RegExp, Manager][] = [
 ];
 
 function managerOf({ cas }: Entry, owners: string[], injector: string | undefined): Manager {
-  if (owners.some((owner) => owner.startsWith(FIELD_MANAGER))) return 'webhook-certs';
+  if (owners.some(isOurManager)) return 'webhook-certs';
   if (injector) return injector.startsWith('cert-manager.io/') ? 'cert-manager' : 'openshift';
   const known = FIELD_MANAGERS.find(([pattern]) => owners.some((owner) => pattern.test(owner)))?.[1];
   // What the fill policy writes has no owner.
