@@ -1,13 +1,12 @@
 import { createReadStream } from 'node:fs';
-import { addAbortSignal, type Readable } from 'node:stream';
+import { addAbortSignal } from 'node:stream';
 import { convertManifests } from '../../convert/convert.ts';
 import type { Setting } from '../../convert/helm/helm.ts';
 import { REFUSAL_REASONS, Report } from '../../convert/report.ts';
-import { codeOf, InputError, messageOf } from '../../lib/errors.ts';
+import { InputError } from '../../lib/errors.ts';
 import { dnsLabel, type Format } from '../../settings/reader.ts';
 import { EXIT, type Command } from '../command.ts';
-
-const MOST_MEBIBYTES = 64;
+import { readAll } from '../read-input.ts';
 
 const FIELD = /^spec(\.[^.]+)+$/;
 
@@ -20,23 +19,6 @@ const fieldOrReason: Format = {
 function toSetting(flag: string): Setting {
   const [, certificate, text = flag] = /^([a-z0-9.-]+):(.*)$/s.exec(flag) ?? [];
   return { certificate, text };
-}
-
-async function readAll(stream: Readable, source: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of stream as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > MOST_MEBIBYTES * 2 ** 20) break;
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    if (codeOf(error) === 'ABORT_ERR') throw error;
-    throw new InputError(`${source} cannot be read: ${messageOf(error)}.`);
-  }
-  if (size <= MOST_MEBIBYTES * 2 ** 20) return Buffer.concat(chunks);
-  throw new InputError(`${source} is over the limit of ${MOST_MEBIBYTES} MiB. Convert one chart at a time.`);
 }
 
 export const convert: Command = {
