@@ -1,7 +1,9 @@
 // Server-side apply's record of who owns which field. No other file knows its format. No I/O.
+import { isDeepStrictEqual } from 'node:util';
 import { FIELD_MANAGER, isOurManager, isRecord, type Metadata } from '../kube/objects.ts';
 import type { Entry } from '../plan/model/entry.ts';
 import type { SelectorClaim } from '../plan/model/observed.ts';
+import { HELM_RELEASE_NAME } from './helm-marks.ts';
 
 /** The metadata of a merge patch that changes the owners, and no field. */
 export type OwnersPatch = Pick<Metadata, 'managedFields'>;
@@ -95,9 +97,46 @@ export function withoutBundleClaims(
   return JSON.stringify(remaining) === JSON.stringify(managedFields) ? undefined : { managedFields: remaining };
 }
 
-/** For a Secret. The API server ignores an empty list of managers, so we keep the type, which can never change. */
+type Claim = NonNullable<Metadata['managedFields']>[number];
+
+const holds = ({ fieldsV1 }: Claim, ...path: string[]): boolean =>
+  path.reduce((fields, step) => (isRecord(fields) ? fields[`f:${step}`] : undefined), fieldsV1) !== undefined;
+
+/** Helm itself, Flux's helm-controller, or Terraform's provider. */
+const isHelm = ({ manager = '' }: Claim): boolean => manager.includes('helm');
+
+/** A program that embeds Helm goes by its own name. It shows by having set Helm's annotation. */
+const actsAsHelm = (claim: Claim): boolean => holds(claim, 'metadata', 'annotations', HELM_RELEASE_NAME);
+
+/** When Helm wrote this key of a Secret. We set Helm's annotation too, so on a Secret that `isMarked` it shows nothing. */
+export function helmWriteTime({ managedFields = [] }: Metadata, key: string, isMarked: boolean): number | undefined {
+  const claim = managedFields.find(
+    (each) => holds(each, 'data', key) && (isHelm(each) || (!isMarked && actsAsHelm(each))),
+  );
+  return claim && Date.parse(claim.time ?? '');
+}
+
 export function withoutOurClaims({ managedFields = [] }: Metadata): OwnersPatch {
-  const others = managedFields.filter(({ manager }) => !isOurManager(manager));
-  const ours = { manager: FIELD_MANAGER, operation: 'Update', apiVersion: 'v1', fieldsType: 'FieldsV1' };
-  return { managedFields: [...others, { ...ours, fieldsV1: { 'f:type': {} } }] };
+  return { managedFields: managedFields.filter(({ manager }) => !isOurManager(manager)) };
+}
+
+/**
+ * Leaves us only a Secret's type, which can never change. That entry keeps the time of our last write, from which
+ * every grace period counts. And with no entry at all, the API server would give each field to "before-first-apply",
+ * with which Helm 4 conflicts. Undefined when there is nothing to give up.
+ */
+export function withoutSecretClaims(metadata: Metadata, { alsoHelms = false } = {}): OwnersPatch | undefined {
+  const { managedFields = [] } = metadata;
+  const ours = managedFields.filter(({ manager }) => isOurManager(manager));
+  const isLeaving = (claim: Claim): boolean => alsoHelms && isHelm(claim) && holds(claim, 'data');
+  const fieldsV1 = { 'f:type': {} };
+  if (!managedFields.some(isLeaving) && ours.every((each) => isDeepStrictEqual(each.fieldsV1, fieldsV1)))
+    return undefined;
+  const others = managedFields
+    .filter((claim) => !ours.includes(claim))
+    .map((claim) => (isLeaving(claim) ? { ...claim, fieldsV1: without(claim.fieldsV1, ['f:data']) } : claim))
+    .filter((claim) => claim.fieldsV1 !== undefined);
+  const times = [...ours, ...managedFields.filter(isLeaving)].flatMap(({ time }) => time ?? []);
+  const entry = { manager: FIELD_MANAGER, operation: 'Update', apiVersion: 'v1', fieldsType: 'FieldsV1' };
+  return { managedFields: [...others, { ...entry, time: times.sort().at(-1), fieldsV1 }] };
 }

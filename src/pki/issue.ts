@@ -110,9 +110,9 @@ async function draftRoot(commonName: string, shape: KeyShape): Promise<Omit<Draf
   return { subject: subjectName, key: createPrivateKey(made.private), extensions };
 }
 
-export async function createCa(request: IssueRequest): Promise<KeyPair> {
+export async function createCa(request: IssueRequest, name = CA_NAME): Promise<KeyPair> {
   // A subject of its own, so that no verifier confuses two CAs of one bundle.
-  const root = await draftRoot(`${CA_NAME} ${randomBytes(8).toString('hex')}`, SHAPES[request.algorithm]);
+  const root = await draftRoot(`${name} ${randomBytes(8).toString('hex')}`, SHAPES[request.algorithm]);
   return { key: root.key, chain: [await sign({ ...root, issuer: root.subject }, root.key, request)] };
 }
 

@@ -38,7 +38,15 @@ const checkHealth: Part = (record, situation) => ({
 });
 
 /** These follow the record, which is always stored first. */
-const PARTS: Part[] = [OPTIONAL.beforeBundles, planBundles, planServing, planReload, OPTIONAL.afterPods, checkHealth];
+const PARTS: Part[] = [
+  OPTIONAL.beforeBundles,
+  planBundles,
+  OPTIONAL.beforeServing,
+  planServing,
+  planReload,
+  ...OPTIONAL.afterPods,
+  checkHealth,
+];
 
 function nextDeadline(record: CaRecord, situation: Situation): number {
   const { settings, observed, chain, now } = situation;
@@ -56,6 +64,8 @@ function nextDeadline(record: CaRecord, situation: Situation): number {
 function planFor(situation: Situation): Plan {
   const stop = whyStop(situation);
   if (stop) return { steps: [], findings: [stop], nextDeadline: Infinity };
+  const other = OPTIONAL.instead(situation);
+  if (other) return other;
 
   const { record, step } = planRecord(situation);
   const plan: Plan = {

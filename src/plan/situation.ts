@@ -4,8 +4,10 @@ import type { Role } from '../settings/role.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Issuer } from './issuers/issuer.ts';
 import { issuerOf } from './issuers/issuers.ts';
+import { successorIssuer } from './issuers/successor.ts';
 import type { Observed } from './model/observed.ts';
 import type { CaRecord } from './model/record.ts';
+import type { Successor } from './model/successor.ts';
 import { isForeignSecret } from './serving/evidence.ts';
 import { hasLeft, ownedTargets, type OwnedTarget } from './targets/ownership.ts';
 
@@ -17,6 +19,8 @@ export interface RunRequest {
   readonly nudgesWhenWaiting?: boolean;
   /** Decides in place of the setting, for a watch that calls the Service only at its start. */
   readonly waitForWebhook?: boolean;
+  /** The certificates that `leave` moves the pods to, by the name of their Secret. */
+  readonly successors?: ReadonlyMap<string, Successor>;
 }
 
 /** What a run knows that the cluster does not. */
@@ -30,6 +34,8 @@ export interface RunMemory {
   refusedAt?: ReadonlyMap<string, number>;
   /** Until when we stand back from each target that someone else keeps overwriting. */
   contestedUntil?: ReadonlyMap<string, number>;
+  /** When it found that a serving Secret with Helm's marks had been deleted. */
+  lostAt?: ReadonlyMap<string, number | undefined>;
 }
 
 /** The planner's input, with the facts that all of its rules share. */
@@ -58,7 +64,7 @@ export function assess(
   now: number,
   request: RunRequest = {},
 ): Situation {
-  const issuer = issuerOf(settings);
+  const issuer = request.successors ? successorIssuer([...request.successors.values()]) : issuerOf(settings);
   const isForeign = issuer.makesCertificate && isForeignSecret(observed, settings, now);
   const stored = { record: observed.record, serving: isForeign ? undefined : observed.serving };
   const chain = stored.serving?.chain;

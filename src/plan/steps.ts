@@ -5,6 +5,7 @@ import type { Entry } from './model/entry.ts';
 import type { Finding, Note } from './model/finding.ts';
 import type { PresentTarget, Registration, Target, Workload } from './model/observed.ts';
 import type { CaRecord } from './model/record.ts';
+import type { Successor } from './model/successor.ts';
 
 export interface Bundle {
   cas: Certificate[];
@@ -30,6 +31,7 @@ export type Action =
       tokens: string[];
       keep: string[];
     }
+  | { action: 'StoreSuccessor'; successor: Successor; keys: SecretKeys; cas?: Certificate[]; keep: string[] }
   | { action: 'UpdateSecret'; keys: SecretKeys; cas?: Certificate[]; keep: string[] }
   | { action: 'Register'; target: Target; registration: Registration; caBundles: string[] }
   | { action: 'Unregister'; target: PresentTarget }

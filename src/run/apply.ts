@@ -11,7 +11,7 @@ import {
   type SecretContent,
   type SecretRef,
 } from '../cluster/secrets/secret.ts';
-import { encodeIssued, encodeUpdated } from '../cluster/secrets/serving-secret.ts';
+import { encodeIssued, encodeSuccessor, encodeUpdated } from '../cluster/secrets/serving-secret.ts';
 import { targetPath } from '../cluster/targets/kinds.ts';
 import { patchBundle } from '../cluster/targets/patch.ts';
 import { register } from '../cluster/targets/registrations.ts';
@@ -98,6 +98,8 @@ async function write(
       const content = encodeIssued(servingSecret, await issueChecked(release, step), step, settings);
       return store(release, servingRef(settings), servingSecret, content);
     }
+    case 'StoreSuccessor':
+      return store(release, servingRef(settings), servingSecret, encodeSuccessor(servingSecret, step, settings));
     case 'UpdateSecret': {
       const content = servingSecret && encodeUpdated(servingSecret, step, settings);
       return content && store(release, servingRef(settings), servingSecret, content);

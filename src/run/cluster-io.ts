@@ -5,7 +5,7 @@ import type { Step } from '../plan/steps.ts';
 import { applyStep } from './apply.ts';
 import type { LoopIo } from './loop.ts';
 import { observePods } from './observe-pods.ts';
-import { observe, type Snapshot } from './observe.ts';
+import { FOR_HAND_OVER, observe, type Snapshot } from './observe.ts';
 import { previewChecked } from './preview.ts';
 import { recoverFrom } from './refused-write.ts';
 import type { Release } from './release.ts';
@@ -18,7 +18,7 @@ export function clusterIo(release: Release, request: RunRequest, onApplied: (ste
     memory,
     contention,
     now: () => release.now(),
-    observe: () => observe(release),
+    observe: () => observe(release, request.successors && FOR_HAND_OVER),
     observePods: (observed) => observePods(release, observed, request),
     async vet(observed, { steps }) {
       // A CA that turns out to be useless must not get into the bundles first.

@@ -1,3 +1,4 @@
+import { helmReleaseOf } from '../cluster/helm-marks.ts';
 import { liveServices } from '../cluster/pods/live-services.ts';
 import { readBundleSecret } from '../cluster/secrets/bundle-secret.ts';
 import { decodeCaSecret, recordIn } from '../cluster/secrets/ca-secret.ts';
@@ -30,7 +31,6 @@ export class IssuerChanged extends Error {}
 /** For a Secret that we are to write, also who else may be using it. */
 async function observeServing({ client, settings }: Release, secret: Secret): Promise<ServingSecret> {
   const serving = decodeServingSecret(secret);
-  if (!issuerOf(settings).makesCertificate) return serving;
   const others = serving.chain && !serving.issuedByUs ? otherServicesIn(serving.chain[0], settings) : [];
   return {
     ...serving,
@@ -39,17 +39,28 @@ async function observeServing({ client, settings }: Release, secret: Secret): Pr
   };
 }
 
-interface Scope {
+/** Helm deletes a Secret that is a hook just before it creates it anew. */
+function noteLoss({ memory: { lostAt }, now }: Release, name: string, secret: Secret | undefined): void {
+  if (!secret && lostAt.has(name)) lostAt.set(name, lostAt.get(name) ?? now());
+  else if (secret && helmReleaseOf(secret.metadata)) lostAt.set(name, undefined);
+  else lostAt.delete(name);
+}
+
+export interface Scope {
   /** For work that does not depend on the user's CA or certificate, which may be gone already. */
   skipsUserMaterial?: boolean;
+  replacesProvided?: boolean;
 }
+
+/** `leave` brings the next certificate itself. */
+export const FOR_HAND_OVER: Scope = { skipsUserMaterial: true, replacesProvided: true };
 
 /** Reads what the settings name, and what the record of an earlier observation adds to that. */
 async function readAll(release: Release, earlier: CaRecord | undefined, scope: Scope): Promise<Snapshot> {
   const { settings, client } = release;
   const { namespace } = settings;
   const readSecret = (name: string): Promise<Secret | undefined> => client.get(secretPath({ namespace, name }));
-  const issuer = issuerOf(settings);
+  const writesServing = issuerOf(settings).makesCertificate || scope.replacesProvided;
 
   // Targets first and the record last: a write that rests on something outdated then always conflicts.
   const targets = await release.targets.readAll(earlier?.targets ?? []);
@@ -63,8 +74,11 @@ async function readAll(release: Release, earlier: CaRecord | undefined, scope: S
   if (settings.keepsIssuer && stored?.record && !hasIssuer(stored.record, settings.issuer) && recordIn(caSecret)) {
     throw new IssuerChanged("The release's issuer has changed meanwhile. Run this again, to go by its new settings.");
   }
-  const serving = servingSecret && (await observeServing(release, servingSecret));
-  const written = [issuer.makesCertificate ? servingSecret : undefined, caSecret, bundle.raw];
+  const serving =
+    servingSecret &&
+    (writesServing ? await observeServing(release, servingSecret) : decodeServingSecret(servingSecret));
+  noteLoss(release, settings.secret, servingSecret);
+  const written = [writesServing ? servingSecret : undefined, caSecret, bundle.raw];
   const immutableSecrets = written.flatMap((secret) => (secret?.immutable ? [whyImmutable(secret, settings)] : []));
   const observed = {
     ...targets,

@@ -1,3 +1,4 @@
+import type { HelmRelease } from '../cluster/helm-marks.ts';
 import type { SecretRef } from '../cluster/secrets/secret.ts';
 import { Clusters } from '../cluster/targets/clusters.ts';
 import { TargetReader } from '../cluster/targets/reader.ts';
@@ -5,11 +6,11 @@ import type { Client } from '../kube/client.ts';
 import type { Clock } from '../kube/clock.ts';
 import type { Deadline } from '../kube/deadline.ts';
 import type { Log } from '../lib/log.ts';
-import type { Observed } from '../plan/model/observed.ts';
 import type { CaRecord } from '../plan/model/record.ts';
 import type { RunMemory } from '../plan/situation.ts';
 import type { Settings } from '../settings/settings.ts';
 import { Contention } from './contention.ts';
+import type { Mandate } from './mandate/mandate.ts';
 
 /** One release, and all that a process keeps about it between observations. */
 export interface Release {
@@ -23,11 +24,14 @@ export interface Release {
   targets: TargetReader;
   contention: Contention;
   /** In a run by hand that writes: throws if an observation leads where the person's rights must not be used. */
-  mandate?: { checkObserved(observed: Observed, now: number): Promise<void> };
+  mandate?: Pick<Mandate, 'check' | 'checkObserved'>;
   memory: RunMemory & {
     nudgedAt: Map<string, number>;
     /** The record as it was last read. It names more things to read. */
     lastRecord?: CaRecord;
+    lostAt: Map<string, number | undefined>;
+    /** Set once it has been looked up. */
+    helm?: { release?: HelmRelease };
   };
 }
 
@@ -55,6 +59,7 @@ export function newRelease(
         return clock.startedAt;
       },
       nudgedAt: new Map(),
+      lostAt: new Map(),
     },
   };
 }

@@ -92,10 +92,10 @@ export async function reconcileAndWait(
       const began = performance.now();
       const stepsBefore = steps.length;
       try {
-        const { observed, plan } = await runLoop(io, stop);
-        await prepareForHelm(release, observed);
-        await publisher.publish(observed);
-        findings = plan.findings;
+        const current = await runLoop(io, stop);
+        await prepareForHelm(release, current);
+        await publisher.publish(current.observed);
+        findings = current.plan.findings;
       } catch (error) {
         findings = await findingsDespite(error, release, steps.length === stepsBefore ? findings : undefined);
       }

@@ -7,7 +7,7 @@ import { makePlan } from '../../src/plan/plan.ts';
 export const HOST = 'svc.ns.svc';
 /** How long an API server may go on using a bundle after it was replaced. */
 const CACHE_LAG = 2000;
-const KEYS = { certificate: ['tls.crt'], privateKey: ['tls.key'], ca: ['ca.crt'] };
+export const KEYS = { certificate: ['tls.crt'], privateKey: ['tls.key'], ca: ['ca.crt'] };
 
 function entryFor(host, index) {
   const [name, namespace, suffix] = host.split('.');
@@ -137,6 +137,10 @@ export class World {
         isProtected: true,
         tokens: step.tokens,
       };
+    } else if (step.action === 'StoreSuccessor') {
+      if (this.servingSecret !== read.servingSecret) return false;
+      this.putCertificate(step.successor.chain[0], step.cas ?? step.successor.cas);
+      Object.assign(this.servingSecret, { marks: 'adopted', isProtected: true, layout: step.keys, copies: step.keys });
     } else if (step.action === 'UpdateSecret') {
       if (this.servingSecret !== read.servingSecret) return false;
       const marks = this.servingSecret.marks === 'none' ? 'adopted' : this.servingSecret.marks;

@@ -22,6 +22,8 @@ const REACHED = {
   ],
   Issue: ['CaChanged', 'Expiring', 'Missing', 'NameMissing', 'Requested'],
   UpdateSecret: ['Adopted'],
+  StoreSuccessor: ['Requested'],
+  Leave: ['Done'],
 };
 
 test('every promise holds in every history, and every history comes to rest', async (t) => {

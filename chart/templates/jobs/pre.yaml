@@ -13,8 +13,7 @@
 
 {{- $flags := dict "phase" "pre" "delete-job" (and .modes.hasReleaseJob .names.releaseJob) "register-from" "" }}
 {{- with (include "_certs.secretToList" . | fromJson).data }}
-  {{- $certificate := coalesce (get . "tls.crt") (get . "cert") (get . "server-cert.pem") }}
-  {{- $_ := set $flags "restored-certificate" $certificate }}
+  {{- $_ := set $flags "restored-certificate" (get . (include "_certs.certificateKey" .)) }}
 {{- end }}
 {{- $hook := merge (dict "weight" "-10") $setUp }}
 {{- include "_certs.hookJob"

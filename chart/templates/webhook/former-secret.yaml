@@ -38,7 +38,8 @@ Neither Helm nor Flux may then undo a renewal: the one would delete the Secret, 
 
 {{- /*
 The live serving Secret as JSON, if an earlier revision has rendered what it holds, and else an empty object. A key that
-we or a controller made must never get into Helm's history.
+we or a controller made must never get into Helm's history. We set Helm's annotations too, so on a Secret with our marks
+only Helm's claim on the certificate counts, or the note that a run has made of it: see src/cluster/secrets/from-helm.ts.
 */}}
 {{- define "_certs.helmsSecret" -}}
 {{- $secret := dict -}}
@@ -46,12 +47,24 @@ we or a controller made must never get into Helm's history.
 {{- $annotations := dig "metadata" "annotations" dict $secret -}}
 {{- $isHelms := and $secret.data
   (eq (get $annotations "meta.helm.sh/release-name") .release.Name)
-  (eq (get $annotations "meta.helm.sh/release-namespace") .release.Namespace)
-  (not (hasKey $annotations "webhook-certs/issued")) -}}
+  (eq (get $annotations "meta.helm.sh/release-namespace") .release.Namespace) -}}
+{{- $key := include "_certs.certificateKey" ($secret.data | default dict) -}}
+{{- $note := dig "data" $key "" $secret | sha256sum | print "manifest:" -}}
+{{- $isRendered := or (not (hasKey $annotations "webhook-certs/format-version"))
+  (eq (get $annotations "webhook-certs/from-helm") $note) -}}
 {{- range dig "metadata" "managedFields" list $secret -}}
-  {{- $isHelm := hasKey (dig "fieldsV1" "f:metadata" "f:annotations" dict .) "f:meta.helm.sh/release-name" -}}
+  {{- $isHelm := contains "helm" .manager -}}
+  {{- if and $isHelm (hasKey (dig "fieldsV1" "f:data" dict .) (print "f:" $key)) }}{{ $isRendered = true }}{{ end -}}
+  {{- $isHelm = or $isHelm (hasKey (dig "fieldsV1" "f:metadata" "f:annotations" dict .) "f:meta.helm.sh/release-name") -}}
   {{- $isOurs := hasPrefix "webhook-certs" .manager -}}
   {{- if and (hasKey .fieldsV1 "f:data") (not $isHelm) (not $isOurs) }}{{ $isHelms = false }}{{ end -}}
 {{- end -}}
-{{- if $isHelms }}{{ toJson $secret }}{{ else }}{}{{ end -}}
+{{- if and $isHelms $isRendered }}{{ toJson $secret }}{{ else }}{}{{ end -}}
+{{- end }}
+
+{{/* Takes a Secret's data: the key of its certificate, among the layouts of src/cluster/secrets/serving-secret.ts. */}}
+{{- define "_certs.certificateKey" -}}
+{{- $found := "tls.crt" -}}
+{{- range $key := list "server-cert.pem" "cert" "tls.crt" }}{{ if get $ $key }}{{ $found = $key }}{{ end }}{{ end -}}
+{{- $found -}}
 {{- end }}

@@ -2,6 +2,7 @@ import type { Client } from '../../kube/client.ts';
 import { mayNotChangeOwners } from '../../kube/errors.ts';
 import { mark, namespaced, type KubeObject } from '../../kube/objects.ts';
 import { InputError } from '../../lib/errors.ts';
+import { MANAGED_BY } from '../helm-marks.ts';
 
 export interface Secret extends KubeObject {
   type?: string;
@@ -65,7 +66,7 @@ export async function writeSecret(
   if (!existing) {
     // The user may name another manager.
     const labels = {
-      'app.kubernetes.io/managed-by': 'webhook-certs',
+      [MANAGED_BY]: 'webhook-certs',
       ...content.labels,
       [ROLE_LABEL]: role,
       [ORIGIN_LABEL]: 'created',

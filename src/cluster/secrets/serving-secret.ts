@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import { mark } from '../../kube/objects.ts';
 import { readableCertificates, toPem, type Certificate, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { buildChain } from '../../pki/chain.ts';
 import { holdsPrivateKey, keyFingerprint, keyToPem, readPrivateKey } from '../../pki/private-key.ts';
 import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../../plan/model/observed.ts';
+import type { Successor } from '../../plan/model/successor.ts';
 import {
   KEY_ROLES,
   USUAL_KEYS,
@@ -11,7 +13,9 @@ import {
   type SecretMetadata,
   type Settings,
 } from '../../settings/settings.ts';
-import { ownersOf, writeTimes } from '../managed-fields.ts';
+import { helmReleaseOf, RESOURCE_POLICY } from '../helm-marks.ts';
+import { writeTimes } from '../managed-fields.ts';
+import { FROM_HELM_ANNOTATION, fromHelm } from './from-helm.ts';
 import { MaterialError, orFault, readKey, readKeyPair, servedChain } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, toBase64, type Secret, type SecretContent } from './secret.ts';
 
@@ -45,7 +49,13 @@ function byRole<T>(value: (role: KeyRole) => T): Record<KeyRole, T> {
   return { certificate: value('certificate'), privateKey: value('privateKey'), ca: value('ca') };
 }
 
-const isRenderedByHelm = ({ metadata }: Secret): boolean => 'meta.helm.sh/release-name' in (metadata.annotations ?? {});
+export function helmsPartIn(secret: Secret): ReturnType<typeof fromHelm> {
+  const key = layoutOf(secret).certificate;
+  const digest = createHash('sha256')
+    .update(secret.data?.[key] ?? '')
+    .digest('hex');
+  return fromHelm(secret.metadata, { key, digest }, hasOurFormat(secret));
+}
 
 /** Helm and Argo CD delete a Secret that leaves their manifest, unless the live object says otherwise. */
 function protections(secret: Secret): Record<string, string> {
@@ -53,7 +63,7 @@ function protections(secret: Secret): Record<string, string> {
   const options = annotations['argocd.argoproj.io/sync-options']?.split(',') ?? [];
   const isArgos = 'argocd.argoproj.io/tracking-id' in annotations || 'app.kubernetes.io/instance' in labels;
   return {
-    ...(isRenderedByHelm(secret) && { 'helm.sh/resource-policy': 'keep' }),
+    ...(helmReleaseOf(secret.metadata) && { [RESOURCE_POLICY]: 'keep' }),
     ...(isArgos && {
       'argocd.argoproj.io/sync-options': [...options.filter((each) => !each.startsWith('Prune=')), 'Prune=false'].join(
         ',',
@@ -126,9 +136,7 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
     privateKeys: Object.keys(data).filter((key) => holdsOthersKey(secret, key)),
     issuedByUs,
     marks: marksOf(secret),
-    isRenderedByHelm: isRenderedByHelm(secret),
-    isInHelmsHistory:
-      isRenderedByHelm(secret) || ownersOf(secret.metadata, 'data').some((each) => each.startsWith('helm')),
+    ...helmsPartIn(secret),
     isEmpty: Object.keys(data).every((key) => bytesOf(secret, key).toString().trim() === ''),
     mayTakeOver: metadata.annotations?.[TAKE_OVER_ANNOTATION] === 'true',
     isFirst: issuedByUs && !metadata.annotations?.[REPLACED_ANNOTATION],
@@ -155,6 +163,10 @@ function content(
   return { role: 'serving', data, labels, annotations: { ...annotations, ...kept, ...released } };
 }
 
+function withAnnotations(base: SecretContent, annotations: SecretContent['annotations']): SecretContent {
+  return { ...base, annotations: { ...base.annotations, ...annotations } };
+}
+
 export function encodeIssued(
   existing: Secret | undefined,
   pair: KeyPair,
@@ -174,8 +186,27 @@ export function encodeIssued(
     [TOKENS_ANNOTATION]: wish.tokens.join(',') || undefined,
     // The permission is good for one overwrite.
     [TAKE_OVER_ANNOTATION]: undefined,
+    [FROM_HELM_ANNOTATION]: undefined,
   };
-  return { ...base, annotations: { ...base.annotations, ...marks } };
+  return withAnnotations(base, marks);
+}
+
+/** The certificate is not ours, so a run that comes before Helm has taken over treats it as adopted. */
+export function encodeSuccessor(
+  existing: Secret | undefined,
+  { successor, keys, cas }: { successor: Successor; keys: SecretKeys; cas?: Certificate[] },
+  { secretMetadata }: Settings,
+): SecretContent {
+  const parts = cas ? { ...successor.parts, ca: toBase64(toPem(cas)) } : successor.parts;
+  const stale = [
+    ISSUED_ANNOTATION,
+    ISSUED_KEY_ANNOTATION,
+    REPLACED_ANNOTATION,
+    TAKE_OVER_ANNOTATION,
+    FROM_HELM_ANNOTATION,
+  ];
+  const marks = Object.fromEntries(stale.map((key) => [key, undefined]));
+  return withAnnotations(content(existing, keys, parts, secretMetadata), marks);
 }
 
 /** Keeps the certificate and its key byte for byte. */
@@ -186,5 +217,6 @@ export function encodeUpdated(
 ): SecretContent {
   const layout = layoutOf(existing);
   const parts = byRole((role) => existing.data?.[layout[role]]);
-  return content(existing, keys, cas ? { ...parts, ca: toBase64(toPem(cas)) } : parts, secretMetadata);
+  const base = content(existing, keys, cas ? { ...parts, ca: toBase64(toPem(cas)) } : parts, secretMetadata);
+  return withAnnotations(base, { [FROM_HELM_ANNOTATION]: helmsPartIn(existing).provenance });
 }

@@ -1,29 +1,15 @@
 // Changes who owns a target's fields, to server-side apply. The fields stay as they are.
 import type { Client } from '../../kube/client.ts';
-import type { Metadata } from '../../kube/objects.ts';
 import type { Entry } from '../../plan/model/entry.ts';
 import type { SelectorClaim } from '../../plan/model/observed.ts';
 import type { TargetRef } from '../../settings/settings.ts';
-import { withoutBundleClaims, withoutSelectorClaims, type OwnersPatch } from '../managed-fields.ts';
-import { targetPath, type TargetObject } from './kinds.ts';
-
-/** Returns whether it wrote. */
-async function changeOwners(
-  client: Client,
-  ref: TargetRef,
-  change: (metadata: Metadata) => OwnersPatch | undefined,
-): Promise<boolean> {
-  const object = await client.get<TargetObject>(targetPath(ref));
-  const owners = object && change(object.metadata);
-  if (!owners) return false;
-  const { resourceVersion } = object.metadata;
-  await client.patch(targetPath(ref), 'merge', { metadata: { resourceVersion, ...owners } });
-  return true;
-}
+import { withoutBundleClaims, withoutSelectorClaims } from '../managed-fields.ts';
+import { patchMetadata } from '../conflicts.ts';
+import { targetPath } from './kinds.ts';
 
 /**
- * A caBundle that nobody owns stays when it leaves Helm's manifest, and Helm may set it again without a conflict. So at
- * a switch, in either direction, the tool that is leaving gives up its claim. Returns whether there was one.
+ * A caBundle that nobody owns stays when it leaves Helm's manifest, and Helm may set it again without a conflict. So we
+ * give up our claim after each write, and Helm's at a switch. Returns whether there was one.
  */
 export function dropBundleClaims(
   client: Client,
@@ -31,7 +17,7 @@ export function dropBundleClaims(
   entries: Entry[],
   isLeaving: (manager: string) => boolean,
 ): Promise<boolean> {
-  return changeOwners(client, ref, (metadata) => withoutBundleClaims(metadata, entries, isLeaving));
+  return patchMetadata(client, targetPath(ref), (metadata) => withoutBundleClaims(metadata, entries, isLeaving));
 }
 
 /**
@@ -39,5 +25,5 @@ export function dropBundleClaims(
  * apply the chart's own selector. With no owner, the next apply may set it.
  */
 export async function dropSelectorClaims(client: Client, ref: TargetRef, claims: SelectorClaim[]): Promise<void> {
-  await changeOwners(client, ref, (metadata) => withoutSelectorClaims(metadata, claims));
+  await patchMetadata(client, targetPath(ref), (metadata) => withoutSelectorClaims(metadata, claims));
 }

@@ -58,13 +58,15 @@ export function entriesOf(kind: TargetKind, object: TargetObject, namespace: str
 export function decodeTarget(wish: TargetWish, object: TargetObject, settings: Settings): PresentTarget {
   const { resourceVersion, annotations = {}, ownerReferences } = object.metadata;
   const webhookNames = object.webhooks?.map(({ name }) => name) ?? [];
+  const bundleOwners = ownersOf(object.metadata, 'caBundle');
   return {
     ...wish,
     state: 'present',
     resourceVersion,
     entries: entriesOf(wish.ref.kind, object, settings.namespace),
     injectedBy: injectorOf(annotations),
-    bundleWriter: ownersOf(object.metadata, 'caBundle').find((manager) => !isOurManager(manager)),
+    bundleWriter: bundleOwners.find((manager) => !isOurManager(manager)),
+    hasOurClaim: bundleOwners.some(isOurManager),
     owners: ownerReferences,
     selectorClaims: selectorClaims(object.metadata, webhookNames),
     registeredByUs: isRegisteredByUs(object, settings),

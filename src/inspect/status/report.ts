@@ -94,7 +94,6 @@ function targetRow(target: Target, observed: Observed, settings: Settings): Targ
   const identity = { kind: KINDS[kind].kind, name, cluster };
   if (target.state !== 'present') return { ...identity, state: target.state, entries: [] };
   const ours = ourEntries(target, settings, observed);
-  // By the CAs, since a bundle that Helm rendered stays in its own bytes.
   const isCurrent = ours.every(({ cas }) => record !== undefined && areSameCas(cas, trustedCas(record)));
   const entries = ours.map((entry) => ({
     name: entry.name,

@@ -3,7 +3,6 @@ import { shortId, toPem, type Certificate } from '../../pki/certificate.ts';
 import { targetName } from '../../settings/names.ts';
 import type { Entry } from '../model/entry.ts';
 import { trustedCas, type CaRecord } from '../model/record.ts';
-import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import type { Situation } from '../situation.ts';
 import type { Bundle, Outcome, Step } from '../steps.ts';
 import { areSameCas } from './drift.ts';
@@ -35,9 +34,8 @@ export function listIds(cas: readonly Pick<Certificate, 'fingerprint'>[]): strin
 
 export function planBundles(record: CaRecord, situation: Situation): Outcome {
   const trusted = trustedCas(record).map(shortId).join();
-  // The same CAs in other bytes are left to the plan that has seen the pods. They stay if Helm rendered them, since a
-  // write would make the field ours.
-  const onlyCasCount = situation.observed.pods.isSkipped === true || isAsHelmLeftIt(record, situation);
+  // The same CAs in other bytes are left to the plan that has seen the pods.
+  const onlyCasCount = situation.observed.pods.isSkipped === true;
   const isInPlace = (entry: Entry, { cas, caBundle }: Bundle): boolean =>
     onlyCasCount ? areSameCas(entry.cas, cas) : entry.caBundle === caBundle;
   const steps = situation.owned.flatMap(({ target, entries }): Step[] => {

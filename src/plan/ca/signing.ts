@@ -1,6 +1,6 @@
 // The one decision of whether to sign a certificate now, and with which CA.
 import { formatTime } from '../../lib/time.ts';
-import { isSame, shortId, type Chain, type KeyPair } from '../../pki/certificate.ts';
+import { isSame, shortId, type Certificate, type Chain, type KeyPair } from '../../pki/certificate.ts';
 import { isUnder, topOf, trustedUntil } from '../../pki/chain.ts';
 import { whyRefused } from '../../pki/verify.ts';
 import type { Finding } from '../model/finding.ts';
@@ -13,8 +13,8 @@ export type Signing =
   | { do: 'sign'; ca: KeyPair; why: 'inUse' | 'settled' | 'previousCa' | 'lastResort' }
   | { do: 'wait'; finding: Finding };
 
-function trustedCaOf(signer: KeyPair, record: CaRecord): TrustedCa | undefined {
-  return record.trusted.find(({ certificate }) => isSame(certificate, topOf(signer.chain)));
+function trustedCaOf(ca: Certificate, record: CaRecord): TrustedCa | undefined {
+  return record.trusted.find(({ certificate }) => isSame(certificate, ca));
 }
 
 /** When the API servers' caches have taken a published CA in. */
@@ -24,11 +24,11 @@ function settledAt(known: TrustedCa | undefined, record: CaRecord, { settings }:
   return (known?.publishedAt ?? Infinity) + wait;
 }
 
-/** Why no request can be refused for being signed by `signer`; undefined if some could. */
-function whySafe(signer: KeyPair, record: CaRecord, situation: Situation): 'inUse' | 'settled' | undefined {
+/** Why no request can be refused for a certificate under `ca`; undefined if some could. */
+function whySafeUnder(ca: Certificate, record: CaRecord, situation: Situation): 'inUse' | 'settled' | undefined {
   const { chain, blockers, observed, now } = situation;
-  const known = trustedCaOf(signer, record);
-  if (!known || signer.chain.some((ca) => now < ca.notBefore || !ca.isCa)) return undefined;
+  const known = trustedCaOf(ca, record);
+  if (!known) return undefined;
   const stage = stageOf(known, record, situation);
   if (stage.is === 'signing') return 'inUse';
   if (stage.is !== 'published') return undefined;
@@ -39,6 +39,11 @@ function whySafe(signer: KeyPair, record: CaRecord, situation: Situation): 'inUs
   if (stage.partly || now < settledAt(known, record, situation)) return undefined;
   // The record may come from an old backup, so it counts for an unreadable target only if no pod says otherwise.
   return blockers.length === 0 || podsAgree ? 'settled' : undefined;
+}
+
+function whySafe({ chain }: KeyPair, record: CaRecord, situation: Situation): 'inUse' | 'settled' | undefined {
+  const canSign = chain.every((ca) => situation.now >= ca.notBefore && ca.isCa);
+  return canSign ? whySafeUnder(topOf(chain), record, situation) : undefined;
 }
 
 /** It is refused even where its CA is trusted and its name is right, so keeping it helps no target. */
@@ -59,14 +64,14 @@ function lastMoment(record: CaRecord, situation: Situation): number {
 }
 
 /** Pods that verify each other must have a new CA in their ca.crt before any of them shows a certificate under it. */
-function whyPeersAreNotReady(signer: KeyPair, record: CaRecord, situation: Situation): Finding | undefined {
+function whyPeersAreNotReady(ca: Certificate, record: CaRecord, situation: Situation): Finding | undefined {
   const {
     settings: { peerGrace },
     observed,
     chain,
     now,
   } = situation;
-  const [ca, { serving, pods }] = [topOf(signer.chain), observed];
+  const { serving, pods } = observed;
   const hasPeers = pods.pods.length > 0 || pods.unlisted !== undefined;
   if (peerGrace === undefined || !serving || serving.fault || !chain || !hasPeers || isUnder(chain, ca))
     return undefined;
@@ -75,6 +80,24 @@ function whyPeersAreNotReady(signer: KeyPair, record: CaRecord, situation: Situa
   const waitUntil = serving.cas.some((each) => isSame(each, ca)) ? serving.changedAt + peerGrace : Infinity;
   const message = `CA ${shortId(ca)} waits for the pods to receive it in ca.crt.`;
   return now < waitUntil ? { level: 'error', reason: 'Settling', message, waitUntil, awaitsKubelet: true } : undefined;
+}
+
+function settling(ca: Certificate, record: CaRecord, situation: Situation): Finding & { waitUntil: number } {
+  const waitUntil = settledAt(trustedCaOf(ca, record), record, situation);
+  return {
+    level: 'error',
+    reason: 'Settling',
+    message: `CA ${shortId(ca)} waits for the API servers to take it in.`,
+    waitUntil,
+  };
+}
+
+/** For a certificate that is not ours to sign. It has no previous CA to fall back on, and no last resort. */
+export function whyNotServeUnder(ca: Certificate, record: CaRecord, situation: Situation): Finding | undefined {
+  if (whySafeUnder(ca, record, situation)) return whyPeersAreNotReady(ca, record, situation);
+  const { blockers } = situation;
+  if (blockers.length === 0) return settling(ca, record, situation);
+  return { level: 'error', reason: 'CaChangeHeld', message: `CA ${shortId(ca)} cannot reach ${blockers.join(', ')}.` };
 }
 
 /** `wouldHelp` says whether a certificate under a previous CA would be any better than the one in the Secret. */
@@ -87,7 +110,7 @@ export function decideSigning(
   const { blockers, now } = situation;
   const id = shortId(wanted.chain[0]);
   const onceThePeersAreReady = (why: 'inUse' | 'settled' | 'lastResort'): Signing => {
-    const finding = whyPeersAreNotReady(wanted, record, situation);
+    const finding = whyPeersAreNotReady(topOf(wanted.chain), record, situation);
     return finding ? { do: 'wait', finding } : { do: 'sign', ca: wanted, why };
   };
   const why = whySafe(wanted, record, situation);
@@ -104,8 +127,6 @@ export function decideSigning(
     }
   }
 
-  const waitUntil = settledAt(trustedCaOf(wanted, record), record, situation);
-  if (now >= waitUntil) return onceThePeersAreReady('lastResort');
-  const message = `CA ${id} waits for the API servers to take it in.`;
-  return { do: 'wait', finding: { level: 'error', reason: 'Settling', message, waitUntil } };
+  const finding = settling(topOf(wanted.chain), record, situation);
+  return now >= finding.waitUntil ? onceThePeersAreReady('lastResort') : { do: 'wait', finding };
 }

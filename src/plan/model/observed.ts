@@ -45,6 +45,8 @@ export interface PresentTarget extends TargetWish {
   injectedBy?: string;
   /** The field manager, other than ours, that last set a caBundle. */
   bundleWriter?: string;
+  /** Our field manager still owns a caBundle, with which Helm 4 would conflict. */
+  hasOurClaim?: boolean;
   owners?: Owner[];
   selectorClaims?: SelectorClaim[];
   registeredByUs: boolean;
@@ -80,7 +82,9 @@ export interface ServingSecret {
   issuedByUs: boolean;
   /** How far our marks on it go: none; we took it over; we have put some certificate there. */
   marks: 'none' | 'adopted' | 'issued';
-  /** Helm has rendered it, in this revision or an earlier one. */
+  /** When Helm wrote its certificate, if no run has taken note of that since. */
+  helmWroteAt?: number;
+  /** Helm has rendered its certificate, in this revision or an earlier one. */
   isRenderedByHelm?: boolean;
   /** Helm has stored its key, since it has rendered it or made it as a hook. */
   isInHelmsHistory?: boolean;

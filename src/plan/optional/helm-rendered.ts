@@ -1,5 +1,5 @@
-// A certificate that Helm rendered, as with genCA. While we change neither it nor its bundle, Helm can roll the switch
-// back. So we make no CA until one has to sign.
+// A certificate that Helm rendered, as with genCA. While we change neither it nor its bundle, a rollback refuses no
+// request, and Helm 3 can keep the Secret in its manifest. So we make no CA until one has to sign.
 import { isSame, readableCertificates, shortId } from '../../pki/certificate.ts';
 import type { Note } from '../model/finding.ts';
 import { trustedCas, type CaRecord } from '../model/record.ts';
@@ -7,7 +7,7 @@ import { refusalAtEntries } from '../serving/acceptance.ts';
 import type { Situation } from '../situation.ts';
 
 export function isAsHelmLeftIt(record: CaRecord, { observed: { serving }, issuer, chain }: Situation): boolean {
-  const isUntouched = serving?.isRenderedByHelm === true && serving.marks !== 'issued';
+  const isUntouched = serving?.isRenderedByHelm === true && !serving.issuedByUs;
   return issuer.makesCa && chain !== undefined && isUntouched && record.ownCas.length === 0;
 }
 

@@ -26,12 +26,26 @@ export function otherServicesIn(certificate: Certificate, settings: Settings): s
   return servicesIn(certificate, settings).filter((service) => !servicesOf(settings).includes(service));
 }
 
-export function namesThisWebhook(certificate: Certificate, settings: Settings): boolean {
+function namesThisWebhook(certificate: Certificate, settings: Settings): boolean {
   const ours = servicesOf(settings);
   const hosts = [...ours, ...ours.map((service) => `${service}.${settings.namespace}`), ...settings.urlHosts];
   return (
     hostsIn(certificate).some((host) => hosts.includes(host)) ||
     servicesIn(certificate, settings).some((service) => ours.includes(service))
+  );
+}
+
+const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
+
+export function namesOnlyThisWebhook(certificate: Certificate, settings: Settings): boolean {
+  const ours = [...certificateNames(settings), ...LOOPBACK];
+  const isOurs = (name: string): boolean =>
+    ours.includes(name) ||
+    servicesOf(settings).some((service) => name.startsWith(`${service}.${settings.namespace}.svc.`));
+  return (
+    namesThisWebhook(certificate, settings) &&
+    otherServicesIn(certificate, settings).length === 0 &&
+    certificate.names.every(isOurs)
   );
 }
 

@@ -3,7 +3,7 @@ import type { SecretKeys } from '../../settings/settings.ts';
 import type { Note } from '../model/finding.ts';
 import { TAKE_OVER_ANNOTATION } from '../model/observed.ts';
 import type { Situation } from '../situation.ts';
-import { namesThisWebhook, otherServicesIn, servicesOfOthers } from './evidence.ts';
+import { namesOnlyThisWebhook, servicesOfOthers } from './evidence.ts';
 
 export function whyForeign({ isForeign, observed, settings }: Situation): Note | undefined {
   const { serving } = observed;
@@ -22,11 +22,12 @@ export function whyForeign({ isForeign, observed, settings }: Situation): Note |
   return { reason: 'ForeignSecret', message };
 }
 
-/** Nothing but this webhook can need the key of the Secret's certificate: we made it, or it names no other Service. */
+/** Nothing but this webhook can need the key of the Secret's certificate: we made it, or it has no other name. */
 function isPairSpare({ observed: { serving }, settings }: Situation): boolean {
   if (!serving?.chain || serving.fault) return false;
   const [leaf] = serving.chain;
-  return serving.issuedByUs || (namesThisWebhook(leaf, settings) && otherServicesIn(leaf, settings).length === 0);
+  // The user may keep no other copy of one that they have provided.
+  return serving.issuedByUs || (settings.issuer.type !== 'provided' && namesOnlyThisWebhook(leaf, settings));
 }
 
 /** The data keys whose private keys a write to `keys` would destroy on a guess. They move to the CA Secret first. */

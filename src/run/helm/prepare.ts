@@ -1,15 +1,18 @@
-// Changes to a target's metadata that no request depends on, but Helm's next upgrade does.
+// Changes to metadata that no request depends on, but Helm's next command does. They follow each pass of the loop, so
+// a run also mends what a kill has left undone.
 import { dropBundleClaims, dropSelectorClaims } from '../../cluster/targets/claims.ts';
 import { KINDS, targetPath } from '../../cluster/targets/kinds.ts';
 import { isOurOwner } from '../../cluster/targets/registrations.ts';
-import { hasStatus, mayNotChangeOwners } from '../../kube/errors.ts';
+import { ApiError, mayNotChangeOwners } from '../../kube/errors.ts';
 import { isOurManager } from '../../kube/objects.ts';
 import { InputError, messageOf } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
-import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
+import type { PresentTarget } from '../../plan/model/observed.ts';
 import { ownedTargets, type OwnedTarget } from '../../plan/targets/ownership.ts';
 import { targetName } from '../../settings/names.ts';
+import type { Snapshot } from '../observe.ts';
 import type { Release } from '../release.ts';
+import { offerSecret } from './offer.ts';
 
 /** When registerAfterReady is switched off, Helm takes the configuration over and deletes the owner that we gave it. */
 async function disown({ client, log }: Release, { ref, owners = [], registeredByUs }: PresentTarget): Promise<void> {
@@ -35,12 +38,8 @@ async function freeSelectors({ client, log, settings }: Release, { target, entri
   if (claims.length === 0) return;
   const object = targetName(target.ref);
   const managers = unique(claims.map(({ manager }) => JSON.stringify(manager))).join(', ');
-  const drop = (): Promise<void> => dropSelectorClaims(client, target.ref, claims);
   try {
-    await drop().catch((error: unknown) => {
-      if (!hasStatus(error, 409)) throw error;
-      return drop();
-    });
+    await dropSelectorClaims(client, target.ref, claims);
     log.info(`Let Helm set the selectors that field manager ${managers} has added to`, { object });
   } catch (error) {
     log.warn(`Helm 4 will need --force-conflicts, since ${managers} holds its selectors. ${messageOf(error)}`, {
@@ -55,14 +54,28 @@ async function keepBundles({ client, log }: Release, { target, entries }: OwnedT
     log.info('Keep the caBundle that Helm has rendered', { object: targetName(target.ref) });
 }
 
-export async function prepareForHelm(release: Release, observed: Observed): Promise<void> {
-  const { isByHand, precedesHelm } = release.settings.role;
-  if (isByHand) return;
-  for (const owned of ownedTargets(observed, release.settings)) {
-    const { named, registration, ref } = owned.target;
-    if (!named || registration || ref.cluster) continue;
-    if (precedesHelm) await disown(release, owned.target);
-    if (precedesHelm && observed.record && owned.target.bundleWriter) await keepBundles(release, owned);
+async function giveUpBundles({ clusters }: Release, { ref, entries }: PresentTarget): Promise<void> {
+  const client = clusters.clientFor(ref.cluster);
+  if (client) await dropBundleClaims(client, ref, entries, isOurManager);
+}
+
+export async function prepareForHelm(release: Release, snapshot: Snapshot): Promise<void> {
+  const { settings, log } = release;
+  const { isByHand, precedesHelm } = settings.role;
+  const { observed } = snapshot;
+  // Trust is whole without it, and the next run tries again.
+  const warnOf = (object: string) => (error: unknown) => {
+    if (!(error instanceof ApiError)) throw error;
+    log.warn(`Helm may conflict with us, should it render this again. ${error.message}`, { object });
+  };
+  for (const owned of ownedTargets(observed, settings)) {
+    const { target } = owned;
+    if (target.registration) continue;
+    if (target.hasOurClaim) await giveUpBundles(release, target).catch(warnOf(targetName(target.ref)));
+    if (isByHand || !target.named || target.ref.cluster) continue;
+    if (precedesHelm) await disown(release, target);
+    if (precedesHelm && observed.record && target.bundleWriter) await keepBundles(release, owned);
     await freeSelectors(release, owned);
   }
+  await offerSecret(release, snapshot).catch(warnOf(`Secret/${settings.secret}`));
 }

@@ -1,133 +1,126 @@
-// All that leaving takes, in order. Listing the chores checks the input and writes nothing. Each can be done twice.
-import { readWorkload } from '../../cluster/pods/workloads.ts';
-import { whyImmutable } from '../../cluster/secrets/immutable.ts';
-import type { Secret } from '../../cluster/secrets/secret.ts';
+// All that leaving takes, in order. Each chore can be done twice, so a run that was cut off is simply run again.
+import type { SecretRef } from '../../cluster/secrets/secret.ts';
 import type { Client } from '../../kube/client.ts';
-import { InputError } from '../../lib/errors.ts';
-import { isSame, shortId } from '../../pki/certificate.ts';
-import { whyForeign } from '../../plan/serving/others-keys.ts';
-import type { Situation } from '../../plan/situation.ts';
-import { observe } from '../observe.ts';
-import type { Release } from '../release.ts';
+import { shortId } from '../../pki/certificate.ts';
+import { servingRef, type Release } from '../release.ts';
 import { deleteSecrets, findOurSecrets } from '../remove.ts';
 import { handOverBundles, handOverSecret } from './hand-over.ts';
-import { listSecrets, listsSecret, type Revision } from './helm-history.ts';
-import { movePods, situationOf } from './move-pods.ts';
-import { nextCertificate, type NextCertificate, type NextManifests } from './next-manifests.ts';
-import { pauseAll, type HelmRelease, type OurObject, type Whereabouts } from './our-objects.ts';
+import { listSecrets, unlistedSecrets, type Revision } from './helm-history.ts';
+import { isHook } from './next-manifests.ts';
+import type { OurObject, Whereabouts } from './our-objects.ts';
+import { rotateToNext, type Handover } from './rotation.ts';
+import { pauseWatch, untilPodsEnd } from './stopping.ts';
 
 export interface Chore {
-  action: 'Pause' | 'MovePods' | 'HandOver' | 'UpdateHistory' | 'Delete';
+  action: 'Pause' | 'MovePods' | 'Verify' | 'HandOver' | 'UpdateHistory' | 'Delete';
   object: string;
   message: string;
+  /** What a person must know if the run ends at or after this chore. */
+  leaves?: string;
   run(stop: AbortSignal): Promise<unknown>;
 }
 
-/** One certificate of the release, with the one that follows it. */
-export interface Handover {
-  release: Release;
-  next: NextCertificate;
-  /** The pods may be serving another certificate than the next one. */
-  needsMove: boolean;
-}
-
-function whyNotMove(situation: Situation, servingSecret: Secret | undefined): string | undefined {
-  const [blocker] = situation.blockers;
-  return (
-    whyForeign(situation)?.message ??
-    (servingSecret?.immutable ? whyImmutable(servingSecret, situation.settings) : undefined) ??
-    (blocker && `${blocker} cannot be given the next CA. See why with status, and mend that first.`)
-  );
-}
-
-async function checkTypedWorkloads({ client, settings: { namespace, typed } }: Release): Promise<void> {
-  for (const workload of typed?.restart ?? []) {
-    if (await readWorkload(client, namespace, workload)) continue;
-    throw new InputError(
-      `Namespace ${namespace} has no ${workload.kind}/${workload.name}. Give --restart the workload of the server's pods.`,
-    );
-  }
-}
-
-/** Throws unless the next manifests can take over without a refused request. */
-export async function checkHandover(release: Release, manifests: NextManifests): Promise<Handover> {
-  const { settings } = release;
-  if (settings.registerFrom) {
-    throw new InputError(
-      'The Job registers this webhook, and Helm cannot take that over. First upgrade with ' +
-        'webhookConfiguration.registerAfterReady off.',
-    );
-  }
-  await checkTypedWorkloads(release);
-  const { observed, servingSecret } = await observe(release);
-  const { serving } = observed;
-  const situation = situationOf(release, observed);
-  const next = nextCertificate(manifests, situation);
-  const isStored = isSame(serving?.chain?.[0], next.chain[0]) && !serving?.fault;
-  const why = isStored ? undefined : whyNotMove(situation, servingSecret);
-  if (why) throw new InputError(why);
-  // Our mark stays until the pods have moved, so it also shows a move that was interrupted.
-  return { release, next, needsMove: !isStored || serving?.marks === 'issued' };
-}
-
-async function deleteOwnSecrets(release: Release): Promise<void> {
-  const secrets = await findOurSecrets(release, { spareServing: true });
-  await deleteSecrets(release, secrets);
-}
-
-function handoverChores({ release, next, needsMove }: Handover, helm: HelmRelease): Chore[] {
-  const object = `Secret/${release.settings.secret}`;
-  const move: Chore = {
-    action: 'MovePods',
-    object,
-    message: `Trust the CA of certificate ${shortId(next.chain[0])}, store that certificate, and wait until every pod serves it`,
-    run: (stop) => movePods(release, next, stop),
-  };
-  const handOver: Chore = {
-    action: 'HandOver',
-    object,
-    message: 'Give the Secret and the bundles to Helm',
-    async run() {
-      await handOverBundles(release);
-      await handOverSecret(release, next.secret, helm);
-    },
-  };
-  const deletion: Chore = {
-    action: 'Delete',
-    object: `Secret/${release.settings.caSecret}`,
-    message: 'Delete it, and the bundle Secret if there is one',
-    run: () => deleteOwnSecrets(release),
-  };
-  return [...(needsMove ? [move] : []), handOver, deletion];
-}
-
 export interface Departure {
+  client: Client;
   where: Whereabouts;
   handovers: Handover[];
   objects: OurObject[];
   /** Helm's newest revision, if the way on is a rollback. */
   rollsBackFrom?: Revision;
+  /** Throws unless the API server can reach and trust every pod. */
+  verify(release: Release): Promise<void>;
 }
 
-export function choresOf(client: Client, { where, handovers, objects, rollsBackFrom }: Departure): Chore[] {
-  const chores: Chore[] = [];
-  const runners = objects.filter(({ pause }) => pause).map(({ name }) => name);
-  if (runners.length > 0) {
-    const message = 'Stop them, since they would undo what follows';
-    chores.push({ action: 'Pause', object: runners.join(', '), message, run: () => pauseAll(client, objects, where) });
-  }
-  const secrets = handovers.map(({ next }) => next.secret);
-  const unlisted = secrets.filter((secret) => rollsBackFrom && !listsSecret(rollsBackFrom, secret));
-  if (rollsBackFrom && unlisted.length > 0) {
-    chores.push({
+const TO_STAY = 'Run this again to go on, or upgrade the release to stay with webhook-certs.';
+
+const secretOf = ({ settings }: Release): string => `Secret/${settings.secret}`;
+
+/** A Job that races with the rotation does no harm, so renewal goes on. A watch would undo each step at once. */
+function pauses({ client, where, objects }: Departure): Chore[] {
+  const watches = objects.filter(({ resource }) => resource === 'deployments');
+  const names = watches.map(({ name }) => name).join(', ');
+  const pause: Chore = {
+    action: 'Pause',
+    object: names,
+    message: 'Scale it to zero, since it would undo what follows',
+    leaves: `${names} is paused, so a wiped caBundle waits for the CronJob. ${TO_STAY}`,
+    async run() {
+      for (const watch of watches) await pauseWatch(client, watch);
+      await untilPodsEnd(client, where, 'watch');
+    },
+  };
+  return watches.length > 0 ? [pause] : [];
+}
+
+function rotation(handover: Handover): Chore[] {
+  const { successor, isLasting } = handover.next;
+  if (!successor) return [];
+  const what = isLasting
+    ? 'a new certificate that lasts 100 years, since nothing will renew it'
+    : `certificate ${shortId(successor.chain[0])}`;
+  const message = `Rotate to ${what}, and wait until every pod serves it`;
+  return [
+    { action: 'MovePods', object: secretOf(handover.release), message, run: (stop) => rotateToNext(handover, stop) },
+  ];
+}
+
+function verification({ release }: Handover, departure: Departure): Chore {
+  const message = "Follow the API server's route to every pod";
+  return { action: 'Verify', object: secretOf(release), message, run: () => departure.verify(release) };
+}
+
+function deletion({ name, path }: OurObject, { client }: Departure): Chore {
+  const leaves = `Nothing renews the certificate any more. ${TO_STAY}`;
+  return { action: 'Delete', object: name, message: 'Delete it', leaves, run: () => client.delete(path) };
+}
+
+function handOver({ release, next }: Handover, { client, where }: Departure): Chore[] {
+  const giving: Chore = {
+    action: 'HandOver',
+    object: secretOf(release),
+    message: 'Give the Secret and the bundles to Helm',
+    async run() {
+      await untilPodsEnd(client, where);
+      await handOverBundles(release);
+      await handOverSecret(release, next.rendered, where.helm);
+    },
+  };
+  const deleting: Chore = {
+    action: 'Delete',
+    object: `Secret/${release.settings.caSecret}`,
+    message: 'Delete it, and the bundle Secret if there is one',
+    run: async () => deleteSecrets(release, await findOurSecrets(release, { spareServing: true })),
+  };
+  return [giving, deleting];
+}
+
+function historyUpdates({ client, handovers, rollsBackFrom: newest }: Departure): Chore[] {
+  const restored = handovers.flatMap(({ release, next: { rendered } }): SecretRef[] =>
+    rendered && !isHook(rendered) ? [servingRef(release.settings)] : [],
+  );
+  const unlisted = newest ? unlistedSecrets(newest, restored) : [];
+  if (!newest || unlisted.length === 0) return [];
+  const message = `List the Secret's name in revision ${newest.number}, which Helm 3 needs for a rollback`;
+  return [
+    {
       action: 'UpdateHistory',
-      object: `Secret/${rollsBackFrom.stored.metadata.name}`,
-      message: `List the Secret's name in revision ${rollsBackFrom.number}, which Helm 3 needs for a rollback`,
-      run: () => listSecrets(client, rollsBackFrom, unlisted),
-    });
-  }
-  chores.push(...handovers.flatMap((handover) => handoverChores(handover, where.helm)));
-  for (const { name, path } of objects)
-    chores.push({ action: 'Delete', object: name, message: 'Delete it', run: () => client.delete(path) });
-  return chores;
+      object: `Secret/${newest.stored.name}`,
+      message,
+      run: () => listSecrets(client, newest, unlisted),
+    },
+  ];
+}
+
+/** The runners go before the CA Secret, which they would make anew. Their rights go after it, since they answer for our writes. */
+export function choresOf(departure: Departure): Chore[] {
+  const { handovers, objects } = departure;
+  return [
+    ...pauses(departure),
+    ...handovers.flatMap(rotation),
+    ...handovers.map((each) => verification(each, departure)),
+    ...objects.filter(({ isRunner }) => isRunner).map((each) => deletion(each, departure)),
+    ...handovers.flatMap((each) => handOver(each, departure)),
+    ...objects.filter(({ isRunner }) => !isRunner).map((each) => deletion(each, departure)),
+    ...historyUpdates(departure),
+  ];
 }

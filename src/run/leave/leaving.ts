@@ -1,58 +1,120 @@
 // Which certificates a Helm release has to hand over.
-import { hasOurFormat, secretPath, type Secret } from '../../cluster/secrets/secret.ts';
+import { helmReleaseOf, type HelmRelease } from '../../cluster/helm-marks.ts';
+import { secretPath } from '../../cluster/secrets/secret.ts';
 import { certificatesIn } from '../../cluster/secrets/serving-secret.ts';
-import type { Client } from '../../kube/client.ts';
+import { KINDS, targetPath } from '../../cluster/targets/kinds.ts';
+import { METADATA_ONLY, type Client } from '../../kube/client.ts';
+import type { KubeObject } from '../../kube/objects.ts';
 import { covers } from '../../lib/addresses.ts';
+import { InputError } from '../../lib/errors.ts';
+import { unique } from '../../lib/lists.ts';
+import type { FlagValues } from '../../settings/reader.ts';
 import { findReleases, type Search } from '../../settings/release/find.ts';
-import type { FoundRelease } from '../../settings/release/found.ts';
+import { groupReleases, type FoundRelease } from '../../settings/release/found.ts';
 import { NoSuchRelease } from '../../settings/release/missing.ts';
+import { hasValue, listRunners, runnerName, runnersIn } from '../../settings/release/runners.ts';
 import type { Revision } from './helm-history.ts';
-import type { NextManifests } from './next-manifests.ts';
-import type { HelmRelease } from './our-objects.ts';
+import { decoding, type NextManifests } from './next-manifests.ts';
+import { isOfOurChart } from './our-objects.ts';
 
-export interface Leaving {
-  found: FoundRelease;
-  /** Set where no runner tells it. */
-  service?: string;
+export interface Sources {
+  helm: HelmRelease;
+  manifests: NextManifests;
+  history: Revision[];
 }
 
-function serviceOf(secret: Secret, { entries }: NextManifests): string | undefined {
-  const [leaf] = certificatesIn(secret);
-  return entries.find(({ host, service }) => service && covers(leaf?.names ?? [], host))?.service?.name;
-}
+/** With no account to answer for them, only the flags are taken that say where the release's own Secrets and pods are. */
+const NAMING_FLAGS = /^(service|additional-service|ca-secret|extra-.*-key|peer-trust|settle)$/;
 
-/** After a rollback that went through, no runner is left, but the Secret still has our marks. */
-async function findByMarks(search: Search, helm: HelmRelease, manifests: NextManifests): Promise<Leaving[]> {
-  const leaving: Leaving[] = [];
-  for (const rendered of manifests.secrets) {
-    const { namespace = '', name: secret } = rendered.metadata;
-    const live = await search.connect().client.get<Secret>(secretPath({ namespace, name: secret }));
-    const owner = live?.metadata.annotations?.['meta.helm.sh/release-name'];
-    if (!live || !hasOurFormat(live) || owner !== helm.name) continue;
-    const found = { namespace, name: helm.name, secret, runners: [], forbidden: [] };
-    leaving.push({ found, service: serviceOf(rendered, manifests) ?? secret });
+/** Those of the last revision that had webhook-certs. */
+function inHistory({ history }: Sources): FoundRelease[] {
+  for (const revision of history) {
+    const runners = revision
+      .readObjects()
+      .flatMap((each) => (isOfOurChart(each) ? decoding(each, () => runnersIn(each)) : []));
+    const releases = groupReleases(runners, []).map((found) => {
+      const flags = Object.entries(found.runners[0]?.values ?? {}).filter(([name]) => NAMING_FLAGS.test(name));
+      return { ...found, runners: [], formerFlags: Object.fromEntries(flags) };
+    });
+    if (releases.length > 0) return releases;
   }
-  return leaving;
+  return [];
 }
 
-/** Its runners are paused, and its Secret has lost our marks. */
-export async function isHandedOver(client: Client, { namespace, secret, runners }: FoundRelease): Promise<boolean> {
-  if (runners.length === 0 || !runners.every(({ isPaused }) => isPaused)) return false;
-  const live = await client.get<Secret>(secretPath({ namespace, name: secret }));
-  return live !== undefined && !hasOurFormat(live);
+/** Each rendered certificate that an entry calls. */
+function inManifests({ helm, manifests }: Sources): FoundRelease[] {
+  return manifests.secrets.flatMap((rendered) => {
+    const { namespace = '', name: secret } = rendered.metadata;
+    const names = certificatesIn(rendered)[0]?.names ?? [];
+    const called = manifests.entries.find(
+      ({ host, service }) => service?.namespace === namespace && covers(names, host),
+    );
+    const formerFlags = { service: called?.service?.name };
+    return called ? [{ namespace, name: helm.name, secret, runners: [], forbidden: [], formerFlags }] : [];
+  });
 }
 
-/** None if it has left already. Throws if Helm does not know the release either. */
-export async function findLeaving(
-  search: Search,
-  helm: HelmRelease,
-  manifests: NextManifests,
-  history: Revision[],
-): Promise<Leaving[]> {
+/** The record may be gone, so the next manifests name the targets too. */
+async function targetFlags(
+  client: Client,
+  { namespace, formerFlags = {} }: FoundRelease,
+  { entries }: NextManifests,
+): Promise<FlagValues> {
+  const services = [formerFlags.service, formerFlags['additional-service']].flat();
+  const flags: Record<string, string[]> = {};
+  for (const { service, target } of entries) {
+    if (service?.namespace !== namespace || !services.includes(service.name)) continue;
+    const { flag } = KINDS[target.kind];
+    if (await client.get(targetPath(target), METADATA_ONLY))
+      flags[flag] = unique([...(flags[flag] ?? []), target.name]);
+  }
+  return flags;
+}
+
+/** Helm's record may name any Secret. One in another namespace must itself say that it is this release's. */
+async function isOfRelease(client: Client, { namespace, secret }: FoundRelease, helm: HelmRelease): Promise<boolean> {
+  const live = await client.get<KubeObject>(secretPath({ namespace, name: secret }), METADATA_ONLY);
+  const owner = live && helmReleaseOf(live.metadata);
+  return owner ? owner.name === helm.name && owner.namespace === helm.namespace : namespace === helm.namespace;
+}
+
+/** Helm, or an earlier run, has removed the runners. The Secrets and the pods may still need the rest. */
+async function findWithoutRunners(client: Client, sources: Sources): Promise<FoundRelease[]> {
+  const former = inHistory(sources);
+  const releases: FoundRelease[] = [];
+  for (const found of former.length > 0 ? former : inManifests(sources)) {
+    await checkSoleKeeper(client, found);
+    if (!(await isOfRelease(client, found, sources.helm))) {
+      throw new InputError(
+        `Secret ${found.namespace}/${found.secret} is not marked as that of Helm release ${sources.helm.name}, so it is left alone.`,
+      );
+    }
+    const targets = await targetFlags(client, found, sources.manifests);
+    releases.push({ ...found, formerFlags: { ...found.formerFlags, ...targets } });
+  }
+  return releases;
+}
+
+async function checkSoleKeeper(client: Client, { namespace, secret, runners }: FoundRelease): Promise<void> {
+  const keepers = (await listRunners(client, namespace)).runners.filter((runner) => hasValue(runner, 'secret', secret));
+  const other = keepers.find((runner) => !runners.some((own) => runnerName(own) === runnerName(runner)));
+  if (!other) return;
+  throw new InputError(
+    `Release ${other.releaseNames[0] ?? ''} keeps Secret ${namespace}/${secret}, with ${runnerName(other)}, and would lose its CA. ` +
+      'Uninstall that release first, or give it a Secret of its own.',
+  );
+}
+
+export async function findLeaving(search: Search, sources: Sources): Promise<FoundRelease[]> {
+  const { client } = search.connect();
   try {
-    return (await findReleases(search)).map((found) => ({ found }));
+    const releases = await findReleases(search);
+    for (const found of releases) await checkSoleKeeper(client, found);
+    return releases;
   } catch (error) {
-    if (!(error instanceof NoSuchRelease) || history.length === 0) throw error;
-    return findByMarks(search, helm, manifests);
+    if (!(error instanceof NoSuchRelease) || sources.history.length === 0) throw error;
+    const releases = await findWithoutRunners(client, sources);
+    if (releases.length === 0) throw error;
+    return releases;
   }
 }

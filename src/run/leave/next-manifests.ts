@@ -1,111 +1,88 @@
-// The manifests that a release is leaving for, and whether they can take its webhook over. No I/O.
+// The manifests that a release is leaving for, read as Helm reads them. No I/O.
 import { YAMLException } from 'js-yaml';
-import { optionalCertificates } from '../../cluster/secrets/key-pair.ts';
 import { fromManifest } from '../../cluster/secrets/rendered-secret.ts';
-import { secretName, type Secret } from '../../cluster/secrets/secret.ts';
-import { layoutOf, readServedChain } from '../../cluster/secrets/serving-secret.ts';
+import type { Secret } from '../../cluster/secrets/secret.ts';
 import { entriesOf } from '../../cluster/targets/decode.ts';
 import { KINDS, TARGET_KINDS } from '../../cluster/targets/kinds.ts';
 import { isRecord, type KubeObject } from '../../kube/objects.ts';
 import { InputError } from '../../lib/errors.ts';
-import { splitDocuments, type Document } from '../../lib/yaml/stream.ts';
+import { splitDocuments, toUtf8, type Document } from '../../lib/yaml/stream.ts';
 import { parseTree } from '../../lib/yaml/tree.ts';
-import { toValue, type Value } from '../../lib/yaml/value.ts';
-import type { Certificate, Chain } from '../../pki/certificate.ts';
-import { isSelfSigned, isUnder } from '../../pki/chain.ts';
-import { whyRefused } from '../../pki/verify.ts';
-import type { Entry } from '../../plan/model/entry.ts';
-import type { Situation } from '../../plan/situation.ts';
+import { toValue } from '../../lib/yaml/value.ts';
+import type { TargetEntry } from '../../plan/model/entry.ts';
 import { isOfOurChart } from './our-objects.ts';
 
+export type Rendered = KubeObject & { kind: string; spec?: Record<string, unknown> };
+
 export interface NextManifests {
+  objects: Rendered[];
   /** Each with its namespace, and with `stringData` moved into `data`. */
   secrets: Secret[];
-  entries: Entry[];
+  entries: TargetEntry[];
 }
 
-/** The certificate that the next manifests give the webhook. */
-export interface NextCertificate {
-  secret: Secret;
-  chain: Chain;
-  /** Those that verify it. */
-  cas: Certificate[];
+export const isHook = ({ metadata }: KubeObject): boolean => metadata.annotations?.['helm.sh/hook'] !== undefined;
+
+/** A template that renders nothing after a key leaves a null, which Kubernetes takes for an absent field. */
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.filter((item) => item !== null).map(withoutNulls);
+  if (!isRecord(value)) return value;
+  const fields = Object.entries(value).filter(([, field]) => field !== null);
+  return Object.fromEntries(fields.map(([key, field]) => [key, withoutNulls(field)]));
 }
 
-type Rendered = KubeObject & { kind: string };
-
-function objectsIn(document: unknown): Rendered[] {
+function flattened(document: unknown): Rendered[] {
   if (!isRecord(document) || typeof document.kind !== 'string') return [];
-  if (Array.isArray(document.items)) return document.items.flatMap(objectsIn);
+  if (Array.isArray(document.items)) return document.items.flatMap(flattened);
   return isRecord(document.metadata) ? [document as unknown as Rendered] : [];
 }
 
-function readDocument({ body, line }: Document): Value {
+function readDocument({ body, line }: Document, source: string): unknown {
   try {
-    return toValue(parseTree(body.toString()));
+    return withoutNulls(toValue(parseTree(body.toString())));
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     // Without the library's excerpt, which could show a key.
-    throw new InputError(`Line ${line + (error.mark?.line ?? 0)} of the input is not valid YAML: ${error.reason}.`);
+    throw new InputError(`Line ${line + (error.mark?.line ?? 0)} of ${source} is not valid YAML: ${error.reason}.`);
   }
 }
 
-const parse = (text: string): Rendered[] => splitDocuments(Buffer.from(text)).map(readDocument).flatMap(objectsIn);
+export function readObjects(bytes: Buffer, source: string): Rendered[] {
+  return splitDocuments(toUtf8(bytes, source.replace(/^t/, 'T'))).flatMap((document) =>
+    flattened(readDocument(document, source)),
+  );
+}
 
-export const secretsIn = (manifest: string, namespace: string): Secret[] =>
-  parse(manifest).flatMap((object) => (object.kind === 'Secret' ? [fromManifest(object, namespace)] : []));
+/** No API server has checked these objects, so a field may have any type. */
+export function decoding<T>(object: Rendered, decode: () => T): T {
+  try {
+    return decode();
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    throw new InputError(
+      `${object.kind} ${object.metadata.name} has a field of the wrong type. Give what Helm has rendered.`,
+    );
+  }
+}
 
-export function readNextManifests(text: string, namespace: string): NextManifests {
-  const objects = parse(text);
+export function toNextManifests(objects: Rendered[], namespace: string): NextManifests {
   if (objects.length === 0)
-    throw new InputError('The input has no manifests. Pipe in those of "helm get manifest" or "helm template".');
+    throw new InputError('The input has no manifests. Pipe in those of "helm template", or give --to-revision.');
   const ours = objects.find(isOfOurChart);
   if (ours) {
     throw new InputError(
       `These manifests still have webhook-certs, such as ${ours.kind} ${ours.metadata.name}. Give those of a revision or chart without it.`,
     );
   }
-  const ofKind = (kind: string): Rendered[] => objects.filter((each) => each.kind === kind);
+  const decodeEach = <T>(kind: string, decode: (object: Rendered) => T[]): T[] =>
+    objects.filter((each) => each.kind === kind).flatMap((each) => decoding(each, () => decode(each)));
   return {
-    secrets: secretsIn(text, namespace),
-    entries: TARGET_KINDS.flatMap((kind) => ofKind(KINDS[kind].kind).flatMap((each) => entriesOf(kind, each, ''))),
+    objects,
+    secrets: decodeEach('Secret', (secret) => [fromManifest(secret, namespace)]),
+    entries: TARGET_KINDS.flatMap((kind) =>
+      decodeEach(KINDS[kind].kind, (object) =>
+        entriesOf(kind, object, '').map((entry) => ({ ...entry, target: { kind, name: object.metadata.name } })),
+      ),
+    ),
   };
-}
-
-function readChain(secret: Secret): Chain {
-  try {
-    return readServedChain(secret);
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`In the input: ${error.message}`) : error;
-  }
-}
-
-/** Throws unless both the live entries and the next ones would accept that certificate. */
-export function nextCertificate(next: NextManifests, { settings, owned, now }: Situation): NextCertificate {
-  const { namespace, secret: name } = settings;
-  const secret = next.secrets.find(({ metadata }) => metadata.namespace === namespace && metadata.name === name);
-  if (!secret) {
-    throw new InputError(
-      `These manifests do not render Secret ${namespace}/${name}, so there is nothing to hand it over to. ` +
-        `Give those of a revision or chart that does, rendered with -n ${namespace}.`,
-    );
-  }
-  const chain = readChain(secret);
-  const live = owned.flatMap(({ entries }) => entries);
-  const rendered = next.entries.filter((entry) => entry.caBundle && live.some(({ host }) => host === entry.host));
-  const offered = [
-    ...[...rendered, ...live].flatMap(({ cas }) => cas),
-    ...optionalCertificates(secret, layoutOf(secret).ca),
-    ...chain.filter(isSelfSigned),
-  ];
-  const cas = offered.filter((ca) => isUnder(chain, ca));
-  for (const entry of [...rendered, ...live.map((each) => ({ ...each, cas }))]) {
-    const why = whyRefused(chain, entry.cas, entry.host, now);
-    if (!why) continue;
-    throw new InputError(
-      `The API server would refuse the certificate of ${secretName(secret)} in these manifests, at ${entry.name}: ` +
-        `${why}. Give manifests with a certificate that it accepts.`,
-    );
-  }
-  return { secret, chain, cas };
 }

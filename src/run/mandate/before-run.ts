@@ -24,8 +24,9 @@ export async function readAdditions(client: Client, settings: Settings): Promise
 
 /** Without a runner the remembered targets speak for themselves, so they are read. Other faults are the run's to report. */
 export async function checkRemembered(release: Release, { record }: Additions): Promise<void> {
-  const named = release.settings.targets.map(targetName);
-  if (!record?.targets.some((ref) => !named.includes(targetName(ref)))) return;
+  const { targets, typed } = release.settings;
+  const named = typed?.targets.map(targetName) ?? [];
+  if ([...targets, ...(record?.targets ?? [])].every((ref) => named.includes(targetName(ref)))) return;
   await observe(release).catch((error: unknown) => {
     if (error instanceof OverreachError) throw error;
   });

@@ -8,7 +8,7 @@ import { OverreachError } from '../../lib/errors.ts';
 import { someOf, unique } from '../../lib/lists.ts';
 import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
-import type { Observed } from '../../plan/model/observed.ts';
+import type { Observed, Target } from '../../plan/model/observed.ts';
 import { ourEntries } from '../../plan/targets/ownership.ts';
 import { targetName } from '../../settings/names.ts';
 import { isAllowed, MOST_REVIEWS } from '../../settings/release/review.ts';
@@ -109,7 +109,9 @@ export class Mandate {
   }
 
   async #checkRemembered(observed: Observed, now: number): Promise<void> {
-    const remembered = observed.targets.filter((target) => target.state === 'present').filter(({ named }) => !named);
+    const isTyped = ({ named, registration, ref }: Target): boolean =>
+      named && (!!registration || !!ref.cluster || this.#vouched.has(targetFlag(ref)));
+    const remembered = observed.targets.filter((target) => target.state === 'present').filter((each) => !isTyped(each));
     const flags: string[] = [];
     for (const target of remembered) {
       for (const entry of ourEntries(target, this.#settings, observed)) {

@@ -15,7 +15,7 @@ function trustsOurKey({ cas, host }: Entry, { record, user, serving }: Observed,
   return chain !== undefined && !whyRefused(chain, cas, host, Math.min(now, chain[0].notAfter));
 }
 
-/** `settings` must hold only what a person has typed. */
+/** `settings` must hold no name outside their namespace that a person has not typed. */
 export function isEvidentlyOurs(
   { target, entry }: { target: PresentTarget; entry: Entry },
   settings: Settings,

@@ -123,7 +123,7 @@ export class WatchLoop {
       this.#lastWriteAt = performance.now();
     });
     const current = await runLoop(io, stop);
-    await prepareForHelm(release, current.observed);
+    await prepareForHelm(release, current);
     this.#backoff = 0;
     this.#lastError = undefined;
     const { observed, plan } = current;

@@ -1,4 +1,5 @@
 // What was found of a release in the cluster, and which of those a command line means. No I/O.
+import type { FlagValues } from '../reader.ts';
 import { hasValue, type Runner, type RunnerKind } from './runners.ts';
 
 /** One certificate of a release. A chart with two includes, or two converted Certificates, has two of these. */
@@ -10,6 +11,8 @@ export interface FoundRelease {
   runners: Runner[];
   /** The kinds of runner that we may not list. */
   forbidden: RunnerKind[];
+  /** With no runner, what Helm's record and manifests say of it. It is inherited, as a runner's flags are. */
+  formerFlags?: FlagValues;
   /** Set when flags describe it and nothing of it exists. It says what the namespace has instead. */
   whyMissing?: string;
   /** Beside `whyMissing`: the runners of the namespace's other releases. */

@@ -55,7 +55,7 @@ function sayOrigin(log: Log, typed: TypedSettings, runner: Runner | undefined, f
     return;
   }
   // Whoever names a target has most likely given all the flags.
-  const looksComplete = typed.targets.length > 0 || typed.registerFrom;
+  const looksComplete = typed.targets.length > 0 || (typed.registerFrom ?? found.formerFlags);
   if (forbidden.length === 0) {
     const message = `No CronJob, watch or release Job in ${namespace} keeps Secret ${secret}. Using the flags.`;
     log[looksComplete ? 'debug' : 'info'](message);
@@ -78,11 +78,12 @@ function renewalGapOf(schedule: string | undefined, log: Log): number | undefine
 
 async function readRecord(
   search: Search,
-  { namespace, secret }: FoundRelease,
+  { namespace, secret, formerFlags }: FoundRelease,
   runner: Runner | undefined,
 ): Promise<{ caName: string; recorded: ReturnType<typeof recordIn> }> {
   const { flags } = search;
-  const releaseCaName = new FlagReader(runner?.values ?? {}).optional('ca-secret', objectName) ?? `${secret}-ca`;
+  const releaseCaName =
+    new FlagReader(runner?.values ?? formerFlags ?? {}).optional('ca-secret', objectName) ?? `${secret}-ca`;
   const caName = flags.optional('ca-secret') ?? releaseCaName;
   const { client } = search.connect();
   // A denied read is left to the observation, which reports it in its turn.
@@ -106,7 +107,9 @@ async function inheritedSettings(search: Search, found: FoundRelease, runner: Ru
     log.info(`Keeping the issuer that Secret ${namespace}/${caName} records: ${flag}.`);
   }
 
-  const merged = flags.with(inherit({ ...flags.given, namespace, secret }, runner?.values ?? {}, recorded ?? {}));
+  const merged = flags.with(
+    inherit({ ...flags.given, namespace, secret }, runner?.values ?? found.formerFlags ?? {}, recorded ?? {}),
+  );
   const settings = parseSettings(merged, namespace);
   const schedule = flags.optional('renewal') ?? liveRenewal(found) ?? merged.optional('renewal');
   return { ...settings, keepsIssuer, renewalGap: renewalGapOf(schedule, log) };

@@ -114,7 +114,7 @@ export function argumentsOf({ containers }: PodSpec): string[] {
   return containers?.find(({ name }) => name === CONTAINER)?.args?.map((arg) => arg.split('$$').join('$')) ?? [];
 }
 
-function releaseNamesOf({ name, labels = {}, annotations = {} }: Metadata): string[] {
+export function releaseNamesOf({ name, labels = {}, annotations = {} }: Metadata): string[] {
   const names = [
     annotations['meta.helm.sh/release-name'],
     annotations['argocd.argoproj.io/tracking-id']?.split(':')[0],
@@ -158,6 +158,12 @@ function toRunner(kind: RunnerKind, object: RunnerObject): Runner[] {
   return [
     { kind, name, namespace, ...identity, ...given, schedule, startingDeadlineSeconds, isPaused, ...historyOf(object) },
   ];
+}
+
+/** For an object of a manifest, which may be of any kind. */
+export function runnersIn(object: KubeObject & { kind: string }): Runner[] {
+  const kind = RUNNER_KINDS.find((each) => each === object.kind);
+  return kind ? toRunner(kind, object as KubeObject as RunnerObject) : [];
 }
 
 /** One that has failed, or has not ended. */

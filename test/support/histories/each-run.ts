@@ -139,3 +139,33 @@ export function checkRun(user, run, before, isStuck) {
   const isStray = (ca) => !user.known.has(ca) && !user.served.has(ca);
   if ([...inBundles(user)].some(isStray)) assert.ok(reported, 'a CA that nothing needs went unreported');
 }
+
+/** Returns whether it has succeeded. `hadTime`: the kubelet has delivered whatever an earlier run has stored. */
+export function checkLeaving(user, run, hadTime) {
+  const { world } = user;
+  const [[leaf], cas] = [run.successor.chain, run.successor.cas];
+  const isWaiting = run.findings.some(({ waitUntil }) => waitUntil > world.now);
+  const isStuck = ({ isStuck, leaf: served }) => isStuck && served !== leaf;
+  if (hasFailed(run) || isWaiting) {
+    const isRefused = run.findings.some(({ reason }) => reason === 'Distrusted') && cas[0].isReplaced;
+    const keepsLeaked = world.arePodsHidden && run.findings.some(({ reason }) => reason === 'CaKept');
+    const hasCause =
+      isRefused ||
+      keepsLeaked ||
+      world.pods.some(isStuck) ||
+      world.targets.some(({ isDown, isDeleted }) => isDown || isDeleted);
+    assert.ok(hasCause || !hadTime, `it did not leave: ${run.findings.map(({ message }) => message)}`);
+    return false;
+  }
+  // Helm's next command leaves only that CA in the bundles.
+  const seen = world.arePodsHidden
+    ? []
+    : world.pods.filter(({ isStopped }) => !isStopped).flatMap((pod) => pod.leaf ?? []);
+  for (const entry of user.entries)
+    for (const served of [user.leaf, ...seen])
+      assert.ok(
+        user.accepts(entry, served) && user.accepts(entry, served, cas),
+        'it left while requests would be refused',
+      );
+  return true;
+}

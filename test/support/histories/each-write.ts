@@ -105,7 +105,11 @@ export function checkedWrite(user, run, step, read) {
     );
     checkNewCertificate(user, run, leaf, read);
   }
-  if (step.action === 'UpdateSecret')
+  if (step.action === 'StoreSuccessor') {
+    assert.ok(!user.leaf.issuer.isBanned, 'serves under a leaked CA');
+    if (!user.cameBack.has(user.leaf.issuer)) checkHandover(user, run, leaf, read);
+  }
+  if (step.action === 'UpdateSecret' && !run.successor)
     assert.ok(run.settings.issuer.type !== 'provided' && !leaf.isPrecious, "wrote to the user's Secret");
   world.entries.forEach(
     (entry, index) => entry.cas !== bundles[index] && checkBundle(user, run, entry, bundles[index]),

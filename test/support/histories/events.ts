@@ -14,6 +14,8 @@ const events = fc.oneof(
   event(4, 'advance', fc.nat(3), fc.constant(200)),
   event(1, 'crash', fc.nat(3)),
   event(8, 'complete', fc.nat(4), kinds, fc.constantFrom(...REQUESTS, 'dropUnseen')),
+  event(2, 'startLeaving', fc.nat(4), fc.nat(1)),
+  event(1, 'leave', fc.nat(4), fc.nat(1)),
   event(5, 'pass', fc.constantFrom(...TIMES)),
   event(2, 'passUntil', fc.constantFrom(20 * DAY, 9 * DAY, 3 * DAY, 10 * HOUR)),
   event(1, 'setClock', fc.constantFrom(0, 10 * MINUTE, DAY, -DAY, 3651 * DAY)),

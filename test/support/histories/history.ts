@@ -1,8 +1,8 @@
 // The things that can happen to a release. Each public method but `play` and `finish` is one kind of event.
 import assert from 'node:assert/strict';
 import { settingsWith } from '../settings.ts';
-import { HOST, World } from '../world.ts';
-import { beforeRun, checkRun } from './each-run.ts';
+import { HOST, KEYS, World } from '../world.ts';
+import { beforeRun, checkLeaving, checkRun } from './each-run.ts';
 import { checkedWrite } from './each-write.ts';
 import { Run } from './run.ts';
 import { DAY, HOUR, MINUTE, User } from './user.ts';
@@ -35,6 +35,8 @@ export class History {
   user = new User(this.world, [HOST, URL_HOST]);
   runs = [];
   backups = [];
+  /** The certificates of the manifests that `leave` may be given. */
+  successors = [];
   issuerChangedAt = -Infinity;
 
   /** `onWrite` is told of each write; `tamper` may break what the loop is given. */
@@ -79,7 +81,7 @@ export class History {
   // Runs
 
   /** Starts a run, which makes no move until `advance`. */
-  start(revision, kind, request?) {
+  start(revision, kind, request?, successor?) {
     const { world, user } = this;
     const wish = this.#wish(revision, kind, request);
     const write = (run, step, read) => {
@@ -89,7 +91,7 @@ export class History {
       if (isDone) this.#noteWrite(run, step);
       return isDone;
     };
-    this.runs.push(new Run(world, { ...wish, skew: this.skew, missed: new Set() }, write, this.tamper));
+    this.runs.push(new Run(world, { ...wish, successor, skew: this.skew, missed: new Set() }, write, this.tamper));
   }
 
   async advance(index, count) {
@@ -112,6 +114,35 @@ export class History {
     await run.advance(Infinity);
     checkRun(this.user, run, before, isStuck);
     return run;
+  }
+
+  /** Starts `leave` with one of two inputs. */
+  startLeaving(revision, input) {
+    const { user, successors } = this;
+    if (!successors[input] || user.timeLeft(successors[input].chain[0]) < 31 * DAY) {
+      const ca = this.#newCa();
+      successors[input] = { chain: [this.#newLeaf(ca)], cas: [ca], keys: KEYS };
+    }
+    const [ca] = successors[input].cas;
+    // The user brings back what may be due to go.
+    if (user.known.has(ca) && user.isPastOverlap(ca)) user.cameBack.add(ca);
+    user.known.add(ca);
+    ca.idleSince = undefined;
+    this.start(revision, 'manual', 'none', successors[input]);
+  }
+
+  /** A whole `leave`, which is run again once the kubelet has had its time. With success, the CA Secret goes. */
+  async leave(revision, input) {
+    let hasLeft = false;
+    for (const wait of [KUBELET_LAG, 0]) {
+      this.startLeaving(revision, input);
+      const run = Object.assign(this.runs.pop(), { isAlone: true });
+      await run.advance(Infinity);
+      hasLeft = checkLeaving(this.user, run, wait === 0);
+      if (wait > 0) this.pass(wait + MINUTE);
+    }
+    if (hasLeft) this.onWrite?.({ action: 'Leave', notes: [{ reason: 'Done' }] });
+    if (hasLeft && this.runs.length === 0) this.lose(['caSecret']);
   }
 
   /** The next runs are on a machine whose clock is this far ahead. */
@@ -323,7 +354,7 @@ export class History {
     if (step.action === 'StoreTrust') this.lastIssuer = run.issuer;
     // A slow run may start the overlap anew.
     if (!run.isAlone) for (const ca of this.user.allCas) ca.idleSince = undefined;
-    if (step.action === 'Issue') this.user.leaf.issuer.idleSince = undefined;
+    if (['Issue', 'StoreSuccessor'].includes(step.action)) this.user.leaf.issuer.idleSince = undefined;
     if (run.issuer === 'ca') this.user.choose(world.userCa);
     for (const target of world.targets) {
       if (target.isDeleted) target.isUnrecorded = true;

@@ -34,7 +34,7 @@ export class Run {
   #movesLeft = 0;
   #done;
 
-  /** `wish` is what the user asked of it: `settings`, its machine's `skew`, and for a rotation by hand, `replace`. */
+  /** `wish` is what the user asked of it: `settings`, its machine's `skew`, and for a rotation by hand, `replace`, or for `leave`, the `successor`. */
   constructor(world, wish, write, tamper = (access) => access) {
     Object.assign(this, { replace: {}, ...wish, world, startedAt: world.now });
     this.#done = this.#toEnd(tamper(this.#access(write)));
@@ -69,7 +69,7 @@ export class Run {
     const clock = skew ? skewedClock(world, skew) : { now: () => world.now, hearAnswer: () => undefined };
     return {
       settings,
-      request: { replace: this.replace },
+      request: { replace: this.replace, successors: this.successor && new Map([[settings.secret, this.successor]]) },
       memory: { startedAt: world.now, nudgedAt: new Map() },
       contention: new Contention(),
       now: clock.now,
