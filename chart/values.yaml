@@ -24,7 +24,7 @@ image:
   pullPolicy: IfNotPresent
 
 service:
-  # The webhook's Service (tpl). Defaults to the full name when this chart renders it.
+  # The webhook's Service (tpl). Defaults to the full name when this chart renders it. A client certificate needs none.
   name: ''
   # More Services of the namespace that serve the same certificate (tpl). The chart does not render them.
   additionalNames: []
@@ -112,6 +112,11 @@ certificate:
     postalCodes: []
   # Usages beyond `server auth` and `digital signature`, by cert-manager's names, such as `client auth`.
   usages: []
+
+# More certificates from the release's CA, such as a client's. An item has `secret` (name, extraKeys, labels,
+# annotations), and may have `certificate`, `service` (name, additionalNames) and `reload.restart`, in the shapes that
+# they have here (tpl). It takes the algorithm, key encoding and lifetime above unless it sets its own.
+additionalCertificates: []
 
 ca:
   # Lifetime of a generated CA.

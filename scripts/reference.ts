@@ -11,10 +11,14 @@ const ROOT = join(import.meta.dirname, '..');
 const MARKER = '<!-- The rest is written by `npm run docs`. -->';
 
 interface Schema {
+  $ref?: string;
   properties?: Record<string, Schema>;
 }
 
 const read = (path: string): string => readFileSync(join(ROOT, path), 'utf8');
+
+const SCHEMA = JSON.parse(read('chart/values.schema.json'));
+const resolved = (schema: Schema): Schema => SCHEMA.definitions[schema.$ref?.split('/').at(-1) ?? ''] ?? schema;
 
 function table(header: string[], rows: string[][]): string {
   const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
@@ -43,7 +47,7 @@ function valueRows(map: object, schema: Schema, comments: Map<string, string>, p
   if (keys.join() !== known.join())
     throw new Error(`Under "${prefix}", values.yaml has ${keys} and the schema ${known}.`);
   return Object.entries(map).flatMap(([key, value]) => {
-    const [name, inner] = [prefix + key, schema.properties?.[key] ?? {}];
+    const [name, inner] = [prefix + key, resolved(schema.properties?.[key] ?? {})];
     const isMap = typeof value === 'object' && value !== null && !Array.isArray(value);
     if (isMap && inner.properties) return valueRows(value, inner, comments, `${name}.`);
     const comment = comments.get(name);
@@ -54,8 +58,8 @@ function valueRows(map: object, schema: Schema, comments: Map<string, string>, p
 }
 
 function values(): string {
-  const [yaml, schema] = [read('chart/values.yaml'), JSON.parse(read('chart/values.schema.json'))];
-  return table(['Value', 'Default', 'Meaning'], valueRows(load(yaml) as object, schema, commentsIn(yaml)));
+  const yaml = read('chart/values.yaml');
+  return table(['Value', 'Default', 'Meaning'], valueRows(load(yaml) as object, SCHEMA, commentsIn(yaml)));
 }
 
 function flagTable(flags: [string, Flag][]): string {

@@ -23,6 +23,8 @@ export interface IssueRequest extends CertificateFields {
   algorithm: KeyAlgorithm;
   notBefore: number;
   notAfter: number;
+  /** For a subject that has none. By default it is the first name. */
+  commonName?: string;
 }
 
 type KeyShape =
@@ -148,17 +150,16 @@ export async function issueCertificate(signer: KeyPair, names: string[], request
   const issuerKeyId = issuer.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
   const key = await generateKey(SHAPES[request.algorithm]);
 
+  const altNames = names.map((value): x509.JsonGeneralName => ({ type: isIP(value) ? 'ip' : 'dns', value }));
   const extensions = [
     new x509.BasicConstraintsExtension(false, undefined, true),
     ...usageExtensions(key, request.usages),
-    new x509.SubjectAlternativeNameExtension(
-      names.map((value): x509.JsonGeneralName => ({ type: isIP(value) ? 'ip' : 'dns', value })),
-    ),
+    ...(altNames.length > 0 ? [new x509.SubjectAlternativeNameExtension(altNames)] : []),
     issuerKeyId
       ? new x509.AuthorityKeyIdentifierExtension(issuerKeyId)
       : await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
   ];
-  const subject = subjectName(writableParts(request.subject), names[0]);
+  const subject = subjectName(writableParts(request.subject), request.commonName ?? names[0]);
   // The issuer is passed as parsed, not as text: Go compares the name byte for byte.
   const leaf = await sign({ subject, issuer: issuer.subjectName, key, extensions }, signer.key, request);
   return { key, chain: [leaf, ...signer.chain.filter((link) => !isSelfSigned(link))] };

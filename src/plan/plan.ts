@@ -2,6 +2,7 @@
 //
 // The order of the parts is what keeps requests from being refused. A part runs only when those before it have
 // nothing left to write, and after any write the loop observes again.
+import { uniqueBy } from '../lib/lists.ts';
 import type { Settings } from '../settings/settings.ts';
 import { planBundles } from './ca/bundle.ts';
 import { keptCaFindings } from './ca/dropping.ts';
@@ -18,20 +19,34 @@ import { planRecord } from './record.ts';
 import { endOf } from './serving/acceptance.ts';
 import { immutableFindings, renewalFindings, userExpiryFindings } from './serving/expiry.ts';
 import { planServing } from './serving/serving.ts';
-import { assess, type RunMemory, type RunRequest, type Situation } from './situation.ts';
-import type { Outcome, Plan } from './steps.ts';
+import { assess, type CertificateSituation, type RunMemory, type RunRequest, type Situation } from './situation.ts';
+import { joinOutcomes, type Outcome, type Plan } from './steps.ts';
 import { asUnreadable, contestedTargets } from './targets/contested.ts';
 import { targetFindings } from './targets/findings.ts';
 import { withSkipWarning } from './targets/skipped-verification.ts';
 
 type Part = (record: CaRecord, situation: Situation) => Outcome;
 
+/**
+ * The first certificate goes last: a program that knows of no other then never sees it leave a CA that others are under.
+ * Certificates may share pods, workloads and findings, and each of those is taken once.
+ */
+function forEachCertificate(part: (record: CaRecord, situation: CertificateSituation) => Outcome): Part {
+  return (record, { certificates }) => {
+    const { steps, findings } = joinOutcomes(certificates.toReversed().map((each) => part(record, each)));
+    return { steps: uniqueBy(steps, ({ object }) => object), findings: uniqueBy(findings, ({ message }) => message) };
+  };
+}
+
+const checkExpiry = forEachCertificate((_, situation) => ({
+  findings: [...userExpiryFindings(situation), ...renewalFindings(situation)],
+}));
+
 const checkHealth: Part = (record, situation) => ({
   findings: [
     ...keptCaFindings(record, situation),
     ...unknownCaFindings(record, situation),
-    ...userExpiryFindings(situation),
-    ...renewalFindings(situation),
+    ...(checkExpiry(record, situation).findings ?? []),
     ...immutableFindings(situation),
     ...readinessFindings(record, situation),
   ],
@@ -41,19 +56,23 @@ const checkHealth: Part = (record, situation) => ({
 const PARTS: Part[] = [
   OPTIONAL.beforeBundles,
   planBundles,
-  OPTIONAL.beforeServing,
-  planServing,
-  planReload,
-  ...OPTIONAL.afterPods,
+  ...[OPTIONAL.beforeServing, planServing, planReload, OPTIONAL.afterReload].map(forEachCertificate),
+  OPTIONAL.afterPods,
   checkHealth,
 ];
 
-function nextDeadline(record: CaRecord, situation: Situation): number {
-  const { settings, observed, chain, now } = situation;
-  const deadlines = [
+function certificateDeadlines(record: CaRecord, situation: CertificateSituation): (number | undefined)[] {
+  const { settings, observed, chain } = situation;
+  return [
     chain && endOf(chain, record) - settings.certificate.renewBefore,
     observed.serving && observed.serving.changedAt + settings.reloadGrace,
     ...reloadDeadlines(record, situation),
+  ];
+}
+
+function nextDeadline(record: CaRecord, { settings, certificates, now }: Situation): number {
+  const deadlines = [
+    ...certificates.flatMap((each) => certificateDeadlines(record, each)),
     ...record.ownCas.map(({ chain: [ca] }) => ca.notAfter - settings.ca.renewBefore),
     ...record.trusted.flatMap((ca) => [ca.dropAfter, ca.signedUntil, ca.certificate.notAfter]),
     ...record.unknownCas.flatMap((ca) => [ca.dropAfter, ca.signedUntil]),
@@ -80,7 +99,10 @@ function planFor(situation: Situation): Plan {
     plan.findings.push(...findings);
   }
   plan.findings.push(...wrongPortFindings(plan.findings, situation));
-  if (plan.steps.length === 0) plan.steps = nudgesForWaits(plan.findings, record, situation);
+  if (plan.steps.length === 0)
+    plan.steps =
+      forEachCertificate((_, each) => ({ steps: nudgesForWaits(plan.findings, record, each) }))(record, situation)
+        .steps ?? [];
   return plan;
 }
 

@@ -4,7 +4,7 @@ import type { KeyPair } from '../pki/certificate.ts';
 import { imagineCertificate } from '../pki/imagined.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Finding } from './model/finding.ts';
-import type { Observed, ServingSecret, Target } from './model/observed.ts';
+import { certificateIn, type Observed, type ServingSecret, type Target } from './model/observed.ts';
 import { withNewCa } from './model/record.ts';
 import { makePlan } from './plan.ts';
 import type { RunMemory, RunRequest } from './situation.ts';
@@ -32,6 +32,18 @@ function afterIssue(step: Step & { action: 'Issue' }, isFirst: boolean, now: num
   };
 }
 
+function afterUpdate(step: Step & { action: 'UpdateSecret' }, serving: ServingSecret): ServingSecret {
+  return {
+    ...serving,
+    isProtected: true,
+    mayHaveOtherKeeper: false,
+    copies: step.keys,
+    privateKeys: serving.privateKeys.filter((key) => !step.keep.includes(key)),
+    cas: step.cas ?? serving.cas,
+    metadata: undefined,
+  };
+}
+
 function afterPatch(target: Target, step: Step & { action: 'PatchBundle' }): Target {
   if (target !== step.target) return target;
   const entries = target.entries.map((entry) => {
@@ -56,20 +68,14 @@ function imagine(observed: Observed, step: Step, now: number): Observed | undefi
   if (step.action === 'PatchBundle') {
     return { ...observed, targets: observed.targets.map((target) => afterPatch(target, step)) };
   }
-  if (step.action === 'Issue') return { ...observed, serving: afterIssue(step, !observed.serving?.chain, now) };
-  if (step.action !== 'UpdateSecret' || !observed.serving) return undefined;
-  const { serving } = observed;
-  return {
-    ...observed,
-    serving: {
-      ...serving,
-      isProtected: true,
-      copies: step.keys,
-      privateKeys: serving.privateKeys.filter((key) => !step.keep.includes(key)),
-      cas: step.cas ?? serving.cas,
-      metadata: undefined,
-    },
-  };
+  if (step.action !== 'Issue' && step.action !== 'UpdateSecret') return undefined;
+  const { serving } = certificateIn(observed, step);
+  const written =
+    step.action === 'Issue' ? afterIssue(step, !serving?.chain, now) : serving && afterUpdate(step, serving);
+  const certificates = observed.certificates.map((each) =>
+    each.secret === step.secret ? { ...each, serving: written } : each,
+  );
+  return { ...observed, certificates };
 }
 
 export function previewPlan(
@@ -80,14 +86,14 @@ export function previewPlan(
   request: RunRequest,
 ): Plan {
   const steps: Step[] = [];
-  const atOnce = { ...settings, settle: 0, peerGrace: settings.peerGrace && -Infinity };
+  const atOnce = { ...request, isImagined: true };
   let observed: Observed | undefined = start;
-  let plan = makePlan(observed, atOnce, memory, now, request);
+  let plan = makePlan(observed, settings, memory, now, atOnce);
   for (let round = 0; plan.steps.length > 0 && round < MOST_ROUNDS; round++) {
     steps.push(...plan.steps);
     for (const step of plan.steps) observed &&= imagine(observed, step, now);
     if (!observed) break;
-    plan = makePlan(observed, atOnce, { ...memory, hasWritten: true }, now, request);
+    plan = makePlan(observed, settings, { ...memory, hasWritten: true }, now, atOnce);
   }
   // The pods cannot have reloaded a certificate that is only imagined. A real run waits for them.
   const isIssued = steps.some(({ action }) => action === 'Issue');

@@ -1,6 +1,6 @@
 // The record as it should be: what it remembers of the release, and the life of its CAs.
 import { unique } from '../lib/lists.ts';
-import { CLOCK_NOISE } from '../lib/time.ts';
+import { CLOCK_NOISE, MINUTE } from '../lib/time.ts';
 import { targetName } from '../settings/names.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
 import { advanceCas, ARRIVALS } from './ca/life.ts';
@@ -12,7 +12,12 @@ import type { Situation } from './situation.ts';
 import type { Step } from './steps.ts';
 import { hasLeft } from './targets/ownership.ts';
 
-const recordTargets: RecordRule = (record, { observed, settings, role, owned }) => {
+/** Longer than an upgrade takes to replace the CronJob and the watch. */
+export const HANDOVER = 15 * MINUTE;
+
+/** Those of the first certificate. A run that is not told of another certificate changes no CA, and needs none of its. */
+const recordTargets: RecordRule = (record, { observed, settings, role, certificates }) => {
+  const owned = certificates[0]?.owned ?? [];
   const left = observed.targets
     .filter((target) => hasLeft(target, settings, observed))
     .map(({ ref }) => targetName(ref));
@@ -53,7 +58,7 @@ const recordLayout: RecordRule = (record, { observed, settings }) => {
   const asked = Object.values(settings.extraKeys).flat();
   const extra = (role: KeyRole): string[] => {
     // A key that the settings give a part loses whichever part it had.
-    const recorded = [...record.secretKeys[role], ...(observed.serving?.layout[role] ?? [])];
+    const recorded = [...record.secretKeys[role], ...(observed.certificates[0]?.serving?.layout[role] ?? [])];
     const keys = [...recorded.filter((key) => !asked.includes(key)), ...settings.extraKeys[role]];
     return unique(keys.filter((key) => key !== USUAL_KEYS[role])).sort();
   };
@@ -63,6 +68,26 @@ const recordLayout: RecordRule = (record, { observed, settings }) => {
   return {
     record: { ...record, secretKeys },
     notes: changed ? [{ reason: 'Recorded', message: 'Remember the key names' }] : [],
+  };
+};
+
+/** Runs of two revisions overlap, so only one that speaks for the applied revision, or comes long after, forgets a Secret. */
+const recordCertificates: RecordRule = (record, { observed, settings, role, unknownSecrets, now }) => {
+  const { secret, service } = settings;
+  const isApplied = role.followsHelm === true || role.replacesHooks === true;
+  const keeper = !observed.record || (record.keeper && isApplied) ? { secret, service } : record.keeper;
+  const { secrets: recorded = [], changedAt = 0 } = record.additional ?? {};
+  const left = isApplied || (role.isRoutine && Math.abs(now - changedAt) > HANDOVER) ? unknownSecrets : [];
+  const added = settings.additional.map((each) => each.secret).filter((name) => !recorded.includes(name));
+  if (left.length + added.length === 0) return { record: { ...record, keeper }, notes: [] };
+  const secrets = [...recorded.filter((name) => !left.includes(name)), ...added];
+  const messages = [
+    ...(observed.record ? added.map((name) => `Remember Secret/${name}`) : []),
+    ...left.map((name) => `Forget Secret/${name}, which has left this release. It stays, and is no longer renewed`),
+  ];
+  return {
+    record: { ...record, keeper, additional: secrets.length > 0 ? { secrets, changedAt: now } : undefined },
+    notes: messages.map((message) => ({ reason: 'Recorded', message })),
   };
 };
 
@@ -93,7 +118,7 @@ const correctFutureTimes: RecordRule = (record, { now }) => {
   };
 };
 
-const BOOKKEEPING = [recordTargets, recordUrlHosts, recordLayout, recordIssuer, OPTIONAL.remember];
+const BOOKKEEPING = [recordTargets, recordUrlHosts, recordLayout, recordCertificates, recordIssuer, OPTIONAL.remember];
 
 /** Returns the record as it should be, and the write that gets it there. */
 export function planRecord(situation: Situation): { record: CaRecord; step?: Step } {

@@ -14,7 +14,7 @@ export interface Bundle {
 }
 
 /**
- * `cas` is what the Secret's ca.crt is to hold; where it is unset, that stays as it is. `keep` names the private keys
+ * `secret` names a serving Secret, and `cas` is what its ca.crt is to hold; where it is unset, that stays as it is. `keep` names the private keys
  * to copy into the CA Secret first.
  */
 export type Action =
@@ -23,6 +23,7 @@ export type Action =
   | { action: 'PatchBundle'; target: PresentTarget; changes: (Bundle & { entry: Entry })[]; trusted: string }
   | {
       action: 'Issue';
+      secret: string;
       signer: KeyPair;
       names: string[];
       request: IssueRequest;
@@ -31,8 +32,15 @@ export type Action =
       tokens: string[];
       keep: string[];
     }
-  | { action: 'StoreSuccessor'; successor: Successor; keys: SecretKeys; cas?: Certificate[]; keep: string[] }
-  | { action: 'UpdateSecret'; keys: SecretKeys; cas?: Certificate[]; keep: string[] }
+  | {
+      action: 'StoreSuccessor';
+      secret: string;
+      successor: Successor;
+      keys: SecretKeys;
+      cas?: Certificate[];
+      keep: string[];
+    }
+  | { action: 'UpdateSecret'; secret: string; keys: SecretKeys; cas?: Certificate[]; keep: string[] }
   | { action: 'Register'; target: Target; registration: Registration; caBundles: string[] }
   | { action: 'Unregister'; target: PresentTarget }
   | { action: 'Nudge'; pod: string }
@@ -52,4 +60,11 @@ export interface Plan {
 export interface Outcome {
   steps?: Step[];
   findings?: Finding[];
+}
+
+export function joinOutcomes(outcomes: Outcome[]): Required<Outcome> {
+  return {
+    steps: outcomes.flatMap(({ steps = [] }) => steps),
+    findings: outcomes.flatMap(({ findings = [] }) => findings),
+  };
 }

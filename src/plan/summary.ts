@@ -15,11 +15,15 @@ export interface WatchOutcome {
 }
 
 export function summarize(situation: Situation): Summary {
-  const { observed, chain, owned } = situation;
+  const { observed, certificates, owned } = situation;
   const { record } = observed;
-  const leaf = chain?.[0];
+  const [first, ...others] = certificates.map(
+    ({ settings: { secret }, chain }) =>
+      chain && { secret, fingerprint: chain[0].fingerprint, notAfter: formatTime(chain[0].notAfter) },
+  );
   return {
-    certificate: leaf && { fingerprint: leaf.fingerprint, notAfter: formatTime(leaf.notAfter) },
+    certificate: first && { fingerprint: first.fingerprint, notAfter: first.notAfter },
+    additionalCertificates: others.length > 0 ? others.filter((each) => each !== undefined) : undefined,
     cas:
       record?.trusted.map((ca) => ({
         fingerprint: ca.certificate.fingerprint,

@@ -27,6 +27,7 @@ import type { Reason } from '../plan/model/finding.ts';
 import type { Target } from '../plan/model/observed.ts';
 import { withNewCa } from '../plan/model/record.ts';
 import type { Step } from '../plan/steps.ts';
+import { perCertificate } from '../settings/settings.ts';
 import { createEvent, type EventNote } from './events.ts';
 import type { Snapshot } from './observe.ts';
 import { caRef, servingRef, type Release } from './release.ts';
@@ -46,7 +47,8 @@ function clientOf({ clusters }: Release, { ref }: Target): Client {
 export async function issueChecked(release: Release, { signer, names, request }: StepOf<'Issue'>): Promise<KeyPair> {
   const { settings } = release;
   const pair = await release.deadline.during(NEW_KEY, () => issueCertificate(signer, names, request));
-  const why = whyRefused(pair.chain, [topOf(signer.chain)], names[0] ?? '', release.now());
+  // The API server never sees a certificate that has no name.
+  const why = names[0] && whyRefused(pair.chain, [topOf(signer.chain)], names[0], release.now());
   if (!why) return pair;
   throw new InputError(
     `${issuerOf(settings).caPlace(settings)}, holds a CA whose certificate for ${names.join(', ')} ` +
@@ -65,24 +67,41 @@ function store(
 }
 
 /** Saves the keys of others that `step` is about to overwrite. */
-async function keepKeys(release: Release, { caSecret, servingSecret }: Snapshot, step: Step): Promise<void> {
-  if ('keep' in step && step.keep.length > 0 && servingSecret)
-    await store(release, caRef(release.settings), caSecret, encodeKeptKeys(servingSecret, step.keep));
+async function keepKeys(release: Release, { caSecret, servingSecrets }: Snapshot, step: Step): Promise<void> {
+  const serving = 'keep' in step && step.keep.length > 0 && servingSecrets.get(step.secret);
+  if (serving) await store(release, caRef(release.settings), caSecret, encodeKeptKeys(serving, step.keep));
 }
 
 /** A pod that has loaded a certificate which came after our read of the Secret only looks stale. */
-async function checkUnchanged({ client, settings }: Release, read: Secret | undefined): Promise<void> {
-  const live = await client.get<Secret>(secretPath(servingRef(settings)));
-  if (live?.metadata.resourceVersion !== read?.metadata.resourceVersion)
-    throw new ApiError(409, `Secret ${settings.secret} changed.`);
+async function checkUnchanged(
+  { client, settings: { namespace } }: Release,
+  { servingSecrets }: Snapshot,
+): Promise<void> {
+  for (const [name, read] of servingSecrets) {
+    const live = await client.get<Secret>(secretPath({ namespace, name }));
+    if (live?.metadata.resourceVersion !== read?.metadata.resourceVersion)
+      throw new ApiError(409, `Secret ${name} changed.`);
+  }
 }
 
-async function write(
+async function writeServing(
   release: Release,
-  { caSecret, servingSecret, bundleSecret }: Snapshot,
-  step: Step,
-): Promise<unknown> {
+  existing: Secret | undefined,
+  step: Extract<Step, { secret: string }>,
+): Promise<void> {
+  const settings = perCertificate(release.settings).find(({ secret }) => secret === step.secret) ?? release.settings;
+  const content =
+    step.action === 'Issue'
+      ? encodeIssued(existing, await issueChecked(release, step), step, settings)
+      : step.action === 'StoreSuccessor'
+        ? encodeSuccessor(existing, step, settings)
+        : existing && encodeUpdated(existing, step, settings);
+  if (content) await store(release, servingRef(settings), existing, content);
+}
+
+async function write(release: Release, snapshot: Snapshot, step: Step): Promise<unknown> {
   const { client, settings } = release;
+  const { caSecret, servingSecrets, bundleSecret } = snapshot;
   switch (step.action) {
     case 'StoreTrust': {
       const { newCa } = step;
@@ -94,16 +113,10 @@ async function write(
       const ref = { namespace: settings.namespace, name: step.name };
       return store(release, ref, bundleSecret, encodeBundleSecret(step.caBundle));
     }
-    case 'Issue': {
-      const content = encodeIssued(servingSecret, await issueChecked(release, step), step, settings);
-      return store(release, servingRef(settings), servingSecret, content);
-    }
+    case 'Issue':
     case 'StoreSuccessor':
-      return store(release, servingRef(settings), servingSecret, encodeSuccessor(servingSecret, step, settings));
-    case 'UpdateSecret': {
-      const content = servingSecret && encodeUpdated(servingSecret, step, settings);
-      return content && store(release, servingRef(settings), servingSecret, content);
-    }
+    case 'UpdateSecret':
+      return writeServing(release, servingSecrets.get(step.secret), step);
     case 'PatchBundle':
       return release.targets.accept(
         step.target,
@@ -117,7 +130,7 @@ async function write(
       release.memory.nudgedAt.set(step.pod, release.now());
       return nudgePod(client, settings.namespace, step.pod, release.now());
     case 'Restart':
-      await checkUnchanged(release, servingSecret);
+      await checkUnchanged(release, snapshot);
       return restartWorkload(client, settings.namespace, step.workload, step.fingerprint, release.now());
   }
 }

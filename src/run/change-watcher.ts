@@ -5,6 +5,7 @@ import type { Client } from '../kube/client.ts';
 import { watchObject, type WatchListener } from '../kube/watch.ts';
 import type { Observed } from '../plan/model/observed.ts';
 import { bundleSecretName } from '../plan/optional/fill-policy.ts';
+import { perCertificate } from '../settings/settings.ts';
 import { caRef, servingRef, type Release } from './release.ts';
 
 /** A sleep that ends early when a watched object changes, or has changed since the last sleep. */
@@ -44,7 +45,7 @@ export class ChangeWatcher {
     const bundleSecret = bundleSecretName(settings, memory.lastRecord);
     const { namespace, issuer, registerFrom } = settings;
     const secrets = [
-      servingRef(settings),
+      ...perCertificate(settings).map(servingRef),
       caRef(settings),
       ...[issuer.secret, bundleSecret].flatMap((name) => (name ? [{ namespace, name }] : [])),
     ];

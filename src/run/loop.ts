@@ -1,5 +1,5 @@
 // Observe, plan, apply, and again, until the plan is empty. All I/O is behind `LoopIo`.
-import type { Observed, Pods } from '../plan/model/observed.ts';
+import { withPods, type Observed, type Pods } from '../plan/model/observed.ts';
 import { makePlan } from '../plan/plan.ts';
 import type { RunMemory, RunRequest } from '../plan/situation.ts';
 import type { Plan, Step } from '../plan/steps.ts';
@@ -22,7 +22,8 @@ export interface LoopIo<S extends Seen> {
   now(): number;
   /** Everything but the pods. */
   observe(): Promise<S>;
-  observePods(observed: Observed): Promise<Pods>;
+  /** Those of each certificate. */
+  observePods(observed: Observed): Promise<Pods[]>;
   /** Throws if a run that starts with this plan would fail halfway. */
   vet(observed: Observed, plan: Plan): Promise<void>;
   apply(snapshot: S, step: Step): Promise<Applied>;
@@ -40,7 +41,7 @@ async function observeAndPlan<S extends Seen>(io: LoopIo<S>): Promise<S & { plan
   const early = planFor(snapshot.observed);
   // Bundles are mended without waiting for slow pods. Such a plan only adds CAs.
   if (early.steps[0]?.action === 'PatchBundle') return { ...snapshot, plan: early };
-  const observed = { ...snapshot.observed, pods: await io.observePods(snapshot.observed) };
+  const observed = withPods(snapshot.observed, await io.observePods(snapshot.observed));
   return { ...snapshot, observed, plan: planFor(observed) };
 }
 

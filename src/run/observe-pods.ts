@@ -11,7 +11,14 @@ import { ApiError } from '../kube/errors.ts';
 import { isSame, type Chain } from '../pki/certificate.ts';
 import { isUnder } from '../pki/chain.ts';
 import type { ServiceRef } from '../plan/model/entry.ts';
-import type { Observed, Pod, Pods, UnreadWorkload, Workload } from '../plan/model/observed.ts';
+import {
+  certificateIn,
+  type Observed,
+  type Pod,
+  type Pods,
+  type UnreadWorkload,
+  type Workload,
+} from '../plan/model/observed.ts';
 import type { Answer } from '../plan/model/route.ts';
 import { trustedCas } from '../plan/model/record.ts';
 import { awaitsRegistration } from '../plan/optional/registration.ts';
@@ -20,7 +27,7 @@ import { waitsForWebhook, type RunRequest } from '../plan/situation.ts';
 import { ownedTargets } from '../plan/targets/ownership.ts';
 import { entriesOfTargets } from '../plan/targets/routes.ts';
 import { serviceHost } from '../settings/names.ts';
-import type { Settings } from '../settings/settings.ts';
+import { perCertificate, type Settings } from '../settings/settings.ts';
 import type { Release } from './release.ts';
 
 /** The main Service first, then the additional ones and any that a target still calls. */
@@ -58,17 +65,17 @@ function viewerOf(release: Release): PodViewer {
 
 export const newSurvey = (release: Release): Survey => new Survey(release.client, viewerOf(release));
 
-/** It is the serving Secret's, or under one of the release's CAs. */
+/** It is a serving Secret's, or under one of the release's CAs. */
 export function isOfRelease(chain: Chain, observed: Observed, settings: Settings): boolean {
   const inBundles = ownedTargets(observed, settings).flatMap(({ entries }) => entries.flatMap(({ cas }) => cas));
   return (
-    isSame(chain[0], observed.serving?.chain?.[0]) ||
+    observed.certificates.some(({ serving }) => isSame(chain[0], serving?.chain?.[0])) ||
     [...trustedCas(observed.record), ...inBundles].some((ca) => isUnder(chain, ca))
   );
 }
 
 async function probePods(
-  { settings }: Release,
+  settings: Settings,
   survey: Survey,
   observed: Observed,
   endpoints: Endpoint[],
@@ -88,7 +95,7 @@ async function probePods(
 }
 
 /** What a Service serves that is out of our reach: the same as its pods, once kube-proxy has had time to learn of them. */
-function serviceByItsPods({ settings, now }: Release, pods: Pod[], endpoints: Endpoint[]): Answer {
+function serviceByItsPods({ now }: Release, settings: Settings, pods: Pod[], endpoints: Endpoint[]): Answer {
   const isBehindIt = ({ service, ready }: Pod): boolean => ready && service === settings.service;
   // The time is cut to whole seconds, and comes from a node's clock.
   const age = now() - Math.max(...endpoints.filter(isBehindIt).map(({ changedAt }) => changedAt));
@@ -105,16 +112,21 @@ async function probeService(
   isCalled: boolean,
   byItsPods: () => Answer,
 ): Promise<Answer> {
-  const { client, settings } = release;
+  const { client } = release;
   const { clusterIP = '', ports = [] } = (await survey.services.service(ref))?.spec ?? {};
   const port = ports.find((each) => each.port === ref.port)?.port ?? (isCalled ? undefined : ports[0]?.port);
   if (!isIP(clusterIP)) return { error: 'it has no cluster IP' };
   if (!port) return { error: `it has no port ${ref.port}` };
-  return viewerOf(release).isByForwardOnly ? byItsPods() : probeWithin(client, clusterIP, port, serviceHost(settings));
+  return viewerOf(release).isByForwardOnly
+    ? byItsPods()
+    : probeWithin(client, clusterIP, port, serviceHost({ ...ref, service: ref.name }));
 }
 
 /** One that cannot be read is only reported: the certificate is renewed without it. */
-async function readWorkloads({ client, settings }: Release): Promise<Pick<Pods, 'workloads' | 'unreadWorkloads'>> {
+async function readWorkloads(
+  { client }: Release,
+  settings: Settings,
+): Promise<Pick<Pods, 'workloads' | 'unreadWorkloads'>> {
   const workloads: Workload[] = [];
   const unreadWorkloads: UnreadWorkload[] = [];
   for (const ref of settings.restart) {
@@ -131,13 +143,20 @@ async function readWorkloads({ client, settings }: Release): Promise<Pick<Pods, 
   return { workloads, unreadWorkloads };
 }
 
+/** `settings` are those of one certificate. */
 async function observeServers(
   release: Release,
+  settings: Settings,
   survey: Survey,
   observed: Observed,
   request: RunRequest,
 ): Promise<Pods> {
-  const { settings } = release;
+  if (!settings.service)
+    return {
+      pods: [],
+      unlisted: `Secret ${settings.secret} has no Service`,
+      ...(await readWorkloads(release, settings)),
+    };
   const services = servicesInUse(observed, settings);
   let endpoints: Endpoint[] | undefined;
   try {
@@ -147,9 +166,9 @@ async function observeServers(
     return { pods: [], workloads: [], unlisted: error.message };
   }
   if (!endpoints) return { pods: [], workloads: [], unlisted: `Service ${settings.service} has no EndpointSlices` };
-  const seen = await probePods(release, survey, observed, endpoints);
+  const seen = await probePods(settings, survey, observed, endpoints);
   const { pods } = seen;
-  const byItsPods = (): Answer => serviceByItsPods(release, pods, endpoints);
+  const byItsPods = (): Answer => serviceByItsPods(release, settings, pods, endpoints);
   const isAwaited = waitsForWebhook({ settings, request }) || observed.targets.some(awaitsRegistration);
   const isCalled = ownedTargets(observed, settings).some(({ entries }) =>
     entries.some(({ service }) => service === services[0]),
@@ -158,19 +177,26 @@ async function observeServers(
   return {
     ...seen,
     throughService: mayAnswer ? await probeService(release, survey, services[0], isCalled, byItsPods) : undefined,
-    ...(stalePods(seen, observed.serving?.chain).length > 0 ? await readWorkloads(release) : { workloads: [] }),
+    ...(stalePods(seen, certificateIn(observed, settings).serving?.chain).length > 0
+      ? await readWorkloads(release, settings)
+      : { workloads: [] }),
   };
 }
 
-/** A caller that goes on to follow routes passes the `survey`, so that both rest on the same answers. */
+/** Those of each certificate. A caller that goes on to follow routes passes the `survey`, so that both rest on the same answers. */
 export async function observePods(
   release: Release,
   observed: Observed,
   request: RunRequest = {},
   survey = newSurvey(release),
-): Promise<Pods> {
-  const pods = await observeServers(release, survey, observed, request);
-  if (!release.settings.role.followsHelm) return pods;
-  const entries = entriesOfTargets(observed, release.settings).filter(({ service }) => service);
-  return { ...pods, traces: await traceRoutes(survey, entries) };
+): Promise<Pods[]> {
+  const all: Pods[] = [];
+  for (const settings of perCertificate(release.settings)) {
+    const pods = await observeServers(release, settings, survey, observed, request);
+    const entries = settings.role.followsHelm
+      ? entriesOfTargets(observed, settings).filter(({ service }) => service)
+      : undefined;
+    all.push({ ...pods, traces: entries && (await traceRoutes(survey, entries)) });
+  }
+  return all;
 }

@@ -1,5 +1,6 @@
 import { helmReleaseOf } from '../cluster/helm-marks.ts';
 import { liveServices } from '../cluster/pods/live-services.ts';
+import { checkNotFenced } from '../cluster/secrets/additional-secret.ts';
 import { readBundleSecret } from '../cluster/secrets/bundle-secret.ts';
 import { decodeCaSecret, recordIn } from '../cluster/secrets/ca-secret.ts';
 import { certManagerClaim } from '../cluster/secrets/cert-manager.ts';
@@ -8,12 +9,18 @@ import { secretPath, type Secret } from '../cluster/secrets/secret.ts';
 import { decodeServingSecret } from '../cluster/secrets/serving-secret.ts';
 import { readUserMaterial } from '../cluster/secrets/user-material.ts';
 import { issuerOf } from '../plan/issuers/issuers.ts';
-import { SKIPPED_PODS, type Observed, type ServingSecret } from '../plan/model/observed.ts';
+import {
+  SKIPPED_PODS,
+  withPods,
+  type Observed,
+  type ObservedCertificate,
+  type ServingSecret,
+} from '../plan/model/observed.ts';
 import { hasIssuer, type CaRecord } from '../plan/model/record.ts';
 import { bundleSecretName } from '../plan/optional/fill-policy.ts';
 import { otherServicesIn } from '../plan/serving/evidence.ts';
 import { targetName } from '../settings/names.ts';
-import type { Settings } from '../settings/settings.ts';
+import { perCertificate, type Settings } from '../settings/settings.ts';
 import { observePods } from './observe-pods.ts';
 import type { Release } from './release.ts';
 
@@ -21,7 +28,8 @@ import type { Release } from './release.ts';
 export interface Snapshot {
   observed: Observed;
   caSecret?: Secret;
-  servingSecret?: Secret;
+  /** By name. */
+  servingSecrets: ReadonlyMap<string, Secret | undefined>;
   bundleSecret?: Secret;
 }
 
@@ -29,8 +37,9 @@ export interface Snapshot {
 export class IssuerChanged extends Error {}
 
 /** For a Secret that we are to write, also who else may be using it. */
-async function observeServing({ client, settings }: Release, secret: Secret): Promise<ServingSecret> {
-  const serving = decodeServingSecret(secret);
+async function observeServing({ client }: Release, settings: Settings, secret: Secret): Promise<ServingSecret> {
+  const serving = decodeServingSecret(secret, settings);
+  checkNotFenced(secret.metadata, settings);
   const others = serving.chain && !serving.issuedByUs ? otherServicesIn(serving.chain[0], settings) : [];
   return {
     ...serving,
@@ -66,30 +75,28 @@ async function readAll(release: Release, earlier: CaRecord | undefined, scope: S
   const targets = await release.targets.readAll(earlier?.targets ?? []);
   const bundleName = bundleSecretName(settings, earlier);
   const bundle = bundleName ? await readBundleSecret(client, { namespace, name: bundleName }) : {};
-  const servingSecret = await readSecret(settings.secret);
-  const user = scope.skipsUserMaterial ? undefined : await readUserMaterial(client, settings, servingSecret);
+  const servingSecrets = new Map<string, Secret | undefined>();
+  for (const { secret } of perCertificate(settings)) servingSecrets.set(secret, await readSecret(secret));
+  const user = scope.skipsUserMaterial
+    ? undefined
+    : await readUserMaterial(client, settings, servingSecrets.get(settings.secret));
   const caSecret = await readSecret(settings.caSecret);
 
   const stored = caSecret && decodeCaSecret(caSecret);
   if (settings.keepsIssuer && stored?.record && !hasIssuer(stored.record, settings.issuer) && recordIn(caSecret)) {
     throw new IssuerChanged("The release's issuer has changed meanwhile. Run this again, to go by its new settings.");
   }
-  const serving =
-    servingSecret &&
-    (writesServing ? await observeServing(release, servingSecret) : decodeServingSecret(servingSecret));
-  noteLoss(release, settings.secret, servingSecret);
-  const written = [writesServing ? servingSecret : undefined, caSecret, bundle.raw];
+  const certificates: ObservedCertificate[] = [];
+  for (const own of perCertificate(settings)) {
+    const read = servingSecrets.get(own.secret);
+    const serving = read && (writesServing ? await observeServing(release, own, read) : decodeServingSecret(read));
+    noteLoss(release, own.secret, read);
+    certificates.push({ secret: own.secret, serving, pods: SKIPPED_PODS });
+  }
+  const written = [...(writesServing ? servingSecrets.values() : []), caSecret, bundle.raw];
   const immutableSecrets = written.flatMap((secret) => (secret?.immutable ? [whyImmutable(secret, settings)] : []));
-  const observed = {
-    ...targets,
-    ...stored,
-    serving,
-    immutableSecrets,
-    bundleSecret: bundle.seen,
-    user,
-    pods: SKIPPED_PODS,
-  };
-  return { observed, caSecret, servingSecret, bundleSecret: bundle.raw };
+  const observed = { ...targets, ...stored, certificates, immutableSecrets, bundleSecret: bundle.seen, user };
+  return { observed, caSecret, servingSecrets, bundleSecret: bundle.raw };
 }
 
 /** Whether all that its own record names has been read. */
@@ -113,5 +120,5 @@ export async function observe(release: Release, scope: Scope = {}): Promise<Snap
 
 export async function observeWithPods(release: Release): Promise<Snapshot> {
   const snapshot = await observe(release);
-  return { ...snapshot, observed: { ...snapshot.observed, pods: await observePods(release, snapshot.observed) } };
+  return { ...snapshot, observed: withPods(snapshot.observed, await observePods(release, snapshot.observed)) };
 }

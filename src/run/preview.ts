@@ -14,8 +14,8 @@ export interface Planned extends Snapshot {
 /** Throws if the certificate that the user's CA would sign is one that the API server refuses. */
 export async function previewChecked(release: Release, observed: Observed, request: RunRequest): Promise<Plan> {
   const plan = previewPlan(observed, release.settings, release.memory, release.now(), request);
-  const issue = plan.steps.find((step) => step.action === 'Issue');
-  if (issue && observed.user?.signer) await issueChecked(release, issue);
+  for (const step of plan.steps)
+    if (step.action === 'Issue' && observed.user?.signer) await issueChecked(release, step);
   return plan;
 }
 

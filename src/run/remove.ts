@@ -1,25 +1,36 @@
 // What an uninstall asks for.
+import { wasAdditional } from '../cluster/secrets/additional-secret.ts';
 import { isBundleSecret } from '../cluster/secrets/bundle-secret.ts';
 import { recordIn } from '../cluster/secrets/ca-secret.ts';
 import { holdsKeptKeys } from '../cluster/secrets/kept-keys.ts';
 import { checkRole, hasOurFormat, ORIGIN_LABEL, secretPath, type Secret } from '../cluster/secrets/secret.ts';
 import { decodeServingSecret } from '../cluster/secrets/serving-secret.ts';
 import { registrationsPath } from '../cluster/targets/registrations.ts';
-import { hasStatus } from '../kube/errors.ts';
+import { hasStatus, unlessForbidden } from '../kube/errors.ts';
 import { issuerOf } from '../plan/issuers/issuers.ts';
 import type { Finding } from '../plan/model/finding.ts';
 import { removals } from '../plan/optional/registration.ts';
 import { targetName } from '../settings/names.ts';
+import { perCertificate } from '../settings/settings.ts';
 import { applyStep } from './apply.ts';
 import { observe } from './observe.ts';
-import { caRef, servingRef, type Release } from './release.ts';
+import type { Release } from './release.ts';
 import type { RunResult } from './run.ts';
 
-/** Reads both Secrets, and throws if either has a newer format, whose rules for deleting we do not know. */
-async function readSecrets({ client, settings }: Release): Promise<{ serving?: Secret; ca?: Secret }> {
-  const serving = await client.get<Secret>(secretPath(servingRef(settings)));
-  const ca = await client.get<Secret>(secretPath(caRef(settings)));
-  for (const secret of [serving, ca]) if (secret) hasOurFormat(secret);
+/** Throws if one has a newer format, whose rules for deleting we do not know. */
+async function readSecrets({ client, settings }: Release): Promise<{ serving: Secret[]; ca?: Secret }> {
+  const read = (name: string): Promise<Secret | undefined> =>
+    client.get<Secret>(secretPath({ namespace: settings.namespace, name }));
+  const ca = await read(settings.caSecret);
+  const named = perCertificate(settings).map(({ secret }) => secret);
+  const found = await Promise.all(named.map(read));
+  // After an uninstall, only the record knows the additional certificates.
+  for (const name of recordIn(ca)?.additional?.secrets ?? []) {
+    const secret = named.includes(name) ? undefined : await read(name).catch(unlessForbidden);
+    if (secret && wasAdditional(secret.metadata)) found.push(secret);
+  }
+  const serving = found.filter((each) => each !== undefined);
+  for (const secret of [...serving, ...(ca ? [ca] : [])]) hasOurFormat(secret);
   return { serving, ca };
 }
 
@@ -44,10 +55,8 @@ async function findBundleSecret({ client, settings, log }: Release, ca?: Secret)
   }
 }
 
-function whyStays(secret: Secret, release: Release): string | undefined {
-  const { name, labels } = secret.metadata;
-  const isOurs =
-    labels?.[ORIGIN_LABEL] === 'created' && (name !== release.settings.secret || holdsOnlyOurs(secret, release));
+function whyStays(secret: Secret, isServing: boolean, release: Release): string | undefined {
+  const isOurs = secret.metadata.labels?.[ORIGIN_LABEL] === 'created' && (!isServing || holdsOnlyOurs(secret, release));
   if (!isOurs) return 'we did not make it';
   return holdsKeptKeys(secret) ? 'it keeps a private key that we did not make' : undefined;
 }
@@ -57,9 +66,9 @@ export async function findOurSecrets(release: Release, { spareServing = false } 
   const { serving, ca } = await readSecrets(release);
   if (ca) checkRole(ca, 'ca');
   const ours: Secret[] = [];
-  const candidates = [spareServing ? undefined : serving, await findBundleSecret(release, ca), ca];
+  const candidates = [...(spareServing ? [] : serving), await findBundleSecret(release, ca), ca];
   for (const secret of candidates.filter((each) => each !== undefined)) {
-    const why = whyStays(secret, release);
+    const why = whyStays(secret, serving.includes(secret), release);
     if (why) release.log.info(`It stays, since ${why}`, { object: `Secret/${secret.metadata.name}` });
     else ours.push(secret);
   }

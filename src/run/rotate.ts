@@ -17,13 +17,13 @@ function checkAllowed(settings: Settings, what: Subject): void {
   }
 }
 
-/** Names what is in use now as the thing to replace. Throws if that cannot be rotated. */
-export async function rotationRequest(release: Release, what: Subject): Promise<RunRequest> {
+/** Names what is in use now as the thing to replace. Throws if that cannot be rotated. `only` may name one additional certificate's Secret. */
+export async function rotationRequest(release: Release, what: Subject, only?: string): Promise<RunRequest> {
   const { settings } = release;
   const { issuer, namespace, secret } = settings;
   checkAllowed(settings, what);
-  const { record, serving } = (await observe(release)).observed;
-  if (!record && !serving) {
+  const { record, certificates } = (await observe(release)).observed;
+  if (!record && !certificates.some(({ serving }) => serving)) {
     throw new InputError(
       `There is nothing to rotate: Secret ${namespace}/${secret} does not exist. Check --namespace and --secret.`,
     );
@@ -34,9 +34,7 @@ export async function rotationRequest(release: Release, what: Subject): Promise<
       `This release is run with ${flag}, and rotate must be too. To change the issuer, run reconcile.`,
     );
   }
-  const replace =
-    what === 'ca'
-      ? { ca: record?.ownCas[0]?.chain[0].fingerprint ?? '' }
-      : { certificate: serving?.chain?.[0].fingerprint };
-  return { replace };
+  if (what === 'ca') return { replace: { ca: record?.ownCas[0]?.chain[0].fingerprint ?? '' } };
+  const meant = certificates.filter((each) => only === undefined || only === secret || only === each.secret);
+  return { replace: { certificates: meant.flatMap(({ serving }) => serving?.chain?.[0].fingerprint ?? []) } };
 }

@@ -28,7 +28,7 @@ function stoppedError({ settings }: Release, { replace = {} }: RunRequest, steps
   if (settings.role.isByHand && steps.length === 0) return new StoppedError();
   const isForgotten =
     (replace.ca !== undefined && !steps.some((step) => step.action === 'StoreTrust' && step.newCa)) ||
-    (replace.certificate !== undefined && !steps.some((step) => step.action === 'Issue'));
+    steps.filter(({ action }) => action === 'Issue').length < (replace.certificates?.length ?? 0);
   return new StoppedError(isForgotten ? 'Nothing was rotated, so run it again.' : 'The next run goes on from here.');
 }
 

@@ -55,6 +55,9 @@ export const RELEASE_FLAGS = {
   'extra-ca-key': list('One more key of the serving Secret that holds the CA certificate'),
   'secret-label': list('KEY=VALUE of a label for the serving Secret'),
   'secret-annotation': list('KEY=VALUE of an annotation for the serving Secret'),
+  'additional-certificate': list(
+    'One more certificate under the same CA, as JSON of its own flags, such as {"secret":"client-tls"}',
+  ),
   'peer-trust': toggle('The pods verify each other against ca.crt, so put a new CA there before it signs'),
 
   'issuer-secret': text('Sign with the CA in this Secret (tls.crt, tls.key, and ca.crt for the rest of its chain)'),

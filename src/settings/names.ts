@@ -14,7 +14,7 @@ export function serviceHost({ service, namespace }: Pick<Settings, 'service' | '
 
 /** The names that the API server is about to dial, as far as the settings tell. */
 export function dialledNames(settings: Settings): string[] {
-  return settings.urlHosts.length > 0 ? settings.urlHosts : [serviceHost(settings)];
+  return settings.urlHosts.length > 0 || !settings.service ? settings.urlHosts : [serviceHost(settings)];
 }
 
 /** Every name that a certificate of ours carries. */
@@ -28,7 +28,7 @@ export function certificateNames(settings: Settings): string[] {
 }
 
 export const servicesOf = ({ service, additionalServices }: Settings): string[] =>
-  unique([service, ...additionalServices]);
+  unique([service, ...additionalServices]).filter((name) => name !== '');
 
 /** A TLS client of Go refuses a certificate message over 64 KiB, and the rest of a chain needs room too. */
 export const MOST_NAME_BYTES = 50_000;

@@ -4,6 +4,7 @@ import { canonicalHost } from '../lib/addresses.ts';
 import { InputError } from '../lib/errors.ts';
 import { unique } from '../lib/lists.ts';
 import { DAY, MINUTE, SECOND } from '../lib/time.ts';
+import { ADDITIONAL_FLAG, additionalFormat, flagsOfAdditional } from './additional.ts';
 import { KEY_ENCODINGS } from './certificate-fields.ts';
 import { readCertificateFields, readSecretMetadata } from './parse-fields.ts';
 import { dnsLabel, objectName, type FlagReader, type Format } from './reader.ts';
@@ -13,6 +14,7 @@ import {
   KEY_ROLES,
   USUAL_KEYS,
   WORKLOAD_KINDS,
+  type CertificateSettings,
   type IssuerChoice,
   type Lifetime,
   type RemoteSettings,
@@ -113,10 +115,41 @@ function readRemote(flags: FlagReader, namespace: string): RemoteSettings {
   };
 }
 
-function readReloadGrace(flags: FlagReader): number {
+function readReloadGrace(flags: FlagReader, hasService: boolean): number {
   if (flags.optional('reload-grace') !== undefined) return flags.duration('reload-grace');
-  // The kubelet takes up to 90 s by itself; many servers then look at their files every 10 s.
-  return flags.isOn('nudge') ? 20 * SECOND : 2 * MINUTE;
+  // The kubelet takes up to 90 s by itself; many servers then look at their files every 10 s. Only pods that a Service
+  // shows can be nudged.
+  return flags.isOn('nudge') && hasService ? 20 * SECOND : 2 * MINUTE;
+}
+
+/** `release` has the flags that all certificates share. */
+function readCertificate(flags: FlagReader, release: FlagReader): CertificateSettings {
+  const service = flags.optional('service', dnsLabel) ?? '';
+  return {
+    service,
+    additionalServices: flags.all('additional-service', dnsLabel),
+    secret: flags.required('secret', objectName),
+    secretMetadata: readSecretMetadata(flags),
+    extraKeys: readExtraKeys(flags),
+    urlHosts: unique(flags.all('url', httpsUrl).map((url) => canonicalHost(new URL(url).hostname))),
+    extraNames: [...flags.all('dns-name', dnsName), ...flags.all('ip-address', ipAddress)].map(canonicalHost),
+    algorithm: flags.choice('key-algorithm', KEY_ALGORITHMS),
+    keyEncoding: flags.choice('key-encoding', KEY_ENCODINGS) ?? 'pkcs8',
+    fields: readCertificateFields(flags),
+    certificate: readLifetime(flags, 'cert'),
+    reloadGrace: readReloadGrace(release, service !== ''),
+    restart: flags.all('restart', workload).flatMap(toWorkload),
+  };
+}
+
+function readAdditional(release: FlagReader): CertificateSettings[] {
+  return release.all(ADDITIONAL_FLAG, additionalFormat).map((text) => {
+    try {
+      return { ...readCertificate(release.with(flagsOfAdditional(text) ?? {}), release), addedBy: text };
+    } catch (error) {
+      throw error instanceof InputError ? new InputError(`In --${ADDITIONAL_FLAG}: ${error.message}`) : error;
+    }
+  });
 }
 
 export const readTimeout = (flags: FlagReader): number => flags.duration('timeout', SECOND, DAY);
@@ -135,33 +168,25 @@ export function readTyped(flags: FlagReader, namespace: string): TypedSettings {
 /** Checks each flag by itself. `service` is empty when it is not given; `checkTogether` does the rest. */
 export function readSettings(flags: FlagReader, defaultNamespace: string): Settings {
   const namespace = flags.optional('namespace', dnsLabel) ?? defaultNamespace;
-  const secret = flags.required('secret', objectName);
+  const first = readCertificate(flags, flags);
+  const additional = readAdditional(flags);
   return {
+    ...first,
+    additional,
     namespace,
-    service: flags.optional('service', dnsLabel) ?? '',
-    additionalServices: flags.all('additional-service', dnsLabel),
-    secret,
-    secretMetadata: readSecretMetadata(flags),
-    caSecret: flags.optional('ca-secret', objectName) ?? `${secret}-ca`,
+    caSecret: flags.optional('ca-secret', objectName) ?? `${first.secret}-ca`,
     bundleSecret: flags.optional('bundle-secret', objectName),
     summaryAccount: flags.optional('summary-account', objectName),
     replacedCertificates: flags.all('replaced-certificate', objectName),
-    extraKeys: readExtraKeys(flags),
     clusterDomain: flags.required('cluster-domain', domain),
-    urlHosts: unique(flags.all('url', httpsUrl).map((url) => canonicalHost(new URL(url).hostname))),
-    extraNames: [...flags.all('dns-name', dnsName), ...flags.all('ip-address', ipAddress)].map(canonicalHost),
     targets: readTargets(flags),
     remote: readRemote(flags, namespace),
     registerFrom: flags.optional('register-from', objectName),
     issuer: readIssuer(flags),
-    algorithm: flags.choice('key-algorithm', KEY_ALGORITHMS),
-    keyEncoding: flags.choice('key-encoding', KEY_ENCODINGS) ?? 'pkcs8',
-    fields: readCertificateFields(flags),
-    certificate: readLifetime(flags, 'cert'),
     ca: readLifetime(flags, 'ca'),
     overlap: flags.duration('overlap'),
     settle: flags.duration('settle', 0, DAY),
-    peerGrace: flags.isOn('peer-trust') ? readReloadGrace(flags) : undefined,
+    hasPeers: flags.isOn('peer-trust') || additional.length > 0,
     rotation: {
       certificateToken: flags.optional('cert-rotation-token'),
       caToken: flags.optional('ca-rotation-token'),
@@ -171,8 +196,6 @@ export function readSettings(flags: FlagReader, defaultNamespace: string): Setti
     distrust: flags.all('distrust', fingerprint).map(bareFingerprint),
     probePods: flags.isOn('probe-pods'),
     nudge: flags.isOn('nudge'),
-    reloadGrace: readReloadGrace(flags),
-    restart: flags.all('restart', workload).flatMap(toWorkload),
     role: readRole(flags),
     restoredCertificate: flags.optional('restored-certificate'),
     waitForWebhook: flags.isOn('wait-for-webhook'),

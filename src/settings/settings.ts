@@ -55,14 +55,32 @@ export interface RemoteSettings {
   targets: TargetRef[];
 }
 
-/** All durations are in milliseconds. */
-export interface Settings {
-  namespace: string;
+/** What each certificate of a release has for itself. All durations are in milliseconds. */
+export interface CertificateSettings {
+  /** Empty for a certificate that no Service serves, such as a client's. */
   service: string;
   /** More Services of the namespace that serve the same certificate. */
   additionalServices: string[];
   secret: string;
   secretMetadata: SecretMetadata;
+  extraKeys: SecretKeys;
+  urlHosts: string[];
+  extraNames: string[];
+  /** Unset keeps the algorithm in use, so that a rotation by hand needs no more flags than it must. */
+  algorithm?: KeyAlgorithm;
+  keyEncoding: KeyEncoding;
+  fields: CertificateFields;
+  certificate: Lifetime;
+  reloadGrace: number;
+  restart: WorkloadRef[];
+  /** The value of `--additional-certificate` that describes it. Unset for the release's first. */
+  addedBy?: string;
+}
+
+/** As in the chart's values, the first certificate's settings stand beside the release's. `perCertificate` gives all. */
+export interface Settings extends CertificateSettings {
+  namespace: string;
+  additional: CertificateSettings[];
   caSecret: string;
   /** Where to keep the bundle for the fill policy. */
   bundleSecret?: string;
@@ -70,10 +88,7 @@ export interface Settings {
   summaryAccount?: string;
   /** cert-manager's Certificates in this namespace whose place we have taken. */
   replacedCertificates: string[];
-  extraKeys: SecretKeys;
   clusterDomain: string;
-  urlHosts: string[];
-  extraNames: string[];
   targets: TargetRef[];
   remote: RemoteSettings;
   registerFrom?: string;
@@ -81,16 +96,11 @@ export interface Settings {
   issuer: IssuerChoice;
   /** No flag chose the issuer, so the run stops rather than change the one that is recorded. */
   keepsIssuer?: boolean;
-  /** Unset keeps the algorithm in use, so that a rotation by hand needs no more flags than it must. */
-  algorithm?: KeyAlgorithm;
-  keyEncoding: KeyEncoding;
-  fields: CertificateFields;
-  certificate: Lifetime;
   ca: Lifetime;
   overlap: number;
   settle: number;
-  /** Set when the pods verify each other against ca.crt: how long they get to receive a new CA before it signs. */
-  peerGrace?: number;
+  /** The pods verify each other against ca.crt, so they get `reloadGrace` to receive a new CA before it signs. */
+  hasPeers: boolean;
   rotation: { certificateToken?: string; caToken?: string; leaked: boolean; dropUnseen: boolean };
 
   /** Fingerprints, or their first 12 or more digits, of CAs that must leave every bundle. */
@@ -100,8 +110,6 @@ export interface Settings {
 
   probePods: boolean;
   nudge: boolean;
-  reloadGrace: number;
-  restart: WorkloadRef[];
 
   /** What a person's own flags name, as opposed to the release's. */
   typed?: TypedSettings;
@@ -116,3 +124,8 @@ export interface Settings {
 }
 
 export type TypedSettings = Pick<Settings, 'service' | 'targets' | 'remote' | 'registerFrom' | 'restart'>;
+
+/** The settings as each certificate sees them: its own, and the release's. */
+export function perCertificate(settings: Settings): Settings[] {
+  return [{}, ...settings.additional].map((own) => ({ ...settings, ...own, additional: [] }));
+}

@@ -1,6 +1,7 @@
 // A cluster as the planner sees it, with certificates that cost nothing to make. It exists to try many
 // histories quickly; what Kubernetes itself does is tested against Kubernetes.
 import { imagineCertificate } from '../../src/pki/imagined.ts';
+import { SKIPPED_PODS, withPods } from '../../src/plan/model/observed.ts';
 import { withNewCa } from '../../src/plan/model/record.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 
@@ -26,6 +27,8 @@ export class World {
   userCa;
   pods = [];
   arePodsHidden = false;
+  /** By the name of an additional certificate's Secret, which is itself a field of that name, as `servingSecret` is. */
+  additionalPods = {};
   /** The pods belong to deployment/svc. */
   workloads = [];
 
@@ -77,21 +80,30 @@ export class World {
     return { ref, state: 'present', resourceVersion: version, entries: entries.map((entry) => ({ ...entry })) };
   }
 
-  readPods() {
+  /** Those of each certificate. */
+  readPods({ additional }) {
+    const ofAdditional = ({ secret, service }) =>
+      service
+        ? this.#seePods(this.additionalPods[secret], service)
+        : { pods: [], workloads: [], unlisted: 'it has no Service' };
+    return [this.#seePods(this.pods, 'svc'), ...additional.map(ofAdditional)];
+  }
+
+  #seePods(all, service) {
     const see = ({ leaf, isStopped, ready = true }) =>
       isStopped
         ? { ready: false, fault: 'closed' }
         : this.arePodsHidden
           ? { error: 'no answer' }
           : { chain: [leaf], ready };
-    const pods = this.pods
+    const pods = all
       .filter(({ leaf }) => leaf)
-      .map((pod, index) => ({ name: `svc-5d4f-0000${index}`, service: 'svc', ready: true, ...see(pod) }));
+      .map((pod, index) => ({ name: `${service}-5d4f-0000${index}`, service, ready: true, ...see(pod) }));
     return { pods, workloads: this.workloads };
   }
 
   /** What a run with these settings makes of its reads. It only reads targets that it is told of or remembers. */
-  assemble(settings, { targets, servingSecret, caSecret }) {
+  assemble(settings, { targets, servingSecret, caSecret, ...others }) {
     const isIn = (refs = [], { name }) => refs.some((ref) => ref.name === name);
     const user = {
       ca: this.userCa && { signer: { chain: [this.userCa] }, anchors: [this.userCa] },
@@ -101,7 +113,10 @@ export class World {
       targets: targets
         .map((target) => ({ ...target, named: isIn(settings.targets, target.ref) }))
         .filter(({ named, ref }) => named || isIn(caSecret?.record.targets, ref)),
-      serving: servingSecret,
+      certificates: [
+        { secret: settings.secret, serving: servingSecret },
+        ...settings.additional.map(({ secret }) => ({ secret, serving: others[secret] })),
+      ].map((each) => ({ ...each, pods: SKIPPED_PODS })),
       record: caSecret?.record,
       user,
     };
@@ -109,6 +124,8 @@ export class World {
 
   /** False on a conflict. `read` holds the Secrets as the run saw them. */
   write(step, read) {
+    const slot = step.secret in this.additionalPods ? step.secret : 'servingSecret';
+    if ('secret' in step && this[slot] !== read[slot]) return false;
     if (step.action === 'PatchBundle') {
       const target = this.targets.find(({ name }) => name === step.target.ref.name);
       if (target.isDown || target.isDeleted || target.version !== step.target.resourceVersion) return false;
@@ -122,9 +139,8 @@ export class World {
       const record = step.newCa ? withNewCa(step.record, { chain: [this.certificate(step.newCa)] }) : step.record;
       this.caSecret = { record };
     } else if (step.action === 'Issue') {
-      if (this.servingSecret !== read.servingSecret) return false;
       const [ca] = step.signer.chain;
-      this.servingSecret = {
+      this[slot] = {
         chain: [this.certificate(step.request, step.names, ca)],
         cas: step.cas,
         changedAt: this.now,
@@ -133,23 +149,21 @@ export class World {
         privateKeys: [],
         issuedByUs: true,
         marks: 'issued',
-        isFirst: !read.servingSecret,
+        isFirst: !read[slot],
         isProtected: true,
         tokens: step.tokens,
       };
     } else if (step.action === 'StoreSuccessor') {
-      if (this.servingSecret !== read.servingSecret) return false;
       this.putCertificate(step.successor.chain[0], step.cas ?? step.successor.cas);
       Object.assign(this.servingSecret, { marks: 'adopted', isProtected: true, layout: step.keys, copies: step.keys });
     } else if (step.action === 'UpdateSecret') {
-      if (this.servingSecret !== read.servingSecret) return false;
-      const marks = this.servingSecret.marks === 'none' ? 'adopted' : this.servingSecret.marks;
-      this.servingSecret = {
-        ...this.servingSecret,
+      const marks = this[slot].marks === 'none' ? 'adopted' : this[slot].marks;
+      this[slot] = {
+        ...this[slot],
         isProtected: true,
         marks,
         copies: step.keys,
-        cas: step.cas ?? this.servingSecret.cas,
+        cas: step.cas ?? this[slot].cas,
         changedAt: this.now,
       };
     } else {
@@ -161,7 +175,7 @@ export class World {
   /** The arguments of the planner. */
   input(settings, memory = {}) {
     const targets = this.targets.map((target) => this.readTarget(target));
-    const observed = { ...this.assemble(settings, { ...this, targets }), pods: this.readPods() };
+    const observed = withPods(this.assemble(settings, { ...this, targets }), this.readPods(settings));
     return [observed, settings, { startedAt: this.now, nudgedAt: new Map(), ...memory }, this.now];
   }
 

@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { promisesHold } from '../support/histories/events.ts';
 import { RARE_HISTORIES } from '../support/histories/rare.ts';
+import { peersTrustEachOther } from '../support/histories/several.ts';
 
 const OPTIONS = { seed: Number(process.env.SEED ?? 20_300_101), numRuns: Number(process.env.HISTORIES ?? 2000) };
 
@@ -71,7 +72,7 @@ const BROKEN = {
   'the pods are not asked': [
     (access) => ({
       ...access,
-      observePods: async (observed) => (await access.observePods(observed)) && { pods: [], workloads: [] },
+      observePods: async (observed) => (await access.observePods(observed)) && [{ pods: [], workloads: [] }],
     }),
     /stopped trusting/,
   ],
@@ -84,3 +85,30 @@ for (const [fault, [tamper, expected]] of Object.entries(BROKEN)) {
       ({ cause }) => expected.test(cause.message),
     ));
 }
+
+const SEVERAL = { ...OPTIONS, numRuns: OPTIONS.numRuns / 4 };
+
+test('with several certificates, no request is refused and no two pods distrust each other', async (t) => {
+  const kinds = new Set();
+  const onWrite = ({ secret = '', notes }) =>
+    notes.forEach(({ reason, message }) => kinds.add(`${secret} ${reason}`).add(message.split('/')[0]));
+  await fc.assert(peersTrustEachOther({ onWrite }), SEVERAL);
+  t.diagnostic(`${SEVERAL.numRuns} random histories`);
+  for (const kind of [
+    'client CaChanged',
+    'client Expiring',
+    'metrics Requested',
+    ' Dropped',
+    'Remember Secret',
+    'Forget Secret',
+  ])
+    assert.ok(kinds.has(kind), `no history reached ${kind}`);
+});
+
+test('that property fails when the pods get no time to receive a new CA', () => {
+  const hasty = (settings) => ({ ...settings, reloadGrace: 0, additional: settings.additional?.map(hasty) });
+  const tamper = (access) => ({ ...access, settings: hasty(access.settings) });
+  return assert.rejects(fc.assert(peersTrustEachOther({ tamper }), { ...SEVERAL, endOnFailure: true }), ({ cause }) =>
+    /distrusts/.test(cause.message),
+  );
+});

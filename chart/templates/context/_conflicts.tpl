@@ -25,19 +25,23 @@
   (and $values.secret.deleteOnUninstall "secret.deleteOnUninstall")
   (and $values.hooks.waitForWebhook "hooks.waitForWebhook")
   (and (eq (toString $values.hooks.skipWhenUnchanged) "true") "hooks.skipWhenUnchanged")) -}}
-{{- $secrets := list .names.secret .names.caSecret $issuer.secretName | compact -}}
-{{- $extraKeys := $values.secret.extraKeys -}}
-{{- $keys := concat
-  (append $extraKeys.certificate "tls.crt" | uniq)
-  (append $extraKeys.privateKey "tls.key" | uniq)
-  (append $extraKeys.ca "ca.crt" | uniq) -}}
+{{- $secrets := concat .names.secrets (list .names.caSecret $issuer.secretName) | compact -}}
+{{- $clashingKeys := list -}}
+{{- range $certificate := .certificates -}}
+  {{- $keys := list -}}
+  {{- range $usual, $flag := dict "tls.crt" "certificate" "tls.key" "private-key" "ca.crt" "ca" -}}
+    {{- $keys = concat $keys (append (get $certificate.flags (print "extra-" $flag "-key") | default list) $usual | uniq) -}}
+  {{- end -}}
+  {{- if ne (len $keys) (len (uniq $keys)) }}{{ $clashingKeys = $keys }}{{ end -}}
+{{- end -}}
 {{- $injector := include "_certs.injectorAnnotation" . -}}
 
 {{- if $modes.lacksTargets }}
   nothing would get the caBundle. Name your configurations in targets.validatingWebhooks or its siblings, or describe
   them in webhooks.
-{{- else if not (or $namesService $values.service.selector $modes.rendersDeployment .urls) }}
-  service.name is empty. Name the webhook's Service, or give service.selector to have one rendered.
+{{- else if not (or $namesService $values.service.selector $modes.rendersDeployment .urls (not .names.service)) }}
+  service.name is empty. Name the webhook's Service, or give service.selector to have one rendered. For a client's
+  certificate, give certificate.usages or certificate.subject instead.
 {{- else if and $modes.runsExample $values.webhook.image }}
   example.enabled and webhook.image both say what to run. Keep one.
 {{- else if and $values.service.selector $modes.rendersDeployment }}
@@ -60,9 +64,15 @@
   admissionPolicies.fill keeps its bundle in Secret {{ .names.bundleSecret }}. Choose another name in secret.caName or
   issuer.secretName.
 {{- else if ne (len $secrets) (len (uniq $secrets)) }}
-  secret.name, secret.caName and issuer.secretName must all differ, but are {{ join ", " $secrets }}.
-{{- else if and $modes.hasJobs (ne (len $keys) (len (uniq $keys))) }}
-  one key of the Secret would hold two things, among {{ join ", " $keys }}. Rename it in secret.extraKeys.
+  {{ if $values.additionalCertificates }}each {{ end }}secret.name, secret.caName and issuer.secretName must all differ,
+  but are {{ join ", " $secrets }}.
+{{- else if and $modes.hasJobs $clashingKeys }}
+  one key of the Secret would hold two things, among {{ join ", " $clashingKeys }}. Rename it in secret.extraKeys.
+{{- else if and $isTheirCertificate $values.additionalCertificates }}
+  additionalCertificates need a CA to sign with, and issuer.type {{ $issuer.type }} has none. Use own or ca.
+{{- else if ne (len .names.services) (len (uniq .names.services)) }}
+  two certificates are for one Service, among {{ join ", " .names.services }}. Leave it out of one, which may keep its
+  names in certificate.dnsNames.
 
 {{- else if and $values.rotation.ca (ne $issuer.type "own") }}
   rotation.ca cannot replace a CA of yours. Put the new CA into your Secret instead.
@@ -107,19 +117,19 @@
 
 {{/* Fails on more names than a certificate holds. It counts as namesFit in src/settings/names.ts does. */}}
 {{- define "_certs.checkNamesFit" -}}
-{{- $names := list -}}
-{{- range prepend .names.additionalServices .names.service -}}
-  {{- $host := printf "%s.%s.svc" . $.namespace -}}
-  {{- $names = concat $names (list . (trimSuffix ".svc" $host) $host (print $host "." $.values.clusterDomain)) -}}
-{{- end -}}
-{{- range .urls }}{{ $names = append $names (urlParse .).hostname }}{{ end -}}
-{{- $unique := dict -}}
-{{- range concat $names .values.certificate.dnsNames .values.certificate.ipAddresses -}}
-  {{- $_ := set $unique (lower . | trimSuffix ".") true -}}
-{{- end -}}
-{{- $bytes := add (keys $unique | join "" | len) (mul 3 (len $unique)) -}}
-{{- if gt $bytes 50000 -}}
-  {{- fail (print "webhook-certs: the certificate's " (len $unique) " names take " $bytes " bytes, and at most 50000 "
-    "fit. Shorten certificate.dnsNames, or use a wildcard.") -}}
+{{- range $index, $certificate := .certificates -}}
+  {{- $names := $certificate.otherNames -}}
+  {{- range $certificate.services -}}
+    {{- $host := printf "%s.%s.svc" . $.namespace -}}
+    {{- $names = concat $names (list . (trimSuffix ".svc" $host) $host (print $host "." $.values.clusterDomain)) -}}
+  {{- end -}}
+  {{- if eq $index 0 }}{{ range $.urls }}{{ $names = append $names (urlParse .).hostname }}{{ end }}{{ end -}}
+  {{- $unique := dict -}}
+  {{- range $names }}{{ $_ := set $unique (lower . | trimSuffix ".") true }}{{ end -}}
+  {{- $bytes := add (keys $unique | join "" | len) (mul 3 (len $unique)) -}}
+  {{- if gt $bytes 50000 -}}
+    {{- fail (print "webhook-certs: the certificate's " (len $unique) " names take " $bytes " bytes, and at most 50000 "
+      "fit. Shorten certificate.dnsNames, or use a wildcard.") -}}
+  {{- end -}}
 {{- end -}}
 {{- end }}

@@ -6,7 +6,8 @@ that they are given:
   load       values (with the defaults), defaults, written (as Helm gave them), chart, release, capabilities
   expand     passes the values that are marked "(tpl)" through tpl
   identify   namespace, and what names are made of: stem, id, tag, app, server
-  complete   policies, modes, names, urls, configurations, targets, restarts, flags; it fails on wrong values
+  complete   policies, modes, names, urls, configurations, targets, certificates, restarts, flags; it fails on
+             wrong values
 
 A parent's include lays its values over the context's after `expand`, and changes what `identify` gave: see include/.
 */}}
@@ -64,7 +65,8 @@ A parent's include lays its values over the context's after `expand`, and change
 {{- $_ = set . "urls" (include "_certs.urls" . | fromJsonArray) -}}
 {{- $_ = set . "configurations" (include "_certs.configurations" (dict "context" .) | fromJsonArray) -}}
 {{- $_ = set . "targets" (include "_certs.targets" . | fromJson) -}}
-{{- $_ = set . "restarts" (include "_certs.restarts" . | fromJson) -}}
+{{- $_ = set . "certificates" (include "_certs.certificates" . | fromJsonArray) -}}
+{{- include "_certs.joinCertificates" . -}}
 {{- include "_certs.checkConflicts" . -}}
 {{- /* This fails on a damaged bundle even where no clientConfig is rendered. */ -}}
 {{- $_ = include "_certs.staticBundle" . -}}

@@ -14,20 +14,6 @@
 {{- toJson $targets -}}
 {{- end }}
 
-{{/* The workloads to restart by resource, as JSON. Without our RBAC, nothing would give the right on our own. */}}
-{{- define "_certs.restarts" -}}
-{{- $restarts := dict -}}
-{{- range list "deployments" "statefulSets" "daemonSets" -}}
-  {{- $names := include "_certs.list" (dict "context" $ "path" (print "reload.restart." .)) | fromJsonArray -}}
-  {{- $_ := set $restarts (lower .) $names -}}
-{{- end -}}
-{{- $isUnset := not (kindIs "slice" .values.reload.restart.deployments) -}}
-{{- if and $isUnset .modes.rendersDeployment .values.rbac.create -}}
-  {{- $_ := set $restarts "deployments" (list .names.server) -}}
-{{- end -}}
-{{- toJson $restarts -}}
-{{- end }}
-
 {{/* Every URL by which the webhook is called, as JSON. */}}
 {{- define "_certs.urls" -}}
 {{- $urls := include "_certs.list" (dict "context" . "path" "targets.urls" "format" "url") | fromJsonArray -}}
@@ -43,50 +29,11 @@
 {{- $urls | uniq | toJson -}}
 {{- end }}
 
-{{/* The subject of the serving certificate, as a JSON list of KEY=VALUE. */}}
-{{- define "_certs.subject" -}}
-{{- $subject := .values.certificate.subject -}}
-{{- $parts := list -}}
-{{- range $key, $texts := dict
-  "CN" (list $subject.commonName)
-  "serialNumber" (list $subject.serialNumber)
-  "O" $subject.organizations
-  "OU" $subject.organizationalUnits
-  "C" $subject.countries
-  "ST" $subject.provinces
-  "L" $subject.localities
-  "STREET" $subject.streetAddresses
-  "postalCode" $subject.postalCodes
--}}
-  {{- range compact $texts }}{{ $parts = append $parts (print $key "=" .) }}{{ end -}}
-{{- end -}}
-{{- toJson $parts -}}
-{{- end }}
-
-{{/* (context, key): secret.labels or secret.annotations, as a JSON list of KEY=VALUE. */}}
-{{- define "_certs.pairs" -}}
-{{- $where := print "secret." .key -}}
-{{- $pairs := list -}}
-{{- range $name, $value := get .context.values.secret .key -}}
-  {{- $_ := include "_certs.checked" (dict "where" $where "value" $name "format" "labelKey") -}}
-  {{- if eq $.key "labels" -}}
-    {{- $_ = include "_certs.checked" (dict "where" $where "value" $value "format" "labelValue") -}}
-  {{- end -}}
-  {{- $pairs = append $pairs (print $name "=" $value) -}}
-{{- end -}}
-{{- toJson $pairs -}}
-{{- end }}
-
 {{/* The flags that describe the release, as JSON. All runs get the same, so none can undo another. */}}
 {{- define "_certs.flags" -}}
 {{- $values := .values -}}
 {{- $flags := dict
   "namespace" .namespace
-  "service" .names.service
-  "additional-service" .names.additionalServices
-  "secret" .names.secret
-  "secret-label" (include "_certs.pairs" (dict "context" . "key" "labels") | fromJsonArray)
-  "secret-annotation" (include "_certs.pairs" (dict "context" . "key" "annotations") | fromJsonArray)
   "replaced-certificate" (include "_certs.namedCertificates" . | fromJsonArray)
   "peer-trust" $values.secret.peerTrust
   "ca-secret" (and $values.secret.caName .names.caSecret)
@@ -99,12 +46,6 @@
   "crd" .targets.crds
   "api-service" .targets.apiServices
   "url" .urls
-  "key-algorithm" $values.certificate.algorithm
-  "subject" (include "_certs.subject" . | fromJsonArray)
-  "usage" (uniq $values.certificate.usages)
-  "cert-validity" (include "_certs.duration" (dict "context" . "path" "certificate.validity" "least" 3))
-  "cert-renew-before" (include "_certs.duration"
-    (dict "context" . "path" "certificate.renewBefore" "least" 1))
   "ca-validity" (include "_certs.duration" (dict "context" . "path" "ca.validity" "least" 3))
   "ca-renew-before" (include "_certs.duration" (dict "context" . "path" "ca.renewBefore" "least" 1))
   "overlap" (include "_certs.duration" (dict "context" . "path" "ca.overlap"))
@@ -118,9 +59,6 @@
   "remote-namespace-selector" $values.remote.namespaceSelector
   "register-from" (and $values.webhookConfiguration.registerAfterReady .names.registrations)
 -}}
-{{- if ne $values.certificate.keyEncoding "pkcs8" -}}
-  {{- $_ := set $flags "key-encoding" $values.certificate.keyEncoding -}}
-{{- end -}}
 {{- with $values.issuer.secretName -}}
   {{- $name := include "_certs.checked" (dict "where" "issuer.secretName" "value" .) -}}
   {{- $_ := set $flags "issuer-secret" $name -}}
@@ -137,11 +75,6 @@
   {{- with $token }}{{ $_ := set $flags $flag (kindIs "string" . | ternary . (toJson .)) }}{{ end -}}
 {{- end -}}
 {{- range $flag, $source := dict
-  "dns-name" (dict "path" "certificate.dnsNames" "format" "dnsName")
-  "ip-address" (dict "path" "certificate.ipAddresses" "format" "ip")
-  "extra-certificate-key" (dict "path" "secret.extraKeys.certificate" "format" "key")
-  "extra-private-key-key" (dict "path" "secret.extraKeys.privateKey" "format" "key")
-  "extra-ca-key" (dict "path" "secret.extraKeys.ca" "format" "key")
   "remote-kubeconfig-secret" (dict "path" "remote.kubeconfigSecrets" "format" "secretPath")
   "remote-validating-webhook" (dict "path" "remote.targets.validatingWebhooks")
   "remote-mutating-webhook" (dict "path" "remote.targets.mutatingWebhooks")
@@ -149,11 +82,10 @@
 -}}
   {{- $_ := set $flags $flag (include "_certs.list" (set $source "context" $) | fromJsonArray) -}}
 {{- end -}}
-{{- $restart := list -}}
-{{- range $resource, $names := .restarts -}}
-  {{- range $names }}{{ $restart = append $restart (printf "%s/%s" (trimSuffix "s" $resource) .) }}{{ end -}}
-{{- end -}}
-{{- set $flags "restart" $restart | toJson -}}
+{{- $additional := list -}}
+{{- range rest .certificates }}{{ $additional = append $additional (toJson .flags) }}{{ end -}}
+{{- $_ := set $flags "additional-certificate" $additional -}}
+{{- merge $flags (first .certificates).flags | toJson -}}
 {{- end }}
 
 {{/* (context, command, flags): a command line as YAML. `flags` go over the release's; an empty one is left out. */}}

@@ -27,10 +27,7 @@ Adds to the context:
 {{- define "_certs.names" -}}
 {{- $secret := include "_certs.secretName" . -}}
 {{- $caSecret := dict "where" "secret.caName" "value" (.values.secret.caName | default (print $secret "-ca")) -}}
-{{- $service := include "_certs.serviceName" . -}}
-{{- $additional := dict "context" . "path" "service.additionalNames" "format" "label" -}}
-service: {{ quote $service }}
-additionalServices: {{ without (include "_certs.list" $additional | fromJsonArray) $service | toJson }}
+service: {{ include "_certs.needsNoService" . | empty | ternary (include "_certs.serviceName" .) "" | quote }}
 secret: {{ quote $secret }}
 caSecret: {{ include "_certs.checked" $caSecret | quote }}
 bundleSecret: {{ include "_certs.bundleSecretName" . | quote }}
@@ -41,6 +38,15 @@ releaseJob: {{ include "_certs.name" (dict "context" . "suffix" "-release") | qu
 cronJob: {{ include "_certs.name" (dict "context" . "suffix" "-renew" "limit" 52) | quote }}
 watch: {{ include "_certs.name" (dict "context" . "suffix" "-watch") | quote }}
 registrations: {{ include "_certs.name" (dict "context" . "suffix" "-webhooks") | quote }}
+{{- end }}
+
+{{/* Prints "true" if the values name no Service, and say whom else the certificate is for. Nothing may call it. */}}
+{{- define "_certs.needsNoService" -}}
+{{- $certificate := .values.certificate -}}
+{{- $hasService := or .values.service.name (.written.service).name .values.service.selector .modes.rendersDeployment -}}
+{{- $isDescribed := or $certificate.dnsNames $certificate.ipAddresses $certificate.usages
+  (include "_certs.subject" $certificate.subject | fromJsonArray) -}}
+{{- if and $isDescribed (not (or $hasService .modes.hasTargets .values.targets.urls)) }}true{{ end -}}
 {{- end }}
 
 {{/* (text, suffix, limit): a name that a Service could have. A changed one gets a hash, to stay unique. */}}

@@ -34,6 +34,12 @@
   "remote.targets.validatingWebhooks" "remote.targets.mutatingWebhooks" "remote.targets.crds"
   "serviceAccount.name" -}}
 {{- include "_certs.expand" (dict "values" .values "dependency" .dependency "paths" $paths) -}}
+{{- range $index, $item := .values.additionalCertificates -}}
+  {{- $place := printf "additionalCertificates[%d]" $index -}}
+  {{- $own := list -}}
+  {{- range $paths }}{{ $own = append $own (print $place "." .) }}{{ end -}}
+  {{- include "_certs.expand" (dict "values" (dict $place $item) "dependency" $.dependency "paths" $own) -}}
+{{- end -}}
 {{- range $key, $value := .values.service.selector -}}
   {{- $template := dict "text" $value "where" "service.selector" "dependency" $.dependency -}}
   {{- $_ := set $.values.service.selector $key (include "_certs.expandText" $template) -}}

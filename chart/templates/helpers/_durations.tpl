@@ -25,16 +25,17 @@
 {{- $value -}}
 {{- end }}
 
-{{/* (context, of): the renewal window of "certificate" or "ca", in seconds. */}}
+{{/* (context, of): the renewal window of the certificate or CA at that path, in seconds. */}}
 {{- define "_certs.window" -}}
 {{- $validity := include "_certs.seconds" (dict "context" .context "path" (print .of ".validity")) -}}
 {{- $renewBefore := include "_certs.seconds" (dict "context" .context "path" (print .of ".renewBefore")) -}}
 {{- min (div $validity 3) $renewBefore -}}
 {{- end }}
 
-{{/* The shorter renewal window of the certificate and of a CA of ours, in seconds. */}}
+{{/* The shortest renewal window of the certificates and of a CA of ours, in seconds. */}}
 {{- define "_certs.shortestWindow" -}}
-{{- $window := include "_certs.window" (dict "context" . "of" "certificate") -}}
+{{- $window := (first .certificates).window -}}
+{{- range .certificates }}{{ $window = min $window .window }}{{ end -}}
 {{- if eq .values.issuer.type "own" -}}
   {{- $window = min $window (include "_certs.window" (dict "context" . "of" "ca")) -}}
 {{- end -}}

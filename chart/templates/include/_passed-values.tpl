@@ -25,7 +25,7 @@
 {{- include "_certs.checkSchema" (dict "value" $passed "schema" $schema "root" $schema "path" "") -}}
 
 {{- $own := pick $values "image" "imagePullSecrets" "global" | deepCopy -}}
-{{- include "_certs.overlay" (dict "base" $values "over" $passed "schema" $schema) -}}
+{{- include "_certs.overlay" (dict "base" $values "over" $passed "schema" $schema "root" $schema) -}}
 {{- include "_certs.keepMirror" (dict "values" $values "own" $own "defaults" .context.defaults) -}}
 {{- if kindIs "slice" ($passed.webhookConfiguration).exemptNamespaces -}}
   {{- $_ := set .context "exemptsByDefault" false -}}
@@ -45,7 +45,7 @@
 {{- end }}
 
 {{/*
-(base, over, schema): merges maps and replaces all else, as Helm does. One of our values that is null counts as not
+(base, over, schema, root): merges maps and replaces all else, as Helm does. One of our values that is null counts as not
 passed. Inside a map of free form, such as a security context, null removes the key.
 */}}
 {{- define "_certs.overlay" -}}
@@ -56,7 +56,8 @@ passed. Inside a map of free form, such as a security context, null removes the 
   {{- else if kindIs "map" $value -}}
     {{- if not (kindIs "map" (get $.base $key)) }}{{ $_ := set $.base $key dict }}{{ end -}}
     {{- $schema := get $properties $key | default dict -}}
-    {{- include "_certs.overlay" (dict "base" (get $.base $key) "over" $value "schema" $schema) -}}
+    {{- with get $schema "$ref" }}{{ $schema = get $.root.definitions (base .) }}{{ end -}}
+    {{- include "_certs.overlay" (dict "base" (get $.base $key) "over" $value "schema" $schema "root" $.root) -}}
   {{- else -}}
     {{- if kindIs "slice" $value -}}
       {{- /* Laying an item over itself removes its nulls. */ -}}

@@ -41,7 +41,7 @@ for a clientConfig for each of many entries. It is not for `resources`, which ch
 {{/* (context, dependency, parent): fails if other Jobs of this release would undo the work of these. */}}
 {{- define "_certs.checkSoleKeeper" -}}
 {{- $context := .context -}}
-{{- $secret := print $context.namespace "/" $context.names.secret -}}
+{{- $kept := append $context.names.secrets $context.names.caSecret -}}
 
 {{- include "_certs.buildOwnContext" .dependency -}}
 {{- $own := .dependency.webhookCertsContext -}}
@@ -52,7 +52,9 @@ for a clientConfig for each of many entries. It is not for `resources`, which ch
       {{- range $names }}{{ if has . (get $context.targets $kind) }}{{ $shared = print "target " . }}{{ end }}{{ end -}}
     {{- end -}}
   {{- end -}}
-  {{- if eq $own.names.secret $context.names.secret }}{{ $shared = print "Secret " $secret }}{{ end -}}
+  {{- range prepend $own.names.secrets $own.names.caSecret -}}
+    {{- if has . $kept }}{{ $shared = print "Secret " $own.namespace "/" . }}{{ end -}}
+  {{- end -}}
   {{- with $shared -}}
     {{- $alias := $.dependency.Chart.Name -}}
     {{- fail (print "webhook-certs: both the include and the dependency itself render for " . ". Set " $alias
@@ -62,10 +64,16 @@ for a clientConfig for each of many entries. It is not for `resources`, which ch
 {{- end -}}
 
 {{- /* The same call may come twice, as when a parent takes the checksum of its template. */ -}}
-{{- $key := print "webhookCertsKeeper " $secret -}}
 {{- $digest := list .parent.Chart.Name $context.values | toJson | sha256sum -}}
-{{- if ne (get .dependency $key | default $digest) $digest -}}
-  {{- fail (print "webhook-certs: two includes render for Secret " $secret ". Give each its own secret.name.") -}}
+{{- range $name := $kept -}}
+  {{- $secret := print $context.namespace "/" $name -}}
+  {{- $key := print "webhookCertsKeeper " $secret -}}
+  {{- if ne (get $.dependency $key | default $digest) $digest -}}
+    {{- $fix := eq $name $context.names.caSecret | ternary
+      "Give each its own secret.caName. To have one CA, keep one include, with additionalCertificates."
+      "Give each its own secret.name." -}}
+    {{- fail (print "webhook-certs: two includes render for Secret " $secret ". " $fix) -}}
+  {{- end -}}
+  {{- $_ := set $.dependency $key $digest -}}
 {{- end -}}
-{{- $_ := set .dependency $key $digest -}}
 {{- end }}

@@ -8,13 +8,19 @@ These uses of `lookup` spare an upgrade the Jobs that it does not need. When `lo
 {{- if not (hasKey . "isUnchanged") -}}
   {{- $isUnchanged := and .modes.skipsWhenUnchanged .release.IsUpgrade
     (eq (include "_certs.liveDigest" .) (include "_certs.digest" .))
-    (lookup "v1" "Secret" .namespace .names.secret)
-    (not (include "_certs.secretToList" . | fromJson))
+    (not (include "_certs.lacksSecret" .))
+    (not (include "_certs.secretsToList" . | fromJson))
     (not (and .modes.mayReadTargets (include "_certs.platformOwnsSelector" .))) -}}
   {{- /* Kept, so that all templates agree even if the cluster changes meanwhile. */ -}}
   {{- $_ := set . "isUnchanged" $isUnchanged -}}
 {{- end -}}
 {{- if .isUnchanged }}true{{ end -}}
+{{- end }}
+
+{{- define "_certs.lacksSecret" -}}
+{{- $isLacking := false -}}
+{{- range .names.secrets }}{{ $isLacking = or $isLacking (not (lookup "v1" "Secret" $.namespace .)) }}{{ end -}}
+{{- if $isLacking }}true{{ end -}}
 {{- end }}
 
 {{/* Changes whenever a run would have new work. The CronJob and watch carry it. */}}

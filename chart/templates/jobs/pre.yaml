@@ -12,7 +12,7 @@
 {{- include "_certs.jobsPolicy" (dict "context" . "suffix" "-pre" "hook" $setUp) }}
 
 {{- $flags := dict "phase" "pre" "delete-job" (and .modes.hasReleaseJob .names.releaseJob) "register-from" "" }}
-{{- with (include "_certs.secretToList" . | fromJson).data }}
+{{- with dig .names.secret "data" dict (include "_certs.secretsToList" . | fromJson) }}
   {{- $_ := set $flags "restored-certificate" (get . (include "_certs.certificateKey" .)) }}
 {{- end }}
 {{- $hook := merge (dict "weight" "-10") $setUp }}

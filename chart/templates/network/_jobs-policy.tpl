@@ -41,7 +41,7 @@ spec:
     # The webhook's pods, to see what they serve. The ports behind additional Services are not known.
     - to:
         - podSelector: {}
-      {{- if not $context.names.additionalServices }}
+      {{- if not (without $context.names.services $context.names.service) }}
       ports:
         {{- include "_certs.yaml" (list (dict "port" $port)) | nindent 8 }}
       {{- end }}

@@ -36,14 +36,15 @@ A match condition cannot use a policy's variables, so the shared parts are templ
 {{- end }}
 
 {{/*
-Whether the entry `config` calls us. In a named target that is any name of the certificate, as in
+Whether the entry `config` calls us. In a named target that is any name of a certificate, as in
 src/plan/targets/ownership.ts. Elsewhere it is only our Services and URL hosts, since others may share a name such as
 localhost or a wildcard.
 */}}
 {{- define "_certs.cel.callsUs" -}}
 {{- $own := list -}}
-{{- $shared := concat .values.certificate.dnsNames .values.certificate.ipAddresses -}}
-{{- range prepend .names.additionalServices .names.service -}}
+{{- $shared := list -}}
+{{- range .certificates }}{{ $shared = concat $shared .otherNames | default list }}{{ end -}}
+{{- range .names.services -}}
   {{- $host := printf "%s.%s.svc" . $.namespace -}}
   {{- $own = concat $own (list $host (print $host "." $.values.clusterDomain)) -}}
   {{- $shared = concat $shared (list . (trimSuffix ".svc" $host)) -}}

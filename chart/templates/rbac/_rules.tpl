@@ -39,7 +39,9 @@ neither watches nor registers. A rule with no names would cover every object, so
     - {{ quote . }}
     {{- end }}
     {{- if not $isProvided }}
-    - {{ quote $names.secret }}
+    {{- range $names.secrets }}
+    - {{ quote . }}
+    {{- end }}
     {{- end }}
 {{- with $isProvided | ternary $names.secret $values.issuer.secretName }}
 - apiGroups: [""]
@@ -47,10 +49,12 @@ neither watches nor registers. A rule with no names would cover every object, so
   verbs: [{{ $read }}]
   resourceNames: [{{ quote . }}]
 {{- end }}
+{{- with $names.services }}
 - apiGroups: [""]
   resources: [services]
   verbs: [get]
-  resourceNames: {{ prepend $names.additionalServices $names.service | toJson }}
+  resourceNames: {{ toJson . }}
+{{- end }}
 {{- if not (or .isHook $values.serviceAccount.name) }}
 # Runs publish their summary on it. An account of the user's is not ours to give a right on.
 - apiGroups: [""]
@@ -170,7 +174,7 @@ neither watches nor registers. A rule with no names would cover every object, so
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, delete]
-    resourceNames: {{ list .names.secret .names.caSecret .names.bundleSecret | compact | toJson }}
+    resourceNames: {{ concat .names.secrets (list .names.caSecret .names.bundleSecret) | compact | toJson }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

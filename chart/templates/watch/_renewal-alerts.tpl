@@ -15,7 +15,7 @@ since OpenShift drops those.
 {{- $cronJob := printf "CronJob %s/%s" .namespace .names.cronJob }}
 {{- $labels := dict "severity" "warning" "namespace" .namespace "cronjob" .names.cronJob | toJson }}
 {{- $advice := printf "It renews Secret %s. For the expiry and the cause, run: webhook-certs status -n %s --secret %s"
-  .names.secret .namespace .names.secret }}
+  (join ", " .names.secrets) .namespace .names.secret }}
 - name: webhook-certs-renewal
   rules:
     - alert: WebhookCertsRenewalSuspended

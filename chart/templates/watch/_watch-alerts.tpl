@@ -3,17 +3,20 @@
 {{- /* The job label that the Prometheus operator gives a PodMonitor's targets. */}}
 {{- $ours := printf "{job=%q}" (print .namespace "/" .names.watch) }}
 {{- $where := printf "(Secret %s/%s)" .namespace .names.secret }}
-{{- $certificateWindow := include "_certs.window" (dict "context" . "of" "certificate") }}
 {{- $caWindow := include "_certs.window" (dict "context" . "of" "ca") }}
 - name: webhook-certs
   rules:
+    {{- range $index, $certificate := .certificates }}
+    {{- /* Only the series of an additional certificate has the label. */}}
+    {{- $series := printf "%s, secret=%q}" (trimSuffix "}" $ours) (eq $index 0 | ternary "" .secret) }}
     - alert: WebhookCertsCertificateExpiring
-      expr: webhook_certs_served_expiry_timestamp_seconds{{ $ours }} - time() < {{ div $certificateWindow 2 }}
+      expr: webhook_certs_served_expiry_timestamp_seconds{{ $series }} - time() < {{ div .window 2 }}
       for: 10m
       labels:
         severity: critical
       annotations:
-        summary: A pod serves a certificate that should have been renewed {{ $where }}.
+        summary: A pod serves a certificate that should have been renewed (Secret {{ $.namespace }}/{{ .secret }}).
+    {{- end }}
     - alert: WebhookCertsCaExpiring
       expr: webhook_certs_ca_expiry_timestamp_seconds{{ $ours }} - time() < {{ div $caWindow 2 }}
       for: 10m

@@ -6,7 +6,7 @@ Secret that this release has rendered, as with genCA, stays in its manifest as i
 Neither Helm nor Flux may then undo a renewal: the one would delete the Secret, the other correct its drift.
 */}}
 {{- define "_certs.formerSecret" }}
-{{- with include "_certs.secretToList" . | fromJson }}
+{{- range include "_certs.secretsToList" . | fromJson }}
 {{- $metadata := pick .metadata "name" "namespace" }}
 {{- range $part, $live := pick .metadata "labels" "annotations" }}
   {{- $theirs := dict }}
@@ -22,32 +22,40 @@ Neither Helm nor Flux may then undo a renewal: the one would delete the Secret, 
 {{- end }}
 {{- end }}
 
-{{- /* That Secret as JSON, or an empty object. Listing it would undo values that ask for a new certificate. */}}
-{{- define "_certs.secretToList" -}}
-{{- $secret := dict -}}
+{{- /* Those Secrets by name, as JSON. Listing one would undo values that ask for a new certificate. */}}
+{{- define "_certs.secretsToList" -}}
+{{- $secrets := dict -}}
 {{- $rotates := or .values.rotation.ca .values.rotation.certificate -}}
 {{- $keepsCertificate := and (eq .values.issuer.type "own") (not $rotates) -}}
 {{- if and (hasPrefix "v3." .capabilities.HelmVersion.Version) $keepsCertificate -}}
-  {{- $secret = include "_certs.helmsSecret" . | fromJson -}}
+  {{- range $name := .names.secrets -}}
+    {{- with include "_certs.helmsSecret" (dict "context" $ "name" $name) | fromJson -}}
+      {{- $_ := set $secrets $name . -}}
+    {{- end -}}
+  {{- end -}}
 {{- end -}}
-{{- if and $secret (dig "data" "ca.crt" "" (lookup "v1" "Secret" .namespace .names.caSecret)) -}}
-  {{- $secret = dict -}}
+{{- if and $secrets (dig "data" "ca.crt" "" (lookup "v1" "Secret" .namespace .names.caSecret)) -}}
+  {{- $secrets = dict -}}
 {{- end -}}
-{{- toJson $secret -}}
+{{- toJson $secrets -}}
 {{- end }}
 
 {{- /*
-The live serving Secret as JSON, if an earlier revision has rendered what it holds, and else an empty object. A key that
-we or a controller made must never get into Helm's history. We set Helm's annotations too, so on a Secret with our marks
-only Helm's claim on the certificate counts, or the note that a run has made of it: see src/cluster/secrets/from-helm.ts.
+(context, name): a live serving Secret as JSON, if an earlier revision has rendered what it holds, and else an empty
+object. A key that we or a controller made must never get into Helm's history. We set Helm's annotations too, so on a
+Secret with our marks only Helm's claim on the certificate counts, or the note that a run has made of it: see
+src/cluster/secrets/from-helm.ts.
 */}}
 {{- define "_certs.helmsSecret" -}}
 {{- $secret := dict -}}
-{{- if and .modes.hasHooks .release.IsUpgrade }}{{ $secret = lookup "v1" "Secret" .namespace .names.secret }}{{ end -}}
+{{- $release := .context.release -}}
+{{- if and .context.modes.hasHooks $release.IsUpgrade -}}
+  {{- $secret = lookup "v1" "Secret" .context.namespace .name -}}
+{{- end -}}
 {{- $annotations := dig "metadata" "annotations" dict $secret -}}
 {{- $isHelms := and $secret.data
-  (eq (get $annotations "meta.helm.sh/release-name") .release.Name)
-  (eq (get $annotations "meta.helm.sh/release-namespace") .release.Namespace) -}}
+  (eq (get $annotations "meta.helm.sh/release-name") $release.Name)
+  (eq (get $annotations "meta.helm.sh/release-namespace") $release.Namespace) -}}
 {{- $key := include "_certs.certificateKey" ($secret.data | default dict) -}}
 {{- $note := dig "data" $key "" $secret | sha256sum | print "manifest:" -}}
 {{- $isRendered := or (not (hasKey $annotations "webhook-certs/format-version"))

@@ -154,7 +154,8 @@ export const leave: Command = {
       rollsBackFrom: revision && history[0],
       verify: (release) => verify(release, refusals),
     });
-    if (!revision && handovers.some(({ next }) => next.rendered && !next.isLasting)) log.warn(UNLESS_REUSED);
+    if (!revision && handovers.some(({ next }) => next.some(({ rendered, isLasting }) => rendered && !isLasting)))
+      log.warn(UNLESS_REUSED);
 
     const dryRun = flags.isOn('dry-run');
     if (!dryRun) {

@@ -24,7 +24,7 @@ function whatIsToCome({ steps, findings }: RunResult, { namespace, secret }: Set
 
 export const rotate: Command = {
   name: 'rotate',
-  summary: 'Replace the serving certificate now, or with --ca the CA as well',
+  summary: 'Replace the serving certificates now, or with --ca the CA as well',
   argument: RELEASE_ARGUMENT,
   flags: {
     ...RELEASE_FLAGS,
@@ -47,7 +47,7 @@ export const rotate: Command = {
     return printEach(invocation, releases, async (found) => {
       const release = await openToWrite(invocation, found);
       if (found.whyMissing) throw new InputError(`There is nothing to rotate. ${found.whyMissing}`);
-      const request = await rotationRequest(release, flags.isOn('ca') ? 'ca' : 'certificate');
+      const request = await rotationRequest(release, flags.isOn('ca') ? 'ca' : 'certificate', flags.optional('secret'));
       const run = await runOrPreview(invocation, release, request);
       return resultOfRun(invocation, run, whatIsToCome(run, release.settings));
     });

@@ -42,7 +42,7 @@ export function encodeCaSecret(record: CaRecord): SecretContent {
 /** What a CA Secret says of the settings that it was written with. Undefined when its record is missing or damaged. */
 export function recordIn(
   secret: Secret | undefined,
-): (Pick<CaRecord, 'tokens' | 'bundleSecret' | 'targets'> & { issuer: IssuerChoice }) | undefined {
+): (Pick<CaRecord, 'tokens' | 'bundleSecret' | 'targets' | 'additional'> & { issuer: IssuerChoice }) | undefined {
   const record = secret && decodeRecord(bytesOf(secret, STATE_KEY).toString());
   if (!record) return undefined;
   return {
@@ -50,5 +50,6 @@ export function recordIn(
     tokens: record.tokens,
     targets: record.targets,
     bundleSecret: record.bundleSecret,
+    additional: record.additional,
   };
 }

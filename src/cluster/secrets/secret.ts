@@ -23,11 +23,13 @@ export interface SecretContent {
   annotations?: Record<string, string | undefined>;
 }
 
-const FORMAT_VERSION = '1';
+export const FORMAT_VERSION = '1';
+/** The same but for this number, which stops a runner of an earlier version: see additional-secret.ts. */
+export const FENCED_VERSION = '2';
 export const ROLE_LABEL = mark('role');
 /** `created` or `adopted`: clean-up deletes only the first. */
 export const ORIGIN_LABEL = mark('origin');
-const VERSION_ANNOTATION = mark('format-version');
+export const VERSION_ANNOTATION = mark('format-version');
 
 export const secretPath = ({ namespace, name }: SecretRef): string => namespaced(namespace, 'secrets', name);
 export const secretName = ({ metadata }: Secret): string => `Secret ${metadata.namespace ?? ''}/${metadata.name}`;
@@ -36,9 +38,9 @@ export const bytesOf = (secret: Secret, key: string): Buffer => Buffer.from(secr
 
 export function hasOurFormat(secret: Secret): boolean {
   const version = secret.metadata.annotations?.[VERSION_ANNOTATION];
-  if (version === undefined || version === FORMAT_VERSION) return version !== undefined;
+  if (version === undefined || [FORMAT_VERSION, FENCED_VERSION].includes(version)) return version !== undefined;
   throw new InputError(
-    `${secretName(secret)} has format version ${JSON.stringify(version)}, and this program knows ${FORMAT_VERSION}. Use a newer webhook-certs.`,
+    `${secretName(secret)} has format version ${JSON.stringify(version)}, and this program knows ${FORMAT_VERSION} and ${FENCED_VERSION}. Use a newer webhook-certs.`,
   );
 }
 

@@ -5,16 +5,10 @@ import { buildChain } from '../../pki/chain.ts';
 import { holdsPrivateKey, keyFingerprint, keyToPem, readPrivateKey } from '../../pki/private-key.ts';
 import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../../plan/model/observed.ts';
 import type { Successor } from '../../plan/model/successor.ts';
-import {
-  KEY_ROLES,
-  USUAL_KEYS,
-  type KeyRole,
-  type SecretKeys,
-  type SecretMetadata,
-  type Settings,
-} from '../../settings/settings.ts';
+import { KEY_ROLES, USUAL_KEYS, type KeyRole, type SecretKeys, type Settings } from '../../settings/settings.ts';
 import { helmReleaseOf, RESOURCE_POLICY } from '../helm-marks.ts';
 import { writeTimes } from '../managed-fields.ts';
+import { additionalMarks, mayHaveOtherKeeper } from './additional-secret.ts';
 import { FROM_HELM_ANNOTATION, fromHelm } from './from-helm.ts';
 import { MaterialError, orFault, readKey, readKeyPair, servedChain } from './key-pair.ts';
 import { bytesOf, checkRole, hasOurFormat, toBase64, type Secret, type SecretContent } from './secret.ts';
@@ -49,12 +43,18 @@ function byRole<T>(value: (role: KeyRole) => T): Record<KeyRole, T> {
   return { certificate: value('certificate'), privateKey: value('privateKey'), ca: value('ca') };
 }
 
-export function helmsPartIn(secret: Secret): ReturnType<typeof fromHelm> {
-  const key = layoutOf(secret).certificate;
-  const digest = createHash('sha256')
-    .update(secret.data?.[key] ?? '')
+function digestOf(secret: Secret, ...roles: KeyRole[]): string {
+  const layout = layoutOf(secret);
+  return createHash('sha256')
+    .update(roles.map((role) => secret.data?.[layout[role]] ?? '').join())
     .digest('hex');
-  return fromHelm(secret.metadata, { key, digest }, hasOurFormat(secret));
+}
+
+const trustDigest = (secret: Secret): string => digestOf(secret, 'certificate', 'ca');
+
+export function helmsPartIn(secret: Secret): ReturnType<typeof fromHelm> {
+  const certificate = { key: layoutOf(secret).certificate, digest: digestOf(secret, 'certificate') };
+  return fromHelm(secret.metadata, certificate, hasOurFormat(secret));
 }
 
 /** Helm and Argo CD delete a Secret that leaves their manifest, unless the live object says otherwise. */
@@ -117,7 +117,7 @@ function marksOf(secret: Secret): ServingSecret['marks'] {
   return secret.metadata.annotations?.[ISSUED_ANNOTATION] ? 'issued' : 'adopted';
 }
 
-export function decodeServingSecret(secret: Secret): ServingSecret {
+export function decodeServingSecret(secret: Secret, { addedBy }: Pick<Settings, 'addedBy'> = {}): ServingSecret {
   checkRole(secret, 'serving');
   const { data = {}, metadata } = secret;
   const layout = layoutOf(secret);
@@ -141,6 +141,7 @@ export function decodeServingSecret(secret: Secret): ServingSecret {
     mayTakeOver: metadata.annotations?.[TAKE_OVER_ANNOTATION] === 'true',
     isFirst: issuedByUs && !metadata.annotations?.[REPLACED_ANNOTATION],
     isProtected: isProtected(secret),
+    mayHaveOtherKeeper: addedBy !== undefined && mayHaveOtherKeeper(metadata, trustDigest(secret)),
     metadata: { labels: metadata.labels ?? {}, annotations: metadata.annotations ?? {} },
     tokens: metadata.annotations?.[TOKENS_ANNOTATION]?.split(',') ?? [],
     changedAt: lastWrite(secret),
@@ -151,14 +152,27 @@ function content(
   existing: Secret | undefined,
   keys: SecretKeys,
   parts: Record<KeyRole, string | undefined>,
-  { labels, annotations }: SecretMetadata,
+  settings: Settings,
 ): SecretContent {
   const data = Object.fromEntries(KEY_ROLES.flatMap((role) => keys[role].map((key) => [key, parts[role]] as const)));
+  const { labels } = settings.secretMetadata;
+  const written = {
+    metadata: { name: settings.secret, resourceVersion: '' },
+    data: { ...existing?.data, ...data },
+  } as Secret;
+  const before = existing && { metadata: existing.metadata, digest: trustDigest(existing) };
+  const annotations = {
+    ...settings.secretMetadata.annotations,
+    ...additionalMarks(trustDigest(written), before, settings),
+  };
   if (!existing) return { role: 'serving', data, labels, annotations };
   const released = Object.fromEntries(certManagerKeys(existing).map((key) => [key, undefined]));
   // The protections are laid over the user's annotations: without them the Secret could be deleted.
   const kept = protections({
-    metadata: { ...existing.metadata, annotations: { ...existing.metadata.annotations, ...annotations } },
+    metadata: {
+      ...existing.metadata,
+      annotations: { ...existing.metadata.annotations, ...settings.secretMetadata.annotations },
+    },
   });
   return { role: 'serving', data, labels, annotations: { ...annotations, ...kept, ...released } };
 }
@@ -171,14 +185,14 @@ export function encodeIssued(
   existing: Secret | undefined,
   pair: KeyPair,
   wish: { keys: SecretKeys; cas: Certificate[]; tokens: string[] },
-  { keyEncoding, secretMetadata }: Settings,
+  settings: Settings,
 ): SecretContent {
   const parts = {
     certificate: toBase64(toPem(pair.chain)),
-    privateKey: toBase64(keyToPem(pair.key, keyEncoding)),
+    privateKey: toBase64(keyToPem(pair.key, settings.keyEncoding)),
     ca: toBase64(toPem(wish.cas)),
   };
-  const base = content(existing, wish.keys, parts, secretMetadata);
+  const base = content(existing, wish.keys, parts, settings);
   const marks = {
     [ISSUED_ANNOTATION]: pair.chain[0].fingerprint,
     [ISSUED_KEY_ANNOTATION]: keyFingerprint(pair.key),
@@ -195,7 +209,7 @@ export function encodeIssued(
 export function encodeSuccessor(
   existing: Secret | undefined,
   { successor, keys, cas }: { successor: Successor; keys: SecretKeys; cas?: Certificate[] },
-  { secretMetadata }: Settings,
+  settings: Settings,
 ): SecretContent {
   const parts = cas ? { ...successor.parts, ca: toBase64(toPem(cas)) } : successor.parts;
   const stale = [
@@ -206,17 +220,17 @@ export function encodeSuccessor(
     FROM_HELM_ANNOTATION,
   ];
   const marks = Object.fromEntries(stale.map((key) => [key, undefined]));
-  return withAnnotations(content(existing, keys, parts, secretMetadata), marks);
+  return withAnnotations(content(existing, keys, parts, settings), marks);
 }
 
 /** Keeps the certificate and its key byte for byte. */
 export function encodeUpdated(
   existing: Secret,
   { keys, cas }: { keys: SecretKeys; cas?: Certificate[] },
-  { secretMetadata }: Settings,
+  settings: Settings,
 ): SecretContent {
   const layout = layoutOf(existing);
   const parts = byRole((role) => existing.data?.[layout[role]]);
-  const base = content(existing, keys, cas ? { ...parts, ca: toBase64(toPem(cas)) } : parts, secretMetadata);
+  const base = content(existing, keys, cas ? { ...parts, ca: toBase64(toPem(cas)) } : parts, settings);
   return withAnnotations(base, { [FROM_HELM_ANNOTATION]: helmsPartIn(existing).provenance });
 }

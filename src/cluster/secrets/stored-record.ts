@@ -1,7 +1,7 @@
 // state.json, format version 1. plan/model/record.ts describes its fields. What is released must stay readable.
 import * as v from 'valibot';
 import { readCertificates } from '../../pki/certificate.ts';
-import type { CaRecord } from '../../plan/model/record.ts';
+import type { CaRecord, TrustedCa } from '../../plan/model/record.ts';
 import { ISSUER_TYPES } from '../../settings/settings.ts';
 import { TARGET_KINDS } from '../targets/kinds.ts';
 
@@ -9,6 +9,21 @@ export type StoredRecord = Omit<CaRecord, 'ownCas'>;
 
 const isoTime = (time: number | undefined): string | undefined =>
   time === undefined ? undefined : new Date(time).toISOString();
+
+/**
+ * A program that knows of no additional certificate would drop a CA that only one of those needs. So to such a reader,
+ * that CA is retired, and due only when the last certificate under it ends. The true times stand beside those.
+ */
+function retirementOf(ca: TrustedCa, { additional }: StoredRecord): object {
+  const { retiredAt, dropAfter, signedUntil = 0, signsOnlyAdditional } = ca;
+  const exact = { retiredAt: isoTime(retiredAt), dropAfter: isoTime(dropAfter) };
+  if (!additional || (retiredAt === undefined && !signsOnlyAdditional)) return exact;
+  return {
+    retiredAt: isoTime(retiredAt ?? additional.changedAt),
+    dropAfter: isoTime(Math.max(dropAfter ?? 0, signedUntil)),
+    exact: { ...exact, signsOnlyAdditional },
+  };
+}
 
 export function encodeRecord(record: StoredRecord): string {
   const { issuer, issuerSecret, trusted, dropped, tokens, targets, secretKeys } = record;
@@ -18,8 +33,7 @@ export function encodeRecord(record: StoredRecord): string {
     publishedAt: isoTime(ca.publishedAt),
     partlyPublished: ca.partlyPublished,
     signedUntil: isoTime(ca.signedUntil),
-    retiredAt: isoTime(ca.retiredAt),
-    dropAfter: isoTime(ca.dropAfter),
+    ...retirementOf(ca, record),
     replace: ca.replace,
     certificate: ca.certificate.pem,
   }));
@@ -42,6 +56,8 @@ export function encodeRecord(record: StoredRecord): string {
     hadTargets: record.hadTargets,
     urlHosts: record.urlHosts,
     bundleSecret: record.bundleSecret,
+    keeper: record.keeper,
+    additional: record.additional && { ...record.additional, changedAt: isoTime(record.additional.changedAt) },
     secretKeys,
   };
   return `${JSON.stringify(fields, undefined, 2)}\n`;
@@ -73,6 +89,9 @@ const RECORD = v.object({
       signedUntil: v.optional(time),
       retiredAt: v.optional(time),
       dropAfter: v.optional(time),
+      exact: v.optional(
+        v.object({ retiredAt: v.optional(time), dropAfter: v.optional(time), signsOnlyAdditional: flag }),
+      ),
       replace: v.optional(v.picklist(['requested', 'leaked'])),
     }),
   ),
@@ -86,6 +105,8 @@ const RECORD = v.object({
   hadTargets: flag,
   urlHosts: v.optional(texts),
   bundleSecret: v.optional(v.object({ name: v.string(), inUse: v.boolean() })),
+  keeper: v.optional(v.object({ secret: v.string(), service: v.string() })),
+  additional: v.optional(v.object({ secrets: texts, changedAt: time })),
   secretKeys: v.object({ certificate: texts, privateKey: texts, ca: texts }),
 });
 
@@ -94,7 +115,10 @@ export function decodeRecord(text: string): StoredRecord | undefined {
   try {
     // Format 1 stores the unknown CAs under this name.
     const { strays, ...record } = v.parse(RECORD, JSON.parse(text));
-    return { ...record, unknownCas: strays };
+    const trusted = record.trusted.map(({ exact, ...ca }) =>
+      exact ? { ...ca, retiredAt: undefined, dropAfter: undefined, ...exact } : ca,
+    );
+    return { ...record, trusted, unknownCas: strays };
   } catch {
     return undefined;
   }

@@ -1,7 +1,7 @@
 // `convert` removes cert-manager's annotations from the targets that it sees. Others, such as a CRD in `crds/`, keep
 // theirs. One that names what we have replaced injects nothing, and so is no reason to keep our hands off.
 import type { Client } from '../../kube/client.ts';
-import type { Settings } from '../../settings/settings.ts';
+import { perCertificate, type Settings } from '../../settings/settings.ts';
 import { hasCertManagerApi, isCertificateGone } from '../secrets/cert-manager.ts';
 import { FROM_CERTIFICATE, FROM_SECRET } from './injectors.ts';
 import type { TargetObject } from './kinds.ts';
@@ -12,7 +12,7 @@ async function isLeftover(client: Client, key: string, value: string, settings: 
   if (namespace === settings.namespace) {
     const namesSecret = key === FROM_SECRET;
     // cert-manager injects only from a Secret with one of its annotations, and we take those off ours.
-    if (namesSecret && name === settings.secret) return true;
+    if (namesSecret && perCertificate(settings).some(({ secret }) => secret === name)) return true;
     if (!namesSecret && settings.replacedCertificates.includes(name)) return isCertificateGone(client, namespace, name);
   }
   // Some charts write another namespace than the one that they are installed in, or name the CA's Secret.

@@ -6,7 +6,7 @@ import { areSameCas, casNotIn } from '../../plan/ca/drift.ts';
 import type { Entry } from '../../plan/model/entry.ts';
 import type { Summary } from '../../plan/model/summary.ts';
 import { certificateNames } from '../../settings/names.ts';
-import type { Settings } from '../../settings/settings.ts';
+import { perCertificate, type Settings } from '../../settings/settings.ts';
 import type { Read } from './read-many.ts';
 
 export interface Drift {
@@ -20,7 +20,7 @@ export interface Drift {
 export type OurEntries = Map<string, Read<Entry[]>>;
 
 export function callsRelease(settings: Settings): (entry: Entry) => boolean {
-  const names = certificateNames(settings);
+  const names = perCertificate(settings).flatMap(certificateNames);
   return ({ host }) => covers(names, host);
 }
 

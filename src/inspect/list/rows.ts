@@ -9,6 +9,7 @@ import { readSettings } from '../../settings/parse.ts';
 import { defaultsOf, FlagReader } from '../../settings/reader.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
 import type { Settings, TargetRef } from '../../settings/settings.ts';
+import { whyPeersAreApart } from '../peers.ts';
 import { judgeRenewal, type Renewal } from '../renewal/renewal.ts';
 import { callsRelease, driftOf, type Drift, type OurEntries } from './drift.ts';
 import { accountKey, readAccounts, readTargets, type AccountRef, type Read } from './read-many.ts';
@@ -22,6 +23,7 @@ export interface ReleaseRow {
   service: string | null;
   /** Null without a summary. */
   certificate: NonNullable<Summary['certificate']> | null;
+  additionalCertificates: NonNullable<Summary['additionalCertificates']>;
   /** A replaced certificate that a pod still served when a run last saw it. Its advice is also among the notes. */
   staleCertificate: (StaleCertificate & { advice: string }) | null;
   /** Without a summary, those of the live bundles, with the stage `unknown`. */
@@ -97,7 +99,10 @@ function claimsOf(found: FoundRelease, details: Details, live: OurEntries): Clai
   const ofTargets = [...ourEntriesOf(details, live)].flatMap(([target, entries]) =>
     Array.isArray(entries) ? entries.map(({ name }) => ({ object: target, part: name })) : [],
   );
-  return { found, kept: [{ object: `Secret ${found.namespace}/${found.secret}` }, ...ofTargets] };
+  const secrets = [found, ...(details.settings?.additional ?? [])].map(({ secret }) => ({
+    object: `Secret ${found.namespace}/${secret}`,
+  }));
+  return { found, kept: [...secrets, ...ofTargets] };
 }
 
 function staleCertificateOf(summary: Summary | undefined, release: string): ReleaseRow['staleCertificate'] {
@@ -120,8 +125,9 @@ function toRow(found: FoundRelease, details: Details, live: OurEntries, rivals: 
     namespace,
     name,
     secret,
-    service: settings?.service ?? null,
+    service: settings?.service === '' ? null : (settings?.service ?? null),
     certificate: summary?.certificate ?? null,
+    additionalCertificates: summary?.additionalCertificates ?? [],
     staleCertificate,
     cas: summary?.cas ?? casIn(targets),
     renewal,
@@ -129,6 +135,7 @@ function toRow(found: FoundRelease, details: Details, live: OurEntries, rivals: 
     rivals,
     notes: [
       ...rivals,
+      ...[whyPeersAreApart(found) ?? []].flat(),
       ...(staleCertificate ? [staleCertificate.advice] : []),
       ...findings.map(({ message }) => message),
       ...leaks,

@@ -20,9 +20,14 @@ function mainCa({ cas }: ReleaseRow): ReleaseRow['cas'][number] | undefined {
   return cas.find(({ stage }) => stage === 'signing') ?? byEnd[0];
 }
 
-/** The Secret's certificate, or one that a pod still serves if that ends sooner. */
-function firstToExpire({ certificate, staleCertificate: stale }: ReleaseRow): { notAfter: string } | null {
-  return stale && (!certificate || Date.parse(stale.notAfter) < Date.parse(certificate.notAfter)) ? stale : certificate;
+/** Among the Secrets' certificates, and one that a pod still serves. */
+function firstToExpire({
+  certificate,
+  additionalCertificates,
+  staleCertificate,
+}: ReleaseRow): { notAfter: string } | undefined {
+  const all = [certificate, ...additionalCertificates, staleCertificate].filter((each) => each !== null);
+  return all.sort((a, b) => Date.parse(a.notAfter) - Date.parse(b.notAfter))[0];
 }
 
 function urgentNotes({ name, rivals, staleCertificate }: ReleaseRow): string[] {

@@ -5,14 +5,14 @@ import { formatTime } from '../../lib/time.ts';
 import { issuerOf } from '../../plan/issuers/issuers.ts';
 import { findingsOf } from '../../plan/judge/verdict.ts';
 import { isAboutTrust, rankOf, type Finding } from '../../plan/model/finding.ts';
-import { podName, type Observed } from '../../plan/model/observed.ts';
+import { podName } from '../../plan/model/observed.ts';
 import type { Route, Server } from '../../plan/model/route.ts';
 import { staleAdvice, type Summary } from '../../plan/model/summary.ts';
 import { isAboutToExpire } from '../../plan/pods/stale.ts';
-import type { Situation } from '../../plan/situation.ts';
+import type { CertificateSituation, Situation } from '../../plan/situation.ts';
 import { targetName } from '../../settings/names.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
-import type { Settings } from '../../settings/settings.ts';
+import { whyPeersAreApart } from '../peers.ts';
 import type { FindingRow } from '../plan-rows.ts';
 import type { ReleaseEntry, ReleaseRoutes } from '../routes.ts';
 
@@ -73,7 +73,10 @@ export const unreadFinding = (message: string): Finding => ({
 });
 
 /** Those that no entry calls. An old CA is kept for their sake all the same. */
-export function unseenPods({ pods }: Observed, { routes }: ReleaseRoutes, { probePods }: Settings): Finding[] {
+export function unseenPods(
+  { observed: { pods }, settings: { probePods } }: CertificateSituation,
+  { routes }: ReleaseRoutes,
+): Finding[] {
   const called = routes.flatMap(({ servers }) => servers.map(({ name }) => name));
   const unseen = unique(pods.pods.filter(({ ready, chain }) => ready && !chain).map(podName)).filter(
     (name) => !called.includes(name),
@@ -87,13 +90,13 @@ export function unseenPods({ pods }: Observed, { routes }: ReleaseRoutes, { prob
 export function publishedFindings(summary: Summary | undefined, situation: Situation): Finding[] {
   const stale = summary?.staleCertificate;
   if (!stale) return [];
-  const isUnhealthy = isAboutToExpire(Date.parse(stale.notAfter), situation);
+  const isUnhealthy = situation.certificates.some((each) => isAboutToExpire(Date.parse(stale.notAfter), each));
   const message = `${staleAdvice(stale)} The release's Events name it.`;
   return [{ level: 'warning', reason: 'StalePod', message, isUnhealthy }];
 }
 
 /** An adopted certificate is kept until it is due, which can be in ten years. */
-export function adoptedFindings({ serving }: Observed, settings: Settings, now: number): Finding[] {
+export function adoptedFindings({ observed: { serving }, settings, now }: CertificateSituation): Finding[] {
   const leaf = serving?.chain?.[0];
   if (!leaf || serving.issuedByUs || !issuerOf(settings).makesCertificate) return [];
   const isInHistory = serving.isInHelmsHistory;
@@ -103,9 +106,14 @@ export function adoptedFindings({ serving }: Observed, settings: Settings, now: 
     isInHistory
       ? "Helm rendered it, so its key is in Helm's history."
       : "If Helm rendered it, its key is in Helm's history.",
-    `To replace it now: webhook-certs rotate -n ${settings.namespace} --service ${settings.service} --secret ${settings.secret}`,
+    `To replace it now: webhook-certs rotate -n ${settings.namespace}${settings.addedBy ? '' : ` --service ${settings.service}`} --secret ${settings.secret}`,
   ].join(' ');
   return [{ level: 'warning', reason: 'Adopted', message }];
+}
+
+export function peerFindings(found: FoundRelease): Finding[] {
+  const message = whyPeersAreApart(found);
+  return message ? [{ level: 'warning', reason: 'OtherManager', message }] : [];
 }
 
 const CONVERT_WARNINGS = v.pipe(

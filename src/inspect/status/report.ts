@@ -7,7 +7,14 @@ import { areSameCas } from '../../plan/ca/drift.ts';
 import { whyUnseen } from '../../plan/ca/dropping.ts';
 import { stageOf, type CaStage } from '../../plan/ca/stage.ts';
 import { isFailure, type Finding, type Verdict } from '../../plan/model/finding.ts';
-import { podName, type Observed, type Target } from '../../plan/model/observed.ts';
+import {
+  podName,
+  withPods,
+  type Observed,
+  type ObservedCertificate,
+  type ServingSecret,
+  type Target,
+} from '../../plan/model/observed.ts';
 import { trustedCas } from '../../plan/model/record.ts';
 import { assess, type Situation } from '../../plan/situation.ts';
 import { ourEntries } from '../../plan/targets/ownership.ts';
@@ -26,6 +33,7 @@ import { fillStatus, type FillStatus } from './fill-policy.ts';
 import {
   adoptedFindings,
   convertFindings,
+  peerFindings,
   publishedFindings,
   routeFindings,
   unreadFinding,
@@ -39,6 +47,8 @@ export interface CertificateRow {
   notBefore: string;
   notAfter: string;
 }
+
+type ServingRow = CertificateRow & { names: readonly string[] };
 
 interface TargetRow {
   kind: string;
@@ -55,10 +65,20 @@ export interface StatusReport {
   verdict: Verdict;
   /** What could not be seen. While there is any, `healthy` means only that nothing was found wrong. */
   unverified: string[];
-  certificate: (CertificateRow & { names: readonly string[] }) | null;
+  certificate: ServingRow | null;
+  additionalCertificates: { secret: string; certificate: ServingRow | null }[];
   cas: (CertificateRow & { state: 'signing' | 'trusted' | 'retired'; stage: CaStage['is']; dropAfter?: string })[];
   targets: TargetRow[];
-  pods: { name: string; ready: boolean; current: boolean; fingerprint?: string; notAfter?: string; error?: string }[];
+  /** A pod that serves two certificates has a row for each. */
+  pods: {
+    name: string;
+    secret: string;
+    ready: boolean;
+    current: boolean;
+    fingerprint?: string;
+    notAfter?: string;
+    error?: string;
+  }[];
   renewal: Renewal;
   admissionPolicies: { fill: FillStatus };
   steps: StepRow[];
@@ -67,6 +87,26 @@ export interface StatusReport {
 
 function certificateRow({ subject, fingerprint, algorithm, notBefore, notAfter }: Certificate): CertificateRow {
   return { subject, fingerprint, algorithm, notBefore: formatTime(notBefore), notAfter: formatTime(notAfter) };
+}
+
+function servingRow(serving: ServingSecret | undefined): ServingRow | null {
+  const leaf = serving?.chain?.[0];
+  return leaf ? { ...certificateRow(leaf), names: leaf.names } : null;
+}
+
+function podRows({ secret, serving, pods }: ObservedCertificate): StatusReport['pods'] {
+  return pods.pods.map((pod) => {
+    const served = pod.chain?.[0];
+    return {
+      name: podName(pod),
+      secret,
+      ready: pod.ready,
+      current: isSame(served, serving?.chain?.[0]),
+      fingerprint: served?.fingerprint,
+      notAfter: served && formatTime(served.notAfter),
+      error: pod.error,
+    };
+  });
 }
 
 /** `state` is older and coarser than `stage`. */
@@ -124,7 +164,7 @@ export async function readRenewal(
 async function observeWithRoutes(release: Release): Promise<{ observed: Observed; followed: ReleaseRoutes }> {
   const { observed: stored } = await observe(release);
   const survey = newSurvey(release);
-  const observed = { ...stored, pods: await observePods(release, stored, {}, survey) };
+  const observed = withPods(stored, await observePods(release, stored, {}, survey));
   return { observed, followed: await followRelease(release, observed, survey) };
 }
 
@@ -136,7 +176,9 @@ export async function readStatus(release: Release, found: FoundRelease): Promise
   const { obstacles, unread } = await findObstacles(release.client, found, observed.targets);
   const { renewal, findings: ofRenewal } = await readRenewal(release, found, obstacles);
   const situation = assess(observed, settings, memory, release.now());
-  const isBlind = whyUnseen(observed.pods) !== undefined && !plan.findings.some(({ reason }) => reason === 'StalePod');
+  const isBlind =
+    observed.certificates.some(({ pods }) => whyUnseen(pods)) &&
+    !plan.findings.some(({ reason }) => reason === 'StalePod');
   const lastSeen = isBlind ? await readPublished(release).catch(unlessForbidden) : undefined;
   // What the pods serve says nothing about a Secret that is not theirs.
   const findings: Finding[] = found.whyMissing
@@ -147,32 +189,24 @@ export async function readStatus(release: Release, found: FoundRelease): Promise
     : [
         ...plan.findings,
         ...routeFindings(followed, plan.findings),
-        ...unseenPods(observed, followed, settings),
+        ...situation.certificates.flatMap((each) => unseenPods(each, followed)),
         ...publishedFindings(lastSeen, situation),
         ...ofRenewal,
         ...[...followed.unread, ...unread].map(unreadFinding),
         ...fillFindings(fill, settings),
-        ...adoptedFindings(observed, settings, release.now()),
+        ...situation.certificates.flatMap(adoptedFindings),
+        ...peerFindings(found),
       ];
-  const leaf = observed.serving?.chain?.[0];
+  const [first, ...others] = observed.certificates;
   return {
     healthy: plan.steps.length === 0 && !findings.some((finding) => isFailure(finding) || finding.isUnhealthy),
     verdict: followed.verdict,
     unverified: unique(findings.flatMap(({ unverified }) => unverified ?? [])),
-    certificate: leaf ? { ...certificateRow(leaf), names: leaf.names } : null,
+    certificate: servingRow(first?.serving),
+    additionalCertificates: others.map(({ secret, serving }) => ({ secret, certificate: servingRow(serving) })),
     cas: caRows(situation),
     targets: observed.targets.map((target) => targetRow(target, observed, settings)),
-    pods: observed.pods.pods.map((pod) => {
-      const served = pod.chain?.[0];
-      return {
-        name: podName(pod),
-        ready: pod.ready,
-        current: isSame(served, leaf),
-        fingerprint: served?.fingerprint,
-        notAfter: served && formatTime(served.notAfter),
-        error: pod.error,
-      };
-    }),
+    pods: observed.certificates.flatMap(podRows),
     renewal,
     admissionPolicies: { fill },
     steps: stepRows(plan.steps),

@@ -26,7 +26,8 @@ function lastLine({ healthy, unverified }: StatusReport): string {
 }
 
 export function statusText(report: StatusReport, now: number): string {
-  const { certificate, cas, targets, pods, renewal, admissionPolicies, steps, findings } = report;
+  const { certificate, additionalCertificates, cas, targets, pods, renewal, admissionPolicies, steps, findings } =
+    report;
   const { fill } = admissionPolicies;
   const missing = findings.find(({ reason }) => reason === 'NoSuchRelease');
   if (missing) return oneLine(missing.message);
@@ -51,9 +52,9 @@ export function statusText(report: StatusReport, now: number): string {
     ...section(
       ['CERTIFICATE', 'SHA-256', 'EXPIRES', 'NAMES'],
       [
-        ...(certificate
-          ? [['serving', short(certificate.fingerprint), expiry(certificate), certificate.names.join(', ')]]
-          : []),
+        ...[{ secret: 'serving', certificate }, ...additionalCertificates].flatMap(({ secret, certificate: each }) =>
+          each ? [[secret, short(each.fingerprint), expiry(each), each.names.join(', ') || each.subject]] : [],
+        ),
         ...cas.map((ca) => [`CA, ${ca.stage}`, short(ca.fingerprint), expiry(ca), ca.subject]),
       ],
     ),

@@ -2,6 +2,7 @@ import { unique } from '../../lib/lists.ts';
 import { shortId, toPem, type Certificate } from '../../pki/certificate.ts';
 import { targetName } from '../../settings/names.ts';
 import type { Entry } from '../model/entry.ts';
+import { arePodsSkipped } from '../model/observed.ts';
 import { trustedCas, type CaRecord } from '../model/record.ts';
 import type { Situation } from '../situation.ts';
 import type { Bundle, Outcome, Step } from '../steps.ts';
@@ -23,7 +24,7 @@ export function bundleFor(
   const mayGo = ({ fingerprint, notAfter }: Certificate): boolean =>
     notAfter < now || record.dropped.some((dropped) => dropped.fingerprint === fingerprint);
   // A pod may be serving under any of them, so a plan made without the pods only adds.
-  const kept = observed.pods.isSkipped ? present : present.filter((ca) => !mayGo(ca));
+  const kept = arePodsSkipped(observed) ? present : present.filter((ca) => !mayGo(ca));
   return encodeBundle([...trustedCas(record), ...kept]);
 }
 
@@ -35,7 +36,7 @@ export function listIds(cas: readonly Pick<Certificate, 'fingerprint'>[]): strin
 export function planBundles(record: CaRecord, situation: Situation): Outcome {
   const trusted = trustedCas(record).map(shortId).join();
   // The same CAs in other bytes are left to the plan that has seen the pods.
-  const onlyCasCount = situation.observed.pods.isSkipped === true;
+  const onlyCasCount = arePodsSkipped(situation.observed);
   const isInPlace = (entry: Entry, { cas, caBundle }: Bundle): boolean =>
     onlyCasCount ? areSameCas(entry.cas, cas) : entry.caBundle === caBundle;
   const steps = situation.owned.flatMap(({ target, entries }): Step[] => {

@@ -7,7 +7,7 @@ import { podName, type Pods } from '../model/observed.ts';
 import type { DroppedCa, TrustedCa, CaRecord } from '../model/record.ts';
 import { patienceWith, restartOf } from '../pods/restarts.ts';
 import { belongsTo, stalePods } from '../pods/stale.ts';
-import { wantedCas, type Situation } from '../situation.ts';
+import { wantedCas, type CertificateSituation, type Situation } from '../situation.ts';
 import { casInBundles } from './found.ts';
 import { stageOf } from './stage.ts';
 
@@ -47,7 +47,7 @@ export function whyUnseen({ pods, unlisted }: Pods): string | undefined {
 }
 
 /** The serving Secret is where it will stay. Until then a slower run may yet write a certificate under an old CA. */
-function isAtRest(record: CaRecord, situation: Situation): boolean {
+function isAtRest(record: CaRecord, situation: CertificateSituation): boolean {
   const { chain, observed } = situation;
   const isAdopted = chain !== undefined && !observed.serving?.issuedByUs;
   const keepsAdopted = isAdopted && !record.trusted.some((ca) => ca.replace && isUnder(chain, ca.certificate));
@@ -55,10 +55,18 @@ function isAtRest(record: CaRecord, situation: Situation): boolean {
 }
 
 function isDue({ leaked, dropAfter }: Leaving, record: CaRecord, situation: Situation): boolean {
-  return (leaked === true || situation.now >= dropAfter) && isAtRest(record, situation);
+  const { certificates, unknownSecrets, now } = situation;
+  return (
+    (leaked === true || now >= dropAfter) &&
+    unknownSecrets.length === 0 &&
+    certificates.every((each) => isAtRest(record, each))
+  );
 }
 
-function whyKept({ certificate, signedUntil }: Leaving, { observed, settings, now }: Situation): string | undefined {
+function whyNeeded(
+  { certificate, signedUntil }: Leaving,
+  { observed, settings, now }: CertificateSituation,
+): string | undefined {
   const users = observed.pods.pods.filter(({ chain }) => certificate && isUnder(chain, certificate));
   if (users.length > 0) return `${users.map(podName).join(', ')} still serving under it`;
   const unseen = whyUnseen(observed.pods);
@@ -66,10 +74,12 @@ function whyKept({ certificate, signedUntil }: Leaving, { observed, settings, no
   const refreshed = (observed.serving?.changedAt ?? 0) + Math.min(settings.reloadGrace, settings.overlap);
   const until = Math.max(signedUntil, refreshed);
   if (!unseen || settings.rotation.dropUnseen || now > until) return undefined;
-  return (
-    `the pods cannot be seen (${unseen}), so it stays until ${formatTime(until)}. ` +
-    'Run the CronJob, which is closer to them; or, once they have all reloaded, reconcile --drop-unseen'
-  );
+  const closer = settings.service ? 'Run the CronJob, which is closer to them; or, once' : 'Once';
+  return `the pods cannot be seen (${unseen}), so it stays until ${formatTime(until)}. ${closer} they have all reloaded, reconcile --drop-unseen`;
+}
+
+function whyKept(ca: Leaving, { certificates }: Situation): string | undefined {
+  return certificates.map((each) => whyNeeded(ca, each)).find((why) => why);
 }
 
 export function mayDrop(ca: Leaving | undefined, record: CaRecord, situation: Situation): boolean {
@@ -88,7 +98,7 @@ export function withDropped(record: CaRecord, gone: DroppedCa[]): CaRecord {
 }
 
 /** Until when the pods under `ca` may leave it: by a reload, by a restart, or at the end of one. */
-function leftBy({ since, certificate }: Leaving, record: CaRecord, situation: Situation): number {
+function leftBy({ since, certificate }: Leaving, record: CaRecord, situation: CertificateSituation): number {
   const { observed, settings, chain } = situation;
   const pods = observed.pods.pods.filter((pod) => certificate && isUnder(pod.chain, certificate));
   if (pods.some((pod) => pod.terminating && settings.restart.some((each) => belongsTo(pod, each)))) return Infinity;
@@ -97,21 +107,23 @@ function leftBy({ since, certificate }: Leaving, record: CaRecord, situation: Si
 }
 
 export function keptCaFindings(record: CaRecord, situation: Situation): Finding[] {
-  const { observed, role } = situation;
+  const { certificates, role } = situation;
   const leakedUnknown = unknownCasInSight(record, situation).filter(({ leaked }) => leaked);
   return [...retiredAmong(record.trusted, record, situation), ...leakedUnknown]
     .filter((ca) => isDue(ca, record, situation))
     .map((ca): Finding => {
       const message = `${ca.certificate ? (ca.leaked ? 'Leaked' : 'Old') : 'Distrusted'} CA ${shortId(ca)} is still trusted: ${whyKept(ca, situation) ?? ''}.`;
       if (!ca.leaked || role.precedesHelm) return { level: 'warning', reason: 'CaKept', message };
-      const isHopeless = whyUnseen(observed.pods) && !observed.pods.pods.some(({ chain }) => chain);
-      if (isHopeless) return { level: 'error', reason: 'CaKept', message };
+      const holders = certificates.filter((each) => whyNeeded(ca, each));
+      const isHopeless = ({ observed: { pods } }: CertificateSituation): boolean =>
+        !!whyUnseen(pods) && !pods.pods.some(({ chain }) => chain);
+      if (holders.every(isHopeless)) return { level: 'error', reason: 'CaKept', message };
       const next = 'This run or the next reconcile drops it once every pod has reloaded.';
       return {
         level: 'error',
         reason: 'CaKept',
         message: `${message} ${next}`,
-        waitUntil: leftBy(ca, record, situation),
+        waitUntil: Math.max(...holders.map((each) => leftBy(ca, record, each))),
         awaitsKubelet: true,
       };
     });

@@ -5,8 +5,8 @@ import { targetName } from '../../settings/names.ts';
 import type { Finding, Note } from '../model/finding.ts';
 import { trustedCas, type DroppedCa, type TrustedCa, type CaRecord, type UnknownCa } from '../model/record.ts';
 import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
-import type { RecordChange, RecordRule } from '../rules.ts';
-import { wantedCas, type Situation } from '../situation.ts';
+import { applyRules, type RecordChange, type RecordRule } from '../rules.ts';
+import { wantedCas, type CertificateSituation, type Situation } from '../situation.ts';
 import { listIds } from './bundle.ts';
 
 function trust(record: CaRecord, candidates: readonly Certificate[], note: (ca: Certificate) => Note): RecordChange {
@@ -40,18 +40,18 @@ export function casInBundles({ owned }: Situation): Certificate[] {
  * With no hook before it, client-side apply erases the only copy of the CA that Helm rendered. The API server also
  * accepts a certificate that is itself in the bundle, which spares the pods the wait for a new one.
  */
-function inPlaceOfErasedCa(record: CaRecord, situation: Situation): Certificate[] {
+function inPlaceOfErasedCa(record: CaRecord, situation: CertificateSituation): Certificate[] {
   const { chain, owned } = situation;
   const isErased = owned.length > 0 && !trustedCas(record).some((ca) => isUnder(chain, ca));
   return chain && isErased && isAsHelmLeftIt(record, situation) ? [chain[0]] : [];
 }
 
 /** Trusts a CA from a bundle or the serving Secret if that Secret's certificate, or a pod's, is under it. */
-export const trustFound: RecordRule = (record, situation) => {
+function trustFoundFor(record: CaRecord, situation: CertificateSituation, inBundles: Certificate[]): RecordChange {
   const { observed, chain, now } = situation;
   const inSecret = [...(observed.serving?.cas ?? []), ...(chain?.filter(isSelfSigned) ?? [])];
   const chains = [chain, ...observed.pods.pods.map((pod) => pod.chain)];
-  const offered = [...inSecret.filter((ca) => isUnder(chain, ca)), ...casInBundles(situation)];
+  const offered = [...inSecret.filter((ca) => isUnder(chain, ca)), ...inBundles];
   const found = (offered.length > 0 ? offered : inPlaceOfErasedCa(record, situation)).filter(
     (ca) =>
       ca.notAfter >= now &&
@@ -65,7 +65,20 @@ export const trustFound: RecordRule = (record, situation) => {
     reason: 'UnknownCa',
     message: `Found CA ${shortId(ca)} (${ca.subject}); it stays trusted until nothing is served under it`,
   }));
+}
+
+export const trustFound: RecordRule = (record, situation) => {
+  const inBundles = casInBundles(situation);
+  const rules = situation.certificates.map(
+    (each): RecordRule =>
+      (revised) =>
+        trustFoundFor(revised, each, inBundles),
+  );
+  return applyRules(rules, { record, notes: [] }, situation);
 };
+
+export const longestValidity = ({ certificates }: Situation): number =>
+  Math.max(...certificates.map(({ settings }) => settings.certificate.validity));
 
 /** Keeps the CA Secret small. Any more are reported too, and get their turn later. */
 const MOST_UNKNOWN_CAS = 1000;
@@ -84,7 +97,7 @@ export const recordUnknownCas: RecordRule = (record, situation) => {
   const fresh = present
     .filter((ca) => !kept.some((unknown) => isSame(unknown, ca)))
     .slice(0, MOST_UNKNOWN_CAS - kept.length);
-  const times = { foundAt: now, dropAfter: now + settings.overlap, signedUntil: now + settings.certificate.validity };
+  const times = { foundAt: now, dropAfter: now + settings.overlap, signedUntil: now + longestValidity(situation) };
   const notes: Note[] = [];
   if (fresh.length > 0)
     notes.push({

@@ -15,16 +15,17 @@ import { isSame, shortId, type KeyPair } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
 import type { IssueRequest } from '../../pki/issue.ts';
 import type { Note } from '../model/finding.ts';
+import { arePodsSkipped } from '../model/observed.ts';
 import type { TrustedCa, CaRecord } from '../model/record.ts';
 import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { applyRules, type RecordChange, type RecordRule } from '../rules.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation, Situation } from '../situation.ts';
 import { listIds } from './bundle.ts';
 import { distrust } from './distrust.ts';
 import { mayDrop, retiredAmong, unknownCasInSight, withDropped } from './dropping.ts';
-import { casInBundles, recordUnknownCas, trustFound, trustWanted } from './found.ts';
+import { casInBundles, longestValidity, recordUnknownCas, trustFound, trustWanted } from './found.ts';
 import { createCaIfDue } from './replacing.ts';
-import { isMeantToSign, isWanted, stageOf, type CaStage } from './stage.ts';
+import { certificatesUnder, isMeantToSign, isWanted, stageForOthers, stageOf, type CaStage } from './stage.ts';
 
 interface Subject {
   ca: TrustedCa;
@@ -55,9 +56,11 @@ const publish: Transition = ({ ca, record, situation }) => {
   };
 };
 
-/** published → pending, when a target has lost it. A signing CA does not go back, so a wiped bundle is just mended. */
-const unpublish: Transition = ({ ca, stage, situation }) => {
-  if (stage.is !== 'published' || isEverywhere(ca, situation)) return undefined;
+/** published → pending, when a target has lost it. One that signs all does not go back, so a wiped bundle is just mended. */
+const unpublish: Transition = ({ ca, record, situation }) => {
+  const signsAll = certificatesUnder(ca.certificate, situation).length === situation.certificates.length;
+  if (signsAll || stageForOthers(ca, record, situation).is !== 'published' || isEverywhere(ca, situation))
+    return undefined;
   const message = `CA ${shortId(ca.certificate)} must reach every target again before it signs`;
   return {
     ca: { ...ca, publishedAt: undefined, partlyPublished: undefined },
@@ -69,26 +72,36 @@ const unpublish: Transition = ({ ca, stage, situation }) => {
 const keepInUse: Transition = ({ ca, stage, record, situation }) => {
   const wanted = isWanted(ca, record, situation);
   if (!wanted && stage.is !== 'signing') return undefined;
-  const signedUntil = wanted ? undefined : Math.max(ca.signedUntil ?? 0, situation.chain?.[0].notAfter ?? 0);
-  if (ca.retiredAt === undefined && signedUntil === ca.signedUntil) return undefined;
+  const users = wanted ? [] : certificatesUnder(ca.certificate, situation);
+  const signedUntil = wanted
+    ? undefined
+    : Math.max(ca.signedUntil ?? 0, ...users.map(({ chain }) => chain?.[0].notAfter ?? 0));
+  const signsOnlyAdditional = (!wanted && users.every(({ settings }) => settings.addedBy)) || undefined;
+  const isRecorded = signedUntil === ca.signedUntil && signsOnlyAdditional === ca.signsOnlyAdditional;
+  if (ca.retiredAt === undefined && isRecorded) return undefined;
   // A retired CA must be published again before it signs, since nobody has checked where it is.
   const publishedAt = ca.retiredAt === undefined ? ca.publishedAt : undefined;
   return {
-    ca: { ...ca, publishedAt, signedUntil, retiredAt: undefined, dropAfter: undefined },
+    ca: { ...ca, publishedAt, signedUntil, signsOnlyAdditional, retiredAt: undefined, dropAfter: undefined },
     note: { reason: 'Recorded', message: `CA ${shortId(ca.certificate)} is in use` },
   };
 };
 
-/** → retired, once another CA is signing. Until then the pods hold on to whatever they had. */
+/** → retired, once other CAs are signing every certificate. Until then the pods hold on to whatever they had. */
 const retire: Transition = ({ ca, stage, record, situation }) => {
-  const { chain, now, settings } = situation;
+  const { certificates, unknownSecrets, now, settings } = situation;
   if (stage.is === 'signing' || stage.is === 'retired' || isWanted(ca, record, situation)) return undefined;
-  if (!record.trusted.some(({ certificate }) => isUnder(chain, certificate))) return undefined;
+  const isSigned = ({ chain }: CertificateSituation): boolean =>
+    record.trusted.some(({ certificate }) => isUnder(chain, certificate));
+  if (unknownSecrets.length > 0 || !certificates.every(isSigned)) return undefined;
   const dropAfter = now + settings.overlap;
-  const signedUntil = ca.signedUntil ?? now + settings.certificate.validity;
+  const signedUntil = ca.signedUntil ?? now + longestValidity(situation);
   const until = ca.replace === 'leaked' ? 'the pods have moved on' : `${formatTime(dropAfter)} at least`;
   const message = `CA ${shortId(ca.certificate)} signs no more; it stays trusted until ${until}`;
-  return { ca: { ...ca, retiredAt: now, dropAfter, signedUntil }, note: { reason: 'Retired', message } };
+  return {
+    ca: { ...ca, retiredAt: now, dropAfter, signedUntil, signsOnlyAdditional: undefined },
+    note: { reason: 'Retired', message },
+  };
 };
 
 /** retired → dropped, once nothing can be serving under it. An expired CA is dropped from any stage. */
@@ -101,11 +114,18 @@ const drop: Transition = ({ ca, record, situation }) => {
 
 /** → dropped. A switch that was rolled back has left its record, and Helm has replaced that CA since. */
 const forget: Transition = ({ ca, stage, record, situation }) => {
-  const { pods, isSkipped } = situation.observed.pods;
+  const { observed, certificates } = situation;
+  const pods = certificates.flatMap((each) => each.observed.pods.pods);
   const isNeeded =
     casInBundles(situation).some((each) => isSame(each, ca.certificate)) ||
     pods.some(({ chain }) => isUnder(chain, ca.certificate));
-  if (stage.is === 'signing' || isNeeded || isSkipped || !isAsHelmLeftIt(record, situation)) return undefined;
+  if (
+    stage.is === 'signing' ||
+    isNeeded ||
+    arePodsSkipped(observed) ||
+    !certificates.every((each) => isAsHelmLeftIt(record, each))
+  )
+    return undefined;
   return {
     ca: undefined,
     note: { reason: 'Dropped', message: `Forget CA ${shortId(ca.certificate)}: nothing trusts it` },

@@ -1,7 +1,7 @@
 // When we create a CA of our own, and what becomes of those before it.
 import { formatTime } from '../../lib/time.ts';
 import { isSame, shortId } from '../../pki/certificate.ts';
-import { isUnder } from '../../pki/chain.ts';
+
 import type { IssueRequest } from '../../pki/issue.ts';
 import type { Note } from '../model/finding.ts';
 import type { TrustedCa, CaRecord } from '../model/record.ts';
@@ -10,16 +10,18 @@ import { isNewToken, issueRequest, withToken } from '../requests.ts';
 import type { RecordChange } from '../rules.ts';
 import { whyReissue } from '../serving/reissue.ts';
 import type { Situation } from '../situation.ts';
+import { certificatesUnder } from './stage.ts';
 
 function isRequested(record: CaRecord, { settings, request, observed }: Situation): boolean {
   // The token of a first install asks for nothing; one that arrives beside an adopted certificate does.
-  const hasPast = observed.record !== undefined || observed.serving?.chain !== undefined;
+  const hasPast = observed.record !== undefined || observed.certificates.some(({ serving }) => serving?.chain);
   const byHand = request.replace?.ca === (record.ownCas[0]?.chain[0].fingerprint ?? '');
   return byHand || (hasPast && isNewToken(settings.rotation.caToken, record.tokens));
 }
 
 function mayDoWithout(record: CaRecord, situation: Situation): boolean {
-  return isAsHelmLeftIt(record, situation) && !isRequested(record, situation) && !whyReissue(situation, record);
+  const needsNone = situation.certificates.every((each) => isAsHelmLeftIt(record, each) && !whyReissue(each, record));
+  return needsNone && !isRequested(record, situation);
 }
 
 function whyNewCa(record: CaRecord, situation: Situation): Note | undefined {
@@ -43,7 +45,7 @@ export function createCaIfDue(
   record: CaRecord,
   situation: Situation,
 ): (RecordChange & { newCa: IssueRequest }) | undefined {
-  const { settings, now, chain } = situation;
+  const { settings, now } = situation;
   const note = situation.issuer.makesCa ? whyNewCa(record, situation) : undefined;
   if (!note) return undefined;
   const isAsked = isRequested(record, situation);
@@ -51,7 +53,8 @@ export function createCaIfDue(
   // A later request never takes back that a CA is leaked.
   const mark = (ca: TrustedCa): TrustedCa => ({ ...ca, replace: isLeaked ? 'leaked' : (ca.replace ?? 'requested') });
   // The CA in use keeps its key, so that renewals go on while some target holds the change back.
-  const inUse = record.ownCas.find((ca) => isUnder(chain, ca.chain[0])) ?? record.ownCas.at(-1);
+  const inUse =
+    record.ownCas.findLast(({ chain }) => certificatesUnder(chain[0], situation).length > 0) ?? record.ownCas.at(-1);
   return {
     notes: [note],
     newCa: issueRequest(settings.algorithm ?? record.ownCas[0]?.chain[0].algorithm, now, now + settings.ca.validity),

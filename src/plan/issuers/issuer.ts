@@ -1,7 +1,7 @@
 import type { Certificate, KeyPair } from '../../pki/certificate.ts';
 import type { FlagValues } from '../../settings/reader.ts';
 import type { IssuerChoice, Settings } from '../../settings/settings.ts';
-import type { Observed, UserMaterial } from '../model/observed.ts';
+import type { Observed, ObservedCertificate, UserMaterial } from '../model/observed.ts';
 import type { CaRecord } from '../model/record.ts';
 
 /** The certificates that the user must keep valid, and the Secret and key that hold them. */
@@ -27,5 +27,5 @@ export interface Issuer {
   anchors(record: CaRecord | undefined, user: UserMaterial | undefined): readonly Certificate[];
   /** The Secret and key that hold the CA, for messages. */
   caPlace(settings: Settings): string;
-  userChain(settings: Settings, observed: Observed): UserChain;
+  userChain(settings: Settings, observed: Observed & ObservedCertificate): UserChain;
 }

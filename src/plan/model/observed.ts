@@ -96,6 +96,8 @@ export interface ServingSecret {
   isFirst: boolean;
   /** It carries our marks, and nothing else would delete it. */
   isProtected: boolean;
+  /** It is an additional certificate's, but another runner of ours may have been the last to write it. */
+  mayHaveOtherKeeper?: boolean;
   metadata?: SecretMetadata;
   tokens: string[];
   changedAt: number;
@@ -145,6 +147,7 @@ export interface UnreadWorkload extends WorkloadRef {
 
 export interface Workload extends WorkloadRef, Rollout {
   resourceVersion: string;
+  /** `fingerprint` lists each certificate that the release had then. */
   restarted?: { fingerprint: string; at: number };
 }
 
@@ -163,6 +166,12 @@ export interface Pods {
   traces?: Trace[];
 }
 
+export interface ObservedCertificate {
+  secret: string;
+  serving?: ServingSecret;
+  readonly pods: Pods;
+}
+
 export interface Observed {
   readonly targets: readonly Target[];
   /** Why there may be more clusters than `targets` shows. */
@@ -172,13 +181,13 @@ export interface Observed {
   record?: CaRecord;
   /** What could not be read of the CA Secret. */
   recordDamage?: string;
-  serving?: ServingSecret;
+  /** In the order of `perCertificate`. */
+  readonly certificates: readonly ObservedCertificate[];
   /** For each Secret that we must be able to write and that is immutable, what to do. */
   immutableSecrets?: string[];
   /** Set when the release has a fill policy. */
   bundleSecret?: BundleSecret;
   user?: UserMaterial;
-  readonly pods: Pods;
 }
 
 export const SKIPPED_PODS: Pods = {
@@ -187,5 +196,20 @@ export const SKIPPED_PODS: Pods = {
   unlisted: 'they have not been looked at',
   isSkipped: true,
 };
+
+export function certificateIn(
+  { certificates }: Pick<Observed, 'certificates'>,
+  { secret }: { secret: string },
+): ObservedCertificate {
+  return certificates.find((each) => each.secret === secret) ?? { secret, pods: SKIPPED_PODS };
+}
+
+/** `pods` has those of each certificate, in their order. */
+export function withPods(observed: Observed, pods: readonly Pods[]): Observed {
+  const certificates = observed.certificates.map((each, index) => ({ ...each, pods: pods[index] ?? SKIPPED_PODS }));
+  return { ...observed, certificates };
+}
+
+export const arePodsSkipped = ({ certificates }: Observed): boolean => certificates.some(({ pods }) => pods.isSkipped);
 
 export const podName = (pod: Pick<Pod, 'name' | 'address'>): string => pod.name ?? pod.address;

@@ -9,7 +9,9 @@ export interface TrustedCa {
   partlyPublished?: boolean;
   /** When the last serving certificate that we saw under it ends. */
   signedUntil?: number;
-  /** When the serving Secret was first seen under another CA. */
+  /** Only additional certificates are under it. */
+  signsOnlyAdditional?: boolean;
+  /** When every serving Secret was first seen under another CA. */
   retiredAt?: number;
   dropAfter?: number;
   /** Someone asked for it to be replaced. */
@@ -52,7 +54,11 @@ export interface CaRecord {
   hadTargets?: boolean;
   /** The parameter of the fill policy. Its name outlasts the policy, so that clean-up can find it. */
   bundleSecret?: { name: string; inUse: boolean };
-  /** Key names beyond the usual three, so that a deleted serving Secret comes back as the pods expect it. */
+  /** Whose record this is, by the first certificate. A record that was made without this field goes on without it. */
+  keeper?: { secret: string; service: string };
+  /** The Secrets of the additional certificates, so that a run that is told of fewer changes no CA under them. */
+  additional?: { secrets: string[]; changedAt: number };
+  /** The first certificate's key names beyond the usual three, so that a deleted serving Secret comes back as the pods expect it. */
   secretKeys: SecretKeys;
 }
 

@@ -7,6 +7,9 @@ const time = v.pipe(v.string(), v.isoTimestamp());
 
 const SCHEMA = v.object({
   certificate: v.optional(v.object({ fingerprint: v.string(), notAfter: time })),
+  additionalCertificates: v.optional(
+    v.array(v.object({ secret: v.string(), fingerprint: v.string(), notAfter: time })),
+  ),
   /** The CAs that every bundle should hold. */
   cas: v.array(
     v.object({ fingerprint: v.string(), notAfter: time, stage: v.string(), leaked: v.optional(v.boolean()) }),

@@ -14,13 +14,13 @@ import { stalePods } from '../pods/stale.ts';
 import { refusalAtEntries } from '../serving/acceptance.ts';
 import { keptKeyNotes, keysToKeep } from '../serving/others-keys.ts';
 import { keysFor, peerCas } from '../serving/secret.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 import type { Outcome, Step } from '../steps.ts';
 
 /** After this, a pod that we cannot see has had the Secret from the kubelet. */
 const UNSEEN_PATIENCE = 2 * MINUTE;
 
-const successorOf = ({ request, settings }: Situation): Successor | undefined =>
+const successorOf = ({ request, settings }: CertificateSituation): Successor | undefined =>
   request.successors?.get(settings.secret);
 
 export function leakedCaOf({ chain, cas }: Successor, record: CaRecord | undefined): string | undefined {
@@ -34,7 +34,7 @@ export function leakedCaOf({ chain, cas }: Successor, record: CaRecord | undefin
 }
 
 /** `leave` has checked both before, but others may act while it runs. */
-export function whyNotHandOver(situation: Situation): Note | undefined {
+export function whyNotHandOver(situation: CertificateSituation): Note | undefined {
   const successor = successorOf(situation);
   if (!successor) return undefined;
   const leaked = !successor.mayBeLeaked && leakedCaOf(successor, situation.observed.record);
@@ -45,13 +45,13 @@ export function whyNotHandOver(situation: Situation): Note | undefined {
     : undefined;
 }
 
-function isStored({ chain, keys }: Successor, { observed: { serving } }: Situation): boolean {
+function isStored({ chain, keys }: Successor, { observed: { serving } }: CertificateSituation): boolean {
   if (!serving || serving.fault || !isSame(serving.chain?.[0], chain[0])) return false;
   return KEY_ROLES.every((role) => keys[role].every((key) => serving.copies[role].includes(key)));
 }
 
 /** Under the keys that the next manifests read, and under those that the running pods do. */
-export function planSuccessor(record: CaRecord, situation: Situation): Outcome {
+export function planSuccessor(record: CaRecord, situation: CertificateSituation): Outcome {
   const successor = successorOf(situation);
   if (!successor || isStored(successor, situation)) return {};
   const finding = whyNotServeUnder(successor.cas[0], record, situation);
@@ -65,6 +65,7 @@ export function planSuccessor(record: CaRecord, situation: Situation): Outcome {
   const message = `Store the next certificate, ${shortId(successor.chain[0])}`;
   const step: Step = {
     action: 'StoreSuccessor',
+    secret: situation.settings.secret,
     object: `Secret/${situation.settings.secret}`,
     notes: [{ reason: 'Requested', message }, ...keptKeyNotes(keep, situation)],
     successor,
@@ -76,8 +77,8 @@ export function planSuccessor(record: CaRecord, situation: Situation): Outcome {
 }
 
 /** Helm's next bundle has only the next CA, so here a pod with an older certificate is a failure. */
-export function awaitPods(record: CaRecord, situation: Situation): Outcome {
-  const { observed, chain, now } = situation;
+export function awaitPods(record: CaRecord, situation: CertificateSituation): Outcome {
+  const { observed, settings, chain, now } = situation;
   const successor = successorOf(situation);
   if (!successor || !isStored(successor, situation)) return {};
   const findings = stalePods(observed.pods, chain).map((pod): Finding => {
@@ -85,8 +86,8 @@ export function awaitPods(record: CaRecord, situation: Situation): Outcome {
     const message = `Pod ${podName(pod)} does not serve the next certificate yet. Both are trusted. ${restart.advice}`;
     return { level: 'error', reason: 'StalePod', message, waitUntil: patienceWith(restart, situation) };
   });
-  const waitUntil = (observed.serving?.changedAt ?? 0) + UNSEEN_PATIENCE;
-  if (now < waitUntil && observed.pods.pods.some((pod) => pod.ready && !pod.chain)) {
+  const waitUntil = (observed.serving?.changedAt ?? 0) + (settings.service ? UNSEEN_PATIENCE : settings.reloadGrace);
+  if (now < waitUntil && (!settings.service || observed.pods.pods.some((pod) => pod.ready && !pod.chain))) {
     const message = 'Not every pod can be seen, so the kubelet gets its full time to deliver the certificate.';
     findings.push({ level: 'info', reason: 'PodUnseen', message, waitUntil });
   }

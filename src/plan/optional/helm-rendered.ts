@@ -4,16 +4,20 @@ import { isSame, readableCertificates, shortId } from '../../pki/certificate.ts'
 import type { Note } from '../model/finding.ts';
 import { trustedCas, type CaRecord } from '../model/record.ts';
 import { refusalAtEntries } from '../serving/acceptance.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 
-export function isAsHelmLeftIt(record: CaRecord, { observed: { serving }, issuer, chain }: Situation): boolean {
+export function isAsHelmLeftIt(
+  record: CaRecord,
+  { observed: { serving }, issuer, chain }: CertificateSituation,
+): boolean {
   const isUntouched = serving?.isRenderedByHelm === true && !serving.issuedByUs;
   return issuer.makesCa && chain !== undefined && isUntouched && record.ownCas.length === 0;
 }
 
 /** A rollback to a revision that lists the Secret puts its certificate back, and no hook can change what Helm writes. */
-export function whyNotRestore(situation: Situation): Note | undefined {
-  const { restoredCertificate = '', namespace, secret } = situation.settings;
+export function whyNotRestore(situation: CertificateSituation): Note | undefined {
+  const { restoredCertificate = '', namespace, secret, addedBy } = situation.settings;
+  if (addedBy) return undefined;
   const { record, serving } = situation.observed;
   // The upgrade that switches runs this hook too, and may itself have had to replace the certificate.
   if ((serving?.changedAt ?? 0) >= situation.memory.startedAt) return undefined;

@@ -8,7 +8,7 @@
 // - hand-over.ts: the certificate that `leave` moves the pods to
 //
 // Apart from these points, the core only asks `isAsHelmLeftIt`, in order to change less than it otherwise would.
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 import { awaitBundleSecret, bundleSecretFindings, planBundleSecret, recordBundleSecret } from './fill-policy.ts';
 import { awaitPods, planSuccessor, whyNotHandOver } from './hand-over.ts';
 import { whyNotRestore } from './helm-rendered.ts';
@@ -18,7 +18,7 @@ import { planRegistration } from './registration.ts';
 /** In the order in which a plan reaches them. */
 export const OPTIONAL = {
   /** A reason to write nothing. */
-  whyStop: (situation: Situation) => whyNotRestore(situation) ?? whyNotHandOver(situation),
+  whyStop: (situation: CertificateSituation) => whyNotRestore(situation) ?? whyNotHandOver(situation),
   /** A plan in place of the usual one. */
   instead: planStandingBack,
   /** What else the record remembers. */
@@ -31,6 +31,8 @@ export const OPTIONAL = {
   beforeBundles: planBundleSecret,
   /** Writes between the bundles and the serving Secret. */
   beforeServing: planSuccessor,
-  /** Writes and waits after those for the pods. */
-  afterPods: [planRegistration, awaitPods],
+  /** More that a certificate's pods must do. */
+  afterReload: awaitPods,
+  /** Writes after those for the pods. */
+  afterPods: planRegistration,
 };

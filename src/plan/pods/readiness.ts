@@ -5,9 +5,9 @@ import type { Finding } from '../model/finding.ts';
 import { podName } from '../model/observed.ts';
 import type { CaRecord } from '../model/record.ts';
 import { hostsInUse } from '../serving/names.ts';
-import { waitsForWebhook, type Situation } from '../situation.ts';
+import { waitsForWebhook, type CertificateSituation, type Situation } from '../situation.ts';
 
-export function whyNotAnswering(record: CaRecord, situation: Situation): string | undefined {
+function whyNotServing(record: CaRecord, situation: CertificateSituation): string | undefined {
   const { settings, observed } = situation;
   const { pods, unlisted, throughService } = observed.pods;
   const nameOf = (service: string): string => `Service ${settings.namespace}/${service}`;
@@ -26,6 +26,14 @@ export function whyNotAnswering(record: CaRecord, situation: Situation): string 
     if (why) return `${name}: ${why}`;
   }
   return undefined;
+}
+
+/** An additional certificate is awaited only if an entry calls it. */
+export function whyNotAnswering(record: CaRecord, { certificates }: Situation): string | undefined {
+  const awaited = certificates.filter(
+    ({ settings, owned }) => settings.service && (!settings.addedBy || owned.length > 0),
+  );
+  return awaited.map((each) => whyNotServing(record, each)).find((why) => why);
 }
 
 export function readinessFindings(record: CaRecord, situation: Situation): Finding[] {

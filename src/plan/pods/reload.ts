@@ -7,7 +7,7 @@ import type { Finding } from '../model/finding.ts';
 import { podName } from '../model/observed.ts';
 import type { CaRecord } from '../model/record.ts';
 import { endOf } from '../serving/acceptance.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 import type { Outcome } from '../steps.ts';
 import { nudges } from './nudges.ts';
 import { workloadName } from './refusals.ts';
@@ -17,7 +17,7 @@ import { graceEnd, isAboutToExpire, lackedNames, stalePods, type StalePod } from
 const DELIVERY_HINT = 'It has yet to load the certificate that a run puts into the Secret.';
 
 /** Waits for a pod to serve the new names, since Helm is about to point the targets at them. */
-function beforeRelease(pod: StalePod, record: CaRecord, situation: Situation): Finding | undefined {
+function beforeRelease(pod: StalePod, record: CaRecord, situation: CertificateSituation): Finding | undefined {
   const lacked = lackedNames(pod, certificateNames(situation.settings), situation);
   const { serving } = situation.observed;
   if (lacked.length === 0 || serving?.isFirst) return undefined;
@@ -29,7 +29,7 @@ function beforeRelease(pod: StalePod, record: CaRecord, situation: Situation): F
   return { level: dialled ? 'error' : 'warning', reason: 'StalePod', message, waitUntil };
 }
 
-function afterRelease(pod: StalePod, record: CaRecord, situation: Situation): Finding {
+function afterRelease(pod: StalePod, record: CaRecord, situation: CertificateSituation): Finding {
   const { settings, role, now } = situation;
   const restart = restartOf(pod, record, situation);
   const patience = patienceWith(restart, situation);
@@ -55,13 +55,13 @@ function afterRelease(pod: StalePod, record: CaRecord, situation: Situation): Fi
 }
 
 /** The pod is at fault only if the chain in the Secret would be accepted. */
-function adviceOnCurrent(record: CaRecord, situation: Situation): string {
+function adviceOnCurrent(record: CaRecord, situation: CertificateSituation): string {
   const isSecretRefused = judgeServed({ chain: situation.chain }, record, situation) !== undefined;
   return isSecretRefused ? 'The Secret needs a new one.' : 'Have it send the whole chain.';
 }
 
 /** Reports pods that have the Secret's certificate and are still refused, such as for leaving out its intermediates. */
-function misserving(record: CaRecord, situation: Situation): Finding[] {
+function misserving(record: CaRecord, situation: CertificateSituation): Finding[] {
   if (situation.role.precedesHelm) return [];
   return situation.observed.pods.pods.flatMap((pod): Finding[] => {
     const refusal = isSame(pod.chain?.[0], situation.chain?.[0]) && judgePod(pod, record, situation);
@@ -72,7 +72,7 @@ function misserving(record: CaRecord, situation: Situation): Finding[] {
 }
 
 /** Helm may be about to create them, or to grant the right. */
-function unreadWorkloads({ observed, role }: Situation): Finding[] {
+function unreadWorkloads({ observed, role }: CertificateSituation): Finding[] {
   if (role.precedesHelm) return [];
   return (observed.pods.unreadWorkloads ?? []).map(({ reason, why, ...workload }) => ({
     level: 'warning',
@@ -82,7 +82,7 @@ function unreadWorkloads({ observed, role }: Situation): Finding[] {
 }
 
 /** When the passing of time next brings a restart, or makes a pod's certificate a failure. */
-export function reloadDeadlines(record: CaRecord, situation: Situation): number[] {
+export function reloadDeadlines(record: CaRecord, situation: CertificateSituation): number[] {
   return stalePods(situation.observed.pods, situation.chain).flatMap((pod) => {
     const restart = restartOf(pod, record, situation);
     if ('at' in restart) return restart.at;
@@ -90,7 +90,7 @@ export function reloadDeadlines(record: CaRecord, situation: Situation): number[
   });
 }
 
-export function planReload(record: CaRecord, situation: Situation): Outcome {
+export function planReload(record: CaRecord, situation: CertificateSituation): Outcome {
   const stale = stalePods(situation.observed.pods, situation.chain);
   const judge = situation.role.precedesHelm ? beforeRelease : afterRelease;
   return {

@@ -8,7 +8,7 @@ import { podName, type Pod, type Workload } from '../model/observed.ts';
 import type { CaRecord } from '../model/record.ts';
 import { endOf } from '../serving/acceptance.ts';
 import { calledNames } from '../serving/names.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 import type { Step } from '../steps.ts';
 import { wasRefused, workloadName } from './refusals.ts';
 import { belongsTo, graceEnd, lackedNames, LAST_RUNS, timeForRuns, type StalePod } from './stale.ts';
@@ -27,7 +27,7 @@ const UNNAMED: Restart = {
   advice: 'Restart it, make the server reload its certificate, or name its workload in reload.restart (--restart).',
 };
 
-function byHand({ name = '' }: Pod, why: string, { settings }: Situation): string {
+function byHand({ name = '' }: Pod, why: string, { settings }: CertificateSituation): string {
   return `Restart it with "kubectl -n ${settings.namespace} delete pod ${name}", since ${why}.`;
 }
 
@@ -37,12 +37,12 @@ function whyFrozen({ name = '' }: Pod, { frozen }: Workload): string | undefined
 }
 
 /** Until when a rollout that is moving may replace the pod. One that never ends must leave runs that can fail. */
-function rolloutEnd({ movedAt = -Infinity }: Workload, end: number, { settings }: Situation): number {
+function rolloutEnd({ movedAt = -Infinity }: Workload, end: number, { settings }: CertificateSituation): number {
   return Math.min(movedAt + ROLLOUT_WAIT, end - timeForRuns(LAST_RUNS - 1, settings));
 }
 
 /** Helm may be about to roll the pods, or to give them another Secret. Only what it needs of them cannot wait. */
-function isLeftToHelm(pod: StalePod, record: CaRecord, situation: Situation): boolean {
+function isLeftToHelm(pod: StalePod, record: CaRecord, situation: CertificateSituation): boolean {
   const { role, observed, settings } = situation;
   if (!role.precedesHelm) return false;
   if (!observed.serving?.issuedByUs || observed.serving.isFirst) return true;
@@ -50,7 +50,7 @@ function isLeftToHelm(pod: StalePod, record: CaRecord, situation: Situation): bo
   return !lacksName && !judgeServed(pod, record, situation);
 }
 
-function cannotWait(pod: StalePod, workload: Workload, record: CaRecord, situation: Situation): boolean {
+function cannotWait(pod: StalePod, workload: Workload, record: CaRecord, situation: CertificateSituation): boolean {
   return (
     judgeServed(pod, record, situation) !== undefined ||
     record.trusted.some(({ replace, certificate }) => replace === 'leaked' && isUnder(pod.chain, certificate)) ||
@@ -72,7 +72,7 @@ function adviceWhileHeld({ ready }: Pod, workload: Workload, at: number): string
   return ready ? undefined : `It is not ready, so ${name} is rolled once it is, or by ${when}.`;
 }
 
-function schedule(pod: StalePod, workload: Workload, record: CaRecord, situation: Situation): Restart {
+function schedule(pod: StalePod, workload: Workload, record: CaRecord, situation: CertificateSituation): Restart {
   const { settings, observed, now } = situation;
   const end = endOf(pod.chain, record);
   // The grace takes at most half of the time that the certificate has left.
@@ -87,7 +87,7 @@ function schedule(pod: StalePod, workload: Workload, record: CaRecord, situation
   return { is: 'coming', at, workload, advice: `A run rolls ${workloadName(workload)} unless it reloads.` };
 }
 
-export function restartOf(pod: StalePod, record: CaRecord, situation: Situation): Restart {
+export function restartOf(pod: StalePod, record: CaRecord, situation: CertificateSituation): Restart {
   const { observed, settings, chain, now } = situation;
   const named = settings.restart.find((each) => belongsTo(pod, each));
   if (!named) return UNNAMED;
@@ -98,7 +98,7 @@ export function restartOf(pod: StalePod, record: CaRecord, situation: Situation)
   const frozen = whyFrozen(pod, workload);
   if (frozen) return none(`${name} ${frozen}, so that rolling it would leave this pod as it is`);
   const { restarted } = workload;
-  if (restarted && restarted.fingerprint === chain?.[0].fingerprint) {
+  if (restarted && chain && restarted.fingerprint.includes(chain[0].fingerprint)) {
     const first = restarted.at > now + CLOCK_NOISE ? 0 : restarted.at + ROLLOUT_WAIT;
     const awaitedUntil = Math.max(first, rolloutEnd(workload, endOf(pod.chain, record), situation));
     return { is: 'made', awaitedUntil, advice: byHand(pod, `rolling ${name} has not replaced it`, situation) };
@@ -109,26 +109,43 @@ export function restartOf(pod: StalePod, record: CaRecord, situation: Situation)
 }
 
 /** Until when the pod may still move on without a person's help. No run waits for a restart that is held. */
-export function patienceWith(restart: Restart, situation: Situation): number {
+export function patienceWith(restart: Restart, situation: CertificateSituation): number {
   if (restart.is === 'coming') return Infinity;
   return restart.is === 'made' ? restart.awaitedUntil : graceEnd(situation);
 }
 
-export function restarts(stale: StalePod[], record: CaRecord, situation: Situation): Step[] {
-  const { chain, now } = situation;
-  const steps = new Map<Workload, Step>();
-  for (const pod of stale) {
+function roll(workload: Workload, why: string, { certificates }: CertificateSituation): Step {
+  // The new pods get every certificate of the release, so no other one needs a roll of its own.
+  const fingerprint = certificates.flatMap(({ chain }) => chain?.[0].fingerprint ?? []).join();
+  return {
+    action: 'Restart',
+    object: workloadName(workload),
+    workload,
+    fingerprint,
+    notes: [{ reason: 'StalePod', message: `Roll it: ${why}` }],
+  };
+}
+
+/** No pod shows whether it has reloaded a certificate that has no Service, so its workloads roll for each new one. */
+function restartsUnseen(situation: CertificateSituation): Step[] {
+  const {
+    observed: { serving, pods },
+    settings,
+    role,
+    chain,
+  } = situation;
+  if (settings.service || !chain || !serving?.issuedByUs || serving.isFirst || role.precedesHelm) return [];
+  return pods.workloads
+    .filter((workload) => !workload.restarted?.fingerprint.includes(chain[0].fingerprint))
+    .filter((workload) => !wasRefused({ action: 'Restart', workload }, situation))
+    .map((workload) => roll(workload, `Secret ${settings.secret} has a new certificate`, situation));
+}
+
+export function restarts(stale: StalePod[], record: CaRecord, situation: CertificateSituation): Step[] {
+  const due = stale.flatMap((pod) => {
     const restart = restartOf(pod, record, situation);
-    if (!chain || restart.is !== 'coming' || now < restart.at || steps.has(restart.workload)) continue;
-    const { workload } = restart;
-    const message = `Roll it: ${podName(pod)} serves superseded certificate ${shortId(pod.chain[0])}`;
-    steps.set(workload, {
-      action: 'Restart',
-      object: workloadName(workload),
-      workload,
-      fingerprint: chain[0].fingerprint,
-      notes: [{ reason: 'StalePod', message }],
-    });
-  }
-  return [...steps.values()];
+    if (!situation.chain || restart.is !== 'coming' || situation.now < restart.at) return [];
+    return roll(restart.workload, `${podName(pod)} serves superseded certificate ${shortId(pod.chain[0])}`, situation);
+  });
+  return [...due, ...restartsUnseen(situation)];
 }

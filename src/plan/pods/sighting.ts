@@ -3,7 +3,7 @@ import { formatTime } from '../../lib/time.ts';
 import { whyUnseen } from '../ca/dropping.ts';
 import type { StaleCertificate } from '../model/summary.ts';
 import { endOf } from '../serving/acceptance.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation, Situation } from '../situation.ts';
 import { patienceWith, restartOf } from './restarts.ts';
 import { stalePods } from './stale.ts';
 
@@ -15,7 +15,7 @@ export interface StaleSighting {
   isPartial: boolean;
 }
 
-export function sightingOf(situation: Situation): StaleSighting {
+function sightingOfOne(situation: CertificateSituation): StaleSighting {
   const { observed, settings, role, chain, now } = situation;
   const { record, pods } = observed;
   if (!record) return { stale: [], isPartial: true };
@@ -29,7 +29,16 @@ export function sightingOf(situation: Situation): StaleSighting {
     return { certificate, isOverdue: now >= patienceWith(restart, situation) };
   });
   // A release that has stopped probing would otherwise keep its last report for good.
-  return { stale, isPartial: whyUnseen(pods) !== undefined && (settings.probePods || role.isByHand === true) };
+  return {
+    stale,
+    isPartial:
+      whyUnseen(pods) !== undefined && settings.service !== '' && (settings.probePods || role.isByHand === true),
+  };
+}
+
+export function sightingOf({ certificates }: Situation): StaleSighting {
+  const sightings = certificates.map(sightingOfOne);
+  return { stale: sightings.flatMap(({ stale }) => stale), isPartial: sightings.some(({ isPartial }) => isPartial) };
 }
 
 /** An ordinary renewal publishes none. One that is published stays until the pods are seen without it. */

@@ -3,7 +3,7 @@ import { covers } from '../../lib/addresses.ts';
 import { isSame, type Chain } from '../../pki/certificate.ts';
 import type { Settings, WorkloadRef } from '../../settings/settings.ts';
 import type { Pod, Pods } from '../model/observed.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 
 /** The chart's own schedule has at least so many runs in `renewBefore`. */
 const RUNS_IN_RENEWAL_WINDOW = 6;
@@ -27,7 +27,7 @@ export function belongsTo({ name: pod = '' }: Pod, { kind, name }: WorkloadRef):
   return prefix.startsWith(start) && hash.test(prefix.slice(start.length));
 }
 
-export function graceEnd({ observed, settings }: Situation): number {
+export function graceEnd({ observed, settings }: CertificateSituation): number {
   return (observed.serving?.changedAt ?? 0) + settings.reloadGrace;
 }
 
@@ -37,12 +37,12 @@ export function timeForRuns(count: number, { certificate }: Settings, gap = 0): 
 }
 
 /** More is gone of the renewal window than an ordinary renewal takes, or no run may come before the end. */
-export function isAboutToExpire(end: number, { settings, now }: Situation): boolean {
+export function isAboutToExpire(end: number, { settings, now }: CertificateSituation): boolean {
   const { renewalGap = 0 } = settings;
   return end - now <= Math.max(timeForRuns(LAST_RUNS, settings), Number.isFinite(renewalGap) ? renewalGap : 0);
 }
 
 /** Those of `names` that the Secret's certificate has, and the pod's has not. */
-export function lackedNames(pod: StalePod, names: string[], { chain }: Situation): string[] {
+export function lackedNames(pod: StalePod, names: string[], { chain }: CertificateSituation): string[] {
   return names.filter((name) => covers(chain?.[0].names ?? [], name) && !covers(pod.chain[0].names, name));
 }

@@ -7,7 +7,7 @@ import type { Situation } from '../situation.ts';
 /** Only once nothing in `planned` is awaited. Only the first: it becomes an Event, and 200 CRDs may share the fault. */
 export function wrongPortFindings(planned: Finding[], { observed, now }: Situation): Finding[] {
   if (planned.some(({ waitUntil = 0 }) => waitUntil > now)) return [];
-  for (const { entry, obstacles } of observed.pods.traces ?? []) {
+  for (const { entry, obstacles } of observed.certificates.flatMap(({ pods }) => pods.traces ?? [])) {
     const wrongPort = obstacles.find(({ reason }) => reason === 'PortMissing');
     if (!wrongPort) continue;
     const { message, fix = '' } = asSentence(wrongPort);

@@ -4,7 +4,7 @@ import { dialledNames } from '../../settings/names.ts';
 import { endOfTrust, judgeTrust } from '../judge/chain.ts';
 import type { Finding } from '../model/finding.ts';
 import { trustedCas, type CaRecord } from '../model/record.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 import { hostsInUse } from './names.ts';
 
 /** When the API server will stop accepting `chain`. */
@@ -16,7 +16,7 @@ export function endOf(chain: Chain, record: CaRecord): number {
 export function refusalAtEntries(
   chain: Chain | undefined,
   anchors: readonly Certificate[],
-  situation: Situation,
+  situation: CertificateSituation,
 ): Finding | undefined {
   if (!chain) return undefined;
   const inUse = hostsInUse(situation);

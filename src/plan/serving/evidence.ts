@@ -8,7 +8,9 @@ import { whyRefused } from '../../pki/verify.ts';
 import { certificateNames, servicesOf } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { Entry } from '../model/entry.ts';
-import type { Observed } from '../model/observed.ts';
+import type { Observed as ObservedRelease, ObservedCertificate } from '../model/observed.ts';
+
+type Observed = ObservedRelease & ObservedCertificate;
 
 function hostsIn({ names, subject, isCa }: Certificate): string[] {
   // Old tools put the host in the common name alone. A CA may merely be named after a Service.

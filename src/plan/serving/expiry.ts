@@ -1,10 +1,10 @@
 // Warnings that something will expire although we are running.
 import { formatDuration, formatTime } from '../../lib/time.ts';
 import type { Finding } from '../model/finding.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation, Situation } from '../situation.ts';
 
 /** Reports what the user brings while there is still time to replace it, since we cannot renew it. */
-export function userExpiryFindings(situation: Situation): Finding[] {
+export function userExpiryFindings(situation: CertificateSituation): Finding[] {
   const { settings, observed, issuer, role, now } = situation;
   const { place, links } = issuer.userChain(settings, observed);
   return links.flatMap(({ subject, isCa, notBefore, notAfter }): Finding[] => {
@@ -20,7 +20,7 @@ export function userExpiryFindings(situation: Situation): Finding[] {
 }
 
 /** Reports a schedule under which no run may fall into the renewal window. */
-export function renewalFindings({ settings, issuer }: Situation): Finding[] {
+export function renewalFindings({ settings, issuer }: CertificateSituation): Finding[] {
   const { renewalGap = 0, certificate, ca } = settings;
   const window = Math.min(certificate.renewBefore, issuer.makesCa ? ca.renewBefore : Infinity);
   if (!issuer.makesCertificate || renewalGap < window) return [];

@@ -8,12 +8,12 @@ import type { ServingSecret } from '../model/observed.ts';
 import { trustedCas, type CaRecord } from '../model/record.ts';
 import { isAsHelmLeftIt } from '../optional/helm-rendered.ts';
 import { isNewToken } from '../requests.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 import { endOf, refusalAtEntries } from './acceptance.ts';
 import { missingNames } from './names.ts';
 import { mayOverrule } from './secret.ts';
 
-interface Subject extends Situation {
+interface Subject extends CertificateSituation {
   chain: Chain;
   serving: ServingSecret;
   record: CaRecord;
@@ -57,7 +57,7 @@ const expiring: Check = ({ chain, record, signer, settings, now }) => {
 };
 
 const requested: Check = ({ chain, serving, settings, request }) =>
-  (request.replace?.certificate === chain[0].fingerprint ||
+  (request.replace?.certificates?.includes(chain[0].fingerprint) === true ||
     isNewToken(settings.rotation.certificateToken, serving.tokens)) && {
     reason: 'Requested',
     message: 'a rotation was asked for',
@@ -73,7 +73,7 @@ const caChanged: Check = ({ chain, serving, record, signer, issuer }) => {
 
 const CHECKS = [expired, notYetValid, untrusted, nameMissing, refused, fieldMissing, expiring, requested, caChanged];
 
-export function whyReissue(situation: Situation, record: CaRecord, signer?: KeyPair): Note | undefined {
+export function whyReissue(situation: CertificateSituation, record: CaRecord, signer?: KeyPair): Note | undefined {
   const { serving } = situation.observed;
   if (situation.isForeign) return { reason: 'Adopted', message: 'the Secret is annotated to be taken over' };
   if (serving?.fault) return serving.fault;

@@ -3,7 +3,7 @@ import { formatTime } from '../../lib/time.ts';
 import { permitsName } from '../../pki/constraints.ts';
 import type { UserChain } from '../issuers/issuer.ts';
 import type { Note } from '../model/finding.ts';
-import type { Situation } from '../situation.ts';
+import type { CertificateSituation } from '../situation.ts';
 import { refusalAtEntries } from './acceptance.ts';
 import { missingNames, neededNames } from './names.ts';
 
@@ -21,7 +21,7 @@ function whyOutOfDate({ place, links }: UserChain, now: number): Note | undefine
   return undefined;
 }
 
-function whyLacksNames({ place, links }: UserChain, situation: Situation): Note | undefined {
+function whyLacksNames({ place, links }: UserChain, situation: CertificateSituation): Note | undefined {
   const missing = missingNames(situation);
   if (missing.length === 0) return undefined;
   const has = links[0]?.names.join(', ') ?? '';
@@ -29,7 +29,7 @@ function whyLacksNames({ place, links }: UserChain, situation: Situation): Note 
   return { reason: 'NameMissing', message };
 }
 
-function whyNameIsBarred({ place, links }: UserChain, situation: Situation): Note | undefined {
+function whyNameIsBarred({ place, links }: UserChain, situation: CertificateSituation): Note | undefined {
   const barred = links.length > 0 ? neededNames(situation).find((name) => !permitsName(links, name)) : undefined;
   if (!barred) return undefined;
   const message =
@@ -38,7 +38,7 @@ function whyNameIsBarred({ place, links }: UserChain, situation: Situation): Not
   return { reason: 'Untrusted', message };
 }
 
-export function whyUnusable(situation: Situation): Note | undefined {
+export function whyUnusable(situation: CertificateSituation): Note | undefined {
   const { issuer, settings, observed, chain, now } = situation;
   const theirs = issuer.userChain(settings, observed);
   // All else that a CA of theirs may forbid shows when a certificate is issued.

@@ -1,5 +1,6 @@
 import { unique } from '../../lib/lists.ts';
 import { serviceHost, targetName } from '../../settings/names.ts';
+import { perCertificate } from '../../settings/settings.ts';
 import type { Finding } from '../model/finding.ts';
 import type { FailedTarget, PresentTarget, Target } from '../model/observed.ts';
 import { targetPatience, type Situation } from '../situation.ts';
@@ -27,7 +28,11 @@ function misdirected(target: PresentTarget, { settings, observed }: Situation): 
   if (entries.length === 0) {
     const theirs = unique(target.entries.map(({ host }) => host)).join(', ') || 'no webhook';
     const ours = [
-      ...(target.ref.cluster ? [] : [serviceHost(settings)]),
+      ...(target.ref.cluster
+        ? []
+        : perCertificate(settings)
+            .filter(({ service }) => service)
+            .map(serviceHost)),
       ...settings.urlHosts,
       ...settings.extraNames,
     ].join(', ');

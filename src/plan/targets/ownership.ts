@@ -2,9 +2,9 @@
 import { covers } from '../../lib/addresses.ts';
 import { isSame, type Certificate } from '../../pki/certificate.ts';
 import { certificateNames } from '../../settings/names.ts';
-import type { Settings } from '../../settings/settings.ts';
+import { perCertificate, type Settings } from '../../settings/settings.ts';
 import type { Entry } from '../model/entry.ts';
-import type { Observed, PresentTarget, Target } from '../model/observed.ts';
+import { certificateIn, type Observed, type PresentTarget, type Target } from '../model/observed.ts';
 import { trustedCas, type CaRecord } from '../model/record.ts';
 
 export interface OwnedTarget {
@@ -19,19 +19,20 @@ function entriesFor({ entries, ref }: PresentTarget, names: readonly string[]): 
 
 /** The entries that point at a name in the settings. */
 export function namedEntries(target: PresentTarget, settings: Settings): Entry[] {
-  return entriesFor(target, certificateNames(settings));
+  return entriesFor(target, perCertificate(settings).flatMap(certificateNames));
 }
 
-type Stored = Pick<Observed, 'serving' | 'record'>;
+type Stored = Pick<Observed, 'certificates' | 'record'>;
 
 const trustsAny = ({ cas }: Entry, ours: readonly Certificate[]): boolean =>
   cas.some((ca) => ours.some((each) => isSame(each, ca)));
 
 /**
- * The entries that depend on our certificate. Besides those that the settings name, these are the ones that call
+ * The entries that depend on one certificate. Besides those that the settings name, these are the ones that call
  * another of its names: Helm may not have moved them to a new Service yet, or a run by hand was not told of a URL.
  */
-export function ourEntries(target: PresentTarget, settings: Settings, { serving, record }: Stored): Entry[] {
+function entriesOfCertificate(target: PresentTarget, settings: Settings, stored: Stored): Entry[] {
+  const [{ serving }, { record }] = [certificateIn(stored, settings), stored];
   const named = namedEntries(target, settings);
   const { isByHand } = settings.role;
   const exactNames = serving?.chain?.[0].names.filter((name) => !name.startsWith('*')) ?? [];
@@ -39,12 +40,17 @@ export function ourEntries(target: PresentTarget, settings: Settings, { serving,
     (entry) => isByHand || named.length === 0 || entry.cas.length === 0 || trustsAny(entry, trustedCas(record)),
   );
   const byStoredUrl = entriesFor(target, rememberedUrlHosts(settings, record));
-  return target.entries.filter((entry) => [named, byOtherName, byStoredUrl].some((list) => list.includes(entry)));
+  return [...named, ...byOtherName, ...byStoredUrl];
+}
+
+export function ourEntries(target: PresentTarget, settings: Settings, stored: Stored): Entry[] {
+  const ours = new Set(perCertificate(settings).flatMap((each) => entriesOfCertificate(target, each, stored)));
+  return target.entries.filter((entry) => ours.has(entry));
 }
 
 /** The URL hosts that earlier runs were told of. They count for a run by hand, which may be told of none. */
 export function rememberedUrlHosts(settings: Settings, record: CaRecord | undefined): string[] {
-  return settings.role.isByHand ? (record?.urlHosts ?? []) : [];
+  return settings.role.isByHand && !settings.addedBy ? (record?.urlHosts ?? []) : [];
 }
 
 export function ownedTargets(observed: Stored & Pick<Observed, 'targets'>, settings: Settings): OwnedTarget[] {

@@ -9,7 +9,7 @@ import {
 import { withoutSecretClaims } from '../../cluster/managed-fields.ts';
 import { patchMetadata } from '../../cluster/conflicts.ts';
 import { FROM_HELM_ANNOTATION } from '../../cluster/secrets/from-helm.ts';
-import { secretPath, type Secret } from '../../cluster/secrets/secret.ts';
+import { FORMAT_VERSION, secretPath, VERSION_ANNOTATION, type Secret } from '../../cluster/secrets/secret.ts';
 import { helmsPartIn } from '../../cluster/secrets/serving-secret.ts';
 import { METADATA_ONLY } from '../../kube/client.ts';
 import { hasStatus, unlessForbidden } from '../../kube/errors.ts';
@@ -28,7 +28,7 @@ async function readHelmRelease({ client, settings }: Release): Promise<HelmRelea
   const read = (resource: string, name: string): Promise<KubeObject | undefined> =>
     client.get<KubeObject>(namespaced(namespace, resource, name), METADATA_ONLY);
   const account = await read('serviceaccounts', summaryAccount).catch(unlessForbidden);
-  const object = account ?? (await read('services', service).catch(unlessForbidden));
+  const object = account ?? (service ? await read('services', service).catch(unlessForbidden) : undefined);
   return object && helmReleaseOf(object.metadata);
 }
 
@@ -50,7 +50,8 @@ function missingMarks(secret: Secret, helm: HelmRelease | undefined): Partial<Me
   const isNoted = provenance === undefined || provenance === secret.metadata.annotations?.[FROM_HELM_ANNOTATION];
   if (isNoted && !helm) return undefined;
   const marks = helm && marksOfRelease(helm);
-  const ofHelm = marks && { ...marks.annotations, [RESOURCE_POLICY]: 'keep' };
+  // Helm deletes a runner that the Secret had before, so it needs no fence, and a rollback must find none.
+  const ofHelm = marks && { ...marks.annotations, [RESOURCE_POLICY]: 'keep', [VERSION_ANNOTATION]: FORMAT_VERSION };
   return {
     labels: marks?.labels,
     annotations: { ...ofHelm, ...(provenance && { [FROM_HELM_ANNOTATION]: provenance }) },
@@ -58,8 +59,8 @@ function missingMarks(secret: Secret, helm: HelmRelease | undefined): Partial<Me
 }
 
 /** Goes by the Secret as it was observed, or not at all. Returns whether we may still own some of it. */
-async function mark(release: Release, secret: Secret): Promise<boolean> {
-  const { client, settings, memory, log } = release;
+async function mark(release: Release, settings: Settings, secret: Secret): Promise<boolean> {
+  const { client, memory, log } = release;
   if (isFree(secret.metadata, settings)) memory.helm ??= { release: await readHelmRelease(release) };
   const helm = isFree(secret.metadata, settings) ? memory.helm?.release : undefined;
   const marks = missingMarks(secret, helm);
@@ -79,12 +80,14 @@ async function mark(release: Release, secret: Secret): Promise<boolean> {
   return marks !== undefined;
 }
 
-export async function offerSecret(release: Release, { observed, servingSecret }: Snapshot): Promise<void> {
-  const { client, settings, memory } = release;
-  const situation = assess(observed, settings, memory, release.now());
-  const { serving } = observed;
-  const isKeptByUs = situation.issuer.makesCertificate && !situation.isForeign && serving?.isProtected;
-  if (!servingSecret || !isKeptByUs || standsBackSince(situation) !== undefined) return;
-  const mayHaveClaims = await mark(release, servingSecret);
-  if (mayHaveClaims) await patchMetadata(client, secretPath(servingRef(settings)), withoutSecretClaims);
+export async function offerSecrets(release: Release, { observed, servingSecrets }: Snapshot): Promise<void> {
+  const { client, memory } = release;
+  for (const situation of assess(observed, release.settings, memory, release.now()).certificates) {
+    const { settings, issuer, isForeign } = situation;
+    const secret = servingSecrets.get(settings.secret);
+    const isKeptByUs = issuer.makesCertificate && !isForeign && situation.observed.serving?.isProtected;
+    if (!secret || !isKeptByUs || standsBackSince(situation) !== undefined) continue;
+    const mayHaveClaims = await mark(release, settings, secret);
+    if (mayHaveClaims) await patchMetadata(client, secretPath(servingRef(settings)), withoutSecretClaims);
+  }
 }

@@ -12,7 +12,7 @@ import { ownedTargets, type OwnedTarget } from '../../plan/targets/ownership.ts'
 import { targetName } from '../../settings/names.ts';
 import type { Snapshot } from '../observe.ts';
 import type { Release } from '../release.ts';
-import { offerSecret } from './offer.ts';
+import { offerSecrets } from './offer.ts';
 
 /** When registerAfterReady is switched off, Helm takes the configuration over and deletes the owner that we gave it. */
 async function disown({ client, log }: Release, { ref, owners = [], registeredByUs }: PresentTarget): Promise<void> {
@@ -77,5 +77,5 @@ export async function prepareForHelm(release: Release, snapshot: Snapshot): Prom
     if (precedesHelm && observed.record && target.bundleWriter) await keepBundles(release, owned);
     await freeSelectors(release, owned);
   }
-  await offerSecret(release, snapshot).catch(warnOf(`Secret/${settings.secret}`));
+  await offerSecrets(release, snapshot).catch(warnOf(`Secret/${settings.secret}`));
 }

@@ -1,6 +1,7 @@
 // All that leaving takes, in order. Each chore can be done twice, so a run that was cut off is simply run again.
-import type { SecretRef } from '../../cluster/secrets/secret.ts';
+
 import type { Client } from '../../kube/client.ts';
+import { unique } from '../../lib/lists.ts';
 import { shortId } from '../../pki/certificate.ts';
 import { servingRef, type Release } from '../release.ts';
 import { deleteSecrets, findOurSecrets } from '../remove.ts';
@@ -10,6 +11,7 @@ import { isHook } from './next-manifests.ts';
 import type { OurObject, Whereabouts } from './our-objects.ts';
 import { rotateToNext, type Handover } from './rotation.ts';
 import { pauseWatch, untilPodsEnd } from './stopping.ts';
+import type { Next } from './successor.ts';
 
 export interface Chore {
   action: 'Pause' | 'MovePods' | 'Verify' | 'HandOver' | 'UpdateHistory' | 'Delete';
@@ -33,7 +35,7 @@ export interface Departure {
 
 const TO_STAY = 'Run this again to go on, or upgrade the release to stay with webhook-certs.';
 
-const secretOf = ({ settings }: Release): string => `Secret/${settings.secret}`;
+const secretOf = ({ settings }: Pick<Release, 'settings'>): string => `Secret/${settings.secret}`;
 
 /** A Job that races with the rotation does no harm, so renewal goes on. A watch would undo each step at once. */
 function pauses({ client, where, objects }: Departure): Chore[] {
@@ -53,14 +55,20 @@ function pauses({ client, where, objects }: Departure): Chore[] {
 }
 
 function rotation(handover: Handover): Chore[] {
-  const { successor, isLasting } = handover.next;
-  if (!successor) return [];
-  const what = isLasting
-    ? 'a new certificate that lasts 100 years, since nothing will renew it'
-    : `certificate ${shortId(successor.chain[0])}`;
-  const message = `Rotate to ${what}, and wait until every pod serves it`;
+  const moving = handover.next.filter(({ successor }) => successor);
+  if (moving.length === 0) return [];
+  const describe = ({ successor, isLasting }: Next): string =>
+    isLasting || !successor
+      ? 'a new certificate that lasts 100 years, since nothing will renew it'
+      : `certificate ${shortId(successor.chain[0])}`;
+  const message = `Rotate to ${unique(moving.map(describe)).join(' and ')}, and wait until every pod serves it`;
   return [
-    { action: 'MovePods', object: secretOf(handover.release), message, run: (stop) => rotateToNext(handover, stop) },
+    {
+      action: 'MovePods',
+      object: moving.map(secretOf).join(', '),
+      message,
+      run: (stop) => rotateToNext(handover, stop),
+    },
   ];
 }
 
@@ -77,12 +85,12 @@ function deletion({ name, path }: OurObject, { client }: Departure): Chore {
 function handOver({ release, next }: Handover, { client, where }: Departure): Chore[] {
   const giving: Chore = {
     action: 'HandOver',
-    object: secretOf(release),
+    object: next.map(secretOf).join(', '),
     message: 'Give the Secret and the bundles to Helm',
     async run() {
       await untilPodsEnd(client, where);
       await handOverBundles(release);
-      await handOverSecret(release, next.rendered, where.helm);
+      for (const { settings, rendered } of next) await handOverSecret({ ...release, settings }, rendered, where.helm);
     },
   };
   const deleting: Chore = {
@@ -95,9 +103,10 @@ function handOver({ release, next }: Handover, { client, where }: Departure): Ch
 }
 
 function historyUpdates({ client, handovers, rollsBackFrom: newest }: Departure): Chore[] {
-  const restored = handovers.flatMap(({ release, next: { rendered } }): SecretRef[] =>
-    rendered && !isHook(rendered) ? [servingRef(release.settings)] : [],
-  );
+  const restored = handovers
+    .flatMap(({ next }) => next)
+    .filter(({ rendered }) => rendered && !isHook(rendered))
+    .map(({ settings }) => servingRef(settings));
   const unlisted = newest ? unlistedSecrets(newest, restored) : [];
   if (!newest || unlisted.length === 0) return [];
   const message = `List the Secret's name in revision ${newest.number}, which Helm 3 needs for a rollback`;

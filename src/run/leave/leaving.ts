@@ -8,11 +8,12 @@ import type { KubeObject } from '../../kube/objects.ts';
 import { covers } from '../../lib/addresses.ts';
 import { InputError } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
+import { ADDITIONAL_FLAG, flagsPerCertificate } from '../../settings/additional.ts';
 import type { FlagValues } from '../../settings/reader.ts';
 import { findReleases, type Search } from '../../settings/release/find.ts';
 import { groupReleases, type FoundRelease } from '../../settings/release/found.ts';
 import { NoSuchRelease } from '../../settings/release/missing.ts';
-import { hasValue, listRunners, runnerName, runnersIn } from '../../settings/release/runners.ts';
+import { keepsSecret, listRunners, runnerName, runnersIn } from '../../settings/release/runners.ts';
 import type { Revision } from './helm-history.ts';
 import { decoding, type NextManifests } from './next-manifests.ts';
 import { isOfOurChart } from './our-objects.ts';
@@ -24,7 +25,15 @@ export interface Sources {
 }
 
 /** With no account to answer for them, only the flags are taken that say where the release's own Secrets and pods are. */
-const NAMING_FLAGS = /^(service|additional-service|ca-secret|extra-.*-key|peer-trust|settle)$/;
+const NAMING_FLAGS =
+  /^(secret|service|additional-service|ca-secret|extra-.*-key|peer-trust|settle|reload-grace|usage|subject)$/;
+
+function namingFlags(values: FlagValues): FlagValues {
+  const [first, ...others] = flagsPerCertificate(values).map((each) =>
+    Object.fromEntries(Object.entries(each).filter(([name]) => NAMING_FLAGS.test(name))),
+  );
+  return { ...first, [ADDITIONAL_FLAG]: others.map((each) => JSON.stringify(each)) };
+}
 
 /** Those of the last revision that had webhook-certs. */
 function inHistory({ history }: Sources): FoundRelease[] {
@@ -32,10 +41,11 @@ function inHistory({ history }: Sources): FoundRelease[] {
     const runners = revision
       .readObjects()
       .flatMap((each) => (isOfOurChart(each) ? decoding(each, () => runnersIn(each)) : []));
-    const releases = groupReleases(runners, []).map((found) => {
-      const flags = Object.entries(found.runners[0]?.values ?? {}).filter(([name]) => NAMING_FLAGS.test(name));
-      return { ...found, runners: [], formerFlags: Object.fromEntries(flags) };
-    });
+    const releases = groupReleases(runners, []).map((found) => ({
+      ...found,
+      runners: [],
+      formerFlags: namingFlags(found.runners[0]?.values ?? {}),
+    }));
     if (releases.length > 0) return releases;
   }
   return [];
@@ -60,7 +70,9 @@ async function targetFlags(
   { namespace, formerFlags = {} }: FoundRelease,
   { entries }: NextManifests,
 ): Promise<FlagValues> {
-  const services = [formerFlags.service, formerFlags['additional-service']].flat();
+  const services = flagsPerCertificate(formerFlags).flatMap((each) =>
+    [each.service, each['additional-service']].flat(),
+  );
   const flags: Record<string, string[]> = {};
   for (const { service, target } of entries) {
     if (service?.namespace !== namespace || !services.includes(service.name)) continue;
@@ -96,7 +108,7 @@ async function findWithoutRunners(client: Client, sources: Sources): Promise<Fou
 }
 
 async function checkSoleKeeper(client: Client, { namespace, secret, runners }: FoundRelease): Promise<void> {
-  const keepers = (await listRunners(client, namespace)).runners.filter((runner) => hasValue(runner, 'secret', secret));
+  const keepers = (await listRunners(client, namespace)).runners.filter((runner) => keepsSecret(runner, secret));
   const other = keepers.find((runner) => !runners.some((own) => runnerName(own) === runnerName(runner)));
   if (!other) return;
   throw new InputError(

@@ -16,11 +16,16 @@ import { nextOf, type Choice, type Next } from './successor.ts';
 /** What one runner keeps, with what follows it. */
 export interface Handover {
   release: Release;
-  next: Next;
+  /** For each certificate. */
+  next: Next[];
 }
 
-const requestFor = ({ release, next: { successor } }: Handover): RunRequest | undefined =>
-  successor && { successors: new Map([[release.settings.secret, successor]]) };
+function requestFor({ next }: Handover): RunRequest | undefined {
+  const successors = new Map(
+    next.flatMap(({ settings, successor }) => (successor ? [[settings.secret, successor]] : [])),
+  );
+  return successors.size > 0 ? { successors } : undefined;
+}
 
 async function checkSettings({ client, settings, mandate }: Release): Promise<void> {
   const { namespace, secret, typed, registerFrom } = settings;
@@ -45,8 +50,10 @@ async function checkSettings({ client, settings, mandate }: Release): Promise<vo
 export async function checkHandover(release: Release, choice: Choice): Promise<Handover> {
   const { settings, memory, now } = release;
   await checkSettings(release);
-  const { observed, servingSecret } = await observe(release, FOR_HAND_OVER);
-  const handover = { release, next: await nextOf(servingSecret, choice, assess(observed, settings, memory, now())) };
+  const { observed, servingSecrets } = await observe(release, FOR_HAND_OVER);
+  const handover: Handover = { release, next: [] };
+  for (const each of assess(observed, settings, memory, now()).certificates)
+    handover.next.push(await nextOf(servingSecrets.get(each.settings.secret), choice, each));
   const request = requestFor(handover);
   if (!request) return handover;
   const situation = assess(observed, settings, memory, now(), request);

@@ -5,7 +5,7 @@ import { secretName, type Secret } from '../../cluster/secrets/secret.ts';
 import { InputError } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
 import { DAY, formatTime } from '../../lib/time.ts';
-import { isSame } from '../../pki/certificate.ts';
+import { isSame, type KeyPair } from '../../pki/certificate.ts';
 import { createCa, issueCertificate, isUnderOurCa } from '../../pki/issue.ts';
 import { endOfTrust, judgeTrust } from '../../plan/judge/chain.ts';
 import type { Entry } from '../../plan/model/entry.ts';
@@ -14,9 +14,9 @@ import type { Successor } from '../../plan/model/successor.ts';
 import { leakedCaOf } from '../../plan/optional/hand-over.ts';
 import { issueRequest } from '../../plan/requests.ts';
 import { hostsInUse } from '../../plan/serving/names.ts';
-import type { Situation } from '../../plan/situation.ts';
+import type { CertificateSituation } from '../../plan/situation.ts';
 import { certificateNames } from '../../settings/names.ts';
-import type { SecretKeys } from '../../settings/settings.ts';
+import type { SecretKeys, Settings } from '../../settings/settings.ts';
 import { nextKeeperOf } from './next-keeper.ts';
 import type { NextManifests } from './next-manifests.ts';
 import type { Refusals } from './refusals.ts';
@@ -29,10 +29,13 @@ export interface Choice {
   /** Helm will write exactly what the manifests hold, and not render them again. */
   isRollback: boolean;
   refusals: Refusals;
+  /** Made once, since the pods of a release may verify each other. */
+  lastingCa?: Promise<KeyPair>;
 }
 
 /** What becomes of one serving Secret. */
 export interface Next {
+  settings: Settings;
   /** As the next manifests render it, if they do. */
   rendered?: Secret;
   /** Unset where cert-manager will issue it. */
@@ -41,19 +44,30 @@ export interface Next {
   isLasting?: boolean;
 }
 
+type Chosen = Omit<Next, 'settings'>;
+
 /** The key of its CA is never stored, and its CA does not go by our name, since nothing of ours will keep it. */
-async function lastingSecret(situation: Situation): Promise<Secret> {
+async function lastingSecret(choice: Choice, situation: CertificateSituation): Promise<Secret> {
   const { settings, chain, now } = situation;
   const request = issueRequest(settings.algorithm ?? chain?.[0].algorithm, now, now + LASTING);
   const names = unique([...certificateNames(settings), ...hostsInUse(situation), ...(chain?.[0].names ?? [])]);
-  const ca = await createCa(request, 'webhook CA');
-  return secretOfPair(await issueCertificate(ca, names, { ...request, ...settings.fields }), ca.chain[0], settings);
+  const ca = await (choice.lastingCa ??= createCa(request, 'webhook CA'));
+  return secretOfPair(
+    await issueCertificate(ca, names, { ...request, ...settings.fields, commonName: names[0] ?? settings.secret }),
+    ca.chain[0],
+    settings,
+  );
 }
 
-const renderedEntries = ({ entries }: NextManifests, situation: Situation): Entry[] =>
+const renderedEntries = ({ entries }: NextManifests, situation: CertificateSituation): Entry[] =>
   entries.filter(({ caBundle, host }) => caBundle && hostsInUse(situation).includes(host));
 
-function read(secret: Secret, { manifests }: Choice, situation: Situation, keys?: Partial<SecretKeys>): Successor {
+function read(
+  secret: Secret,
+  { manifests }: Choice,
+  situation: CertificateSituation,
+  keys?: Partial<SecretKeys>,
+): Successor {
   const entries = [...renderedEntries(manifests, situation), ...situation.owned.flatMap((each) => each.entries)];
   const offered = [...entries.flatMap(({ cas }) => cas), ...trustedCas(situation.observed.record)];
   try {
@@ -68,8 +82,8 @@ async function keptOrLasting(
   live: Secret | undefined,
   keys: Partial<SecretKeys>,
   choice: Choice,
-  situation: Situation,
-): Promise<Next> {
+  situation: CertificateSituation,
+): Promise<Chosen> {
   const {
     observed: { serving },
     chain,
@@ -77,10 +91,10 @@ async function keptOrLasting(
   const isSound = live && chain && !serving?.fault && !serving?.issuedByUs && !isUnderOurCa(chain);
   const kept = isSound && serving?.cas.length ? read(live, choice, situation, keys) : undefined;
   if (kept && !leakedCaOf(kept, situation.observed.record)) return { successor: kept };
-  return { successor: read(await lastingSecret(situation), choice, situation, keys), isLasting: true };
+  return { successor: read(await lastingSecret(choice, situation), choice, situation, keys), isLasting: true };
 }
 
-async function choose(live: Secret | undefined, choice: Choice, situation: Situation): Promise<Next> {
+async function choose(live: Secret | undefined, choice: Choice, situation: CertificateSituation): Promise<Chosen> {
   const { settings, observed, chain } = situation;
   const { namespace, secret: name } = settings;
   const keeper = nextKeeperOf(choice.manifests, { namespace, name });
@@ -106,7 +120,12 @@ async function choose(live: Secret | undefined, choice: Choice, situation: Situa
   return { rendered, successor };
 }
 
-function checkAccepted({ chain }: Successor, { name, cas, host }: Entry, secret: Secret, { now }: Situation): void {
+function checkAccepted(
+  { chain }: Successor,
+  { name, cas, host }: Entry,
+  secret: Secret,
+  { now }: CertificateSituation,
+): void {
   const why = judgeTrust(chain, cas, [host], now)?.message;
   if (!why) return;
   throw new InputError(
@@ -115,7 +134,7 @@ function checkAccepted({ chain }: Successor, { name, cas, host }: Entry, secret:
   );
 }
 
-function weigh(successor: Successor, { refusals }: Choice, { settings, observed, now }: Situation): void {
+function weigh(successor: Successor, { refusals }: Choice, { settings, observed, now }: CertificateSituation): void {
   const wayOn = 'Leave for manifests with a new certificate: pipe in those of "helm template", and upgrade.';
   const leaked = leakedCaOf(successor, observed.record);
   if (leaked)
@@ -129,8 +148,8 @@ function weigh(successor: Successor, { refusals }: Choice, { settings, observed,
 }
 
 /** Throws unless both the live entries and the next ones would accept it. `live` is the serving Secret. */
-export async function nextOf(live: Secret | undefined, choice: Choice, situation: Situation): Promise<Next> {
-  const next = await choose(live, choice, situation);
+export async function nextOf(live: Secret | undefined, choice: Choice, situation: CertificateSituation): Promise<Next> {
+  const next = { ...(await choose(live, choice, situation)), settings: situation.settings };
   const { successor, rendered } = next;
   if (!successor) return next;
   for (const entry of situation.owned.flatMap(({ entries }) => entries))

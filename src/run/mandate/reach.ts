@@ -5,8 +5,9 @@ import { resourceAt, type Resource } from '../../kube/rights.ts';
 import { unique } from '../../lib/lists.ts';
 import type { TargetWish } from '../../plan/model/observed.ts';
 import type { CaRecord } from '../../plan/model/record.ts';
+import { ADDITIONAL_FLAG } from '../../settings/additional.ts';
 import type { FlagReader } from '../../settings/reader.ts';
-import type { Settings, TargetRef } from '../../settings/settings.ts';
+import type { Settings, TargetRef, WorkloadRef } from '../../settings/settings.ts';
 
 export interface Need {
   /** As a person would type them. */
@@ -59,9 +60,11 @@ const without = (refs: TargetRef[], others: TargetRef[]): TargetRef[] =>
   refs.filter(({ kind, name }) => !others.some((other) => other.kind === kind && other.name === name));
 
 function inNamespace(settings: Settings, { record }: Additions): Need[] {
-  const { namespace, secret, caSecret, issuer, summaryAccount, registerFrom, restart, nudge } = settings;
+  const { namespace, secret, caSecret, issuer, summaryAccount, registerFrom, restart, nudge, additional } = settings;
   const named = (flag: string, resource: string, name: string | undefined, ...verbs: string[]): Need[] =>
     name ? [need([flagText(flag, name)], namespaced(namespace, resource, name), ...verbs)] : [];
+  const restartNeed = (flag: string, { kind, name }: WorkloadRef): Need =>
+    need([flag], namespaced(namespace, `${kind}s`, name, 'apis/apps/v1'), 'get', 'patch');
   const recordedBundle = record?.bundleSecret?.inUse ? record.bundleSecret.name : undefined;
   return [
     ...named('secret', 'secrets', secret, 'get', ...(issuer.type === 'provided' ? [] : ['update'])),
@@ -70,9 +73,11 @@ function inNamespace(settings: Settings, { record }: Additions): Need[] {
     ...named('bundle-secret', 'secrets', settings.bundleSecret ?? recordedBundle, 'get', 'update'),
     ...named('summary-account', 'serviceaccounts', summaryAccount, 'get', 'patch'),
     ...named('register-from', 'configmaps', registerFrom, 'get', 'delete'),
-    ...restart.map(({ kind, name }) => {
-      const path = namespaced(namespace, `${kind}s`, name, 'apis/apps/v1');
-      return need([flagText('restart', `${kind}/${name}`)], path, 'get', 'patch');
+    ...restart.map((workload) => restartNeed(flagText('restart', `${workload.kind}/${workload.name}`), workload)),
+    ...additional.flatMap((each) => {
+      const flag = flagText(ADDITIONAL_FLAG, each.addedBy ?? '');
+      const ofSecret = need([flag], namespaced(namespace, 'secrets', each.secret), 'get', 'update');
+      return [ofSecret, ...each.restart.map((workload) => restartNeed(flag, workload))];
     }),
     ...(nudge ? [need(['--nudge'], namespaced(namespace, 'pods'), 'patch')] : []),
   ];

@@ -7,12 +7,12 @@ import type { Observed, PresentTarget } from '../../plan/model/observed.ts';
 import { namedEntries } from '../../plan/targets/ownership.ts';
 import type { Settings } from '../../settings/settings.ts';
 
-function trustsOurKey({ cas, host }: Entry, { record, user, serving }: Observed, now: number): boolean {
+function trustsOurKey({ cas, host }: Entry, { record, user, certificates }: Observed, now: number): boolean {
   const signers = [...(record?.ownCas ?? []), ...(user?.signer ? [user.signer] : [])];
   if (signers.some(({ chain }) => cas.some((ca) => isSame(ca, chain[0])))) return true;
-  const chain = serving?.fault ? undefined : serving?.chain;
+  const chains = certificates.flatMap(({ serving }) => (serving?.chain && !serving.fault ? [serving.chain] : []));
   // One that has expired is judged as it was at its end.
-  return chain !== undefined && !whyRefused(chain, cas, host, Math.min(now, chain[0].notAfter));
+  return chains.some((chain) => !whyRefused(chain, cas, host, Math.min(now, chain[0].notAfter)));
 }
 
 /** `settings` must hold no name outside their namespace that a person has not typed. */

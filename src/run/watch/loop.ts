@@ -137,7 +137,7 @@ export class WatchLoop {
     changes.followSources();
     this.#forgetGonePods(
       release,
-      observed.pods.pods.map(({ name }) => name),
+      observed.certificates.flatMap(({ pods }) => pods.pods.map(({ name }) => name)),
     );
     const pending = stillPending(findings, beganAt);
     // Pods that are still starting are no failure.

@@ -9,11 +9,13 @@ export class Metrics {
   readonly registry = new Registry();
   readonly #certificateExpiry = this.#gauge(
     'certificate_expiry_timestamp_seconds',
-    'When the certificate in the serving Secret ends.',
+    'When the certificate in the serving Secret ends. An additional one has the label secret.',
+    ['secret'],
   );
   readonly #servedExpiry = this.#gauge(
     'served_expiry_timestamp_seconds',
-    'When the first certificate that a pod serves ends.',
+    'When the first certificate that a pod serves ends. An additional one has the label secret.',
+    ['secret'],
   );
   readonly #caExpiry = this.#gauge(
     'ca_expiry_timestamp_seconds',
@@ -37,21 +39,24 @@ export class Metrics {
   }
 
   recordPass({ observed, plan }: Planned, now: number): void {
-    const certificateEnd = observed.serving?.chain?.[0].notAfter ?? 0;
-    const servedEnds = observed.pods.pods.flatMap(({ chain }) => chain?.[0].notAfter ?? []);
+    observed.certificates.forEach(({ secret, serving, pods }, index) => {
+      const labels = index === 0 ? {} : { secret };
+      const certificateEnd = serving?.chain?.[0].notAfter ?? 0;
+      const servedEnds = pods.pods.flatMap(({ chain }) => chain?.[0].notAfter ?? []);
+      this.#certificateExpiry.set(labels, certificateEnd / SECOND);
+      this.#servedExpiry.set(labels, (servedEnds.length > 0 ? Math.min(...servedEnds) : certificateEnd) / SECOND);
+    });
     const caEnds = (observed.record?.trusted ?? [])
       .filter((ca) => ca.retiredAt === undefined)
       .map((ca) => ca.certificate.notAfter);
-    this.#certificateExpiry.set(certificateEnd / SECOND);
-    this.#servedExpiry.set((servedEnds.length > 0 ? Math.min(...servedEnds) : certificateEnd) / SECOND);
     this.#caExpiry.set(Math.max(0, ...caEnds) / SECOND);
-    this.#stalePods.set(stalePods(observed.pods, observed.serving?.chain).length);
+    this.#stalePods.set(observed.certificates.flatMap(({ serving, pods }) => stalePods(pods, serving?.chain)).length);
     if (plan.findings.some(isFailure)) this.recordFailure();
     else this.#lastSuccess.set(now / SECOND);
   }
 
-  #gauge(name: string, help: string): Gauge {
-    return new Gauge({ name: `webhook_certs_${name}`, help, registers: [this.registry] });
+  #gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    return new Gauge({ name: `webhook_certs_${name}`, help, labelNames, registers: [this.registry] });
   }
 
   #counter(name: string, help: string, labelNames: string[]): Counter {

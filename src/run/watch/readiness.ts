@@ -3,13 +3,13 @@
 import { covers } from '../../lib/addresses.ts';
 import { SECOND } from '../../lib/time.ts';
 import { isFailure, type Finding, type Reason } from '../../plan/model/finding.ts';
-import { podName, type Observed } from '../../plan/model/observed.ts';
+import { certificateIn, podName, type Observed } from '../../plan/model/observed.ts';
 import { stalePods } from '../../plan/pods/stale.ts';
 import type { RunMemory, RunRequest } from '../../plan/situation.ts';
 import type { Plan } from '../../plan/steps.ts';
 import { ownedTargets } from '../../plan/targets/ownership.ts';
 import { serviceHost, servicesOf } from '../../settings/names.ts';
-import type { Settings } from '../../settings/settings.ts';
+import { perCertificate, type Settings } from '../../settings/settings.ts';
 
 /** Pods that the chart does not render may be scaled to zero, or be out of our reach, so their wait has an end. */
 const ANSWER_PATIENCE = 30 * SECOND;
@@ -28,7 +28,8 @@ export interface Pass {
 const isWaiting = ({ waitUntil = 0 }: Finding, now: number): boolean => waitUntil > now;
 
 /** Holds the upgrade that adds a Service until the pods serve its name, so that the next one may move the targets. */
-function namesAwaited({ observed: { serving, pods }, settings }: Pass): Finding[] {
+function namesAwaited(observed: Observed, settings: Settings): Finding[] {
+  const { serving, pods } = certificateIn(observed, settings);
   if (!serving?.chain || serving.isFirst) return [];
   const { chain, changedAt } = serving;
   const hosts = [...servicesOf(settings).map((service) => serviceHost({ ...settings, service })), ...settings.urlHosts];
@@ -64,11 +65,17 @@ export class Readiness {
 
   /** Returns the plan's findings, with the waits of the start. */
   recordPass(pass: Pass): Finding[] {
-    const { plan, now } = pass;
-    const { pods } = pass.observed.pods;
+    const { observed, settings, plan, now } = pass;
+    const { pods } = certificateIn(observed, settings).pods;
     if (pods.some(({ terminating }) => !terminating) && !pods.some(({ ready }) => ready)) this.#podStartingAt = now;
     const others = plan.findings.filter(({ reason }) => reason !== 'NotAnswering');
-    const waits = this.#isStarting ? [...this.#answerAwaited(pass), ...namesAwaited(pass), ...settling(pass)] : [];
+    const waits = this.#isStarting
+      ? [
+          ...this.#answerAwaited(pass),
+          ...perCertificate(settings).flatMap((each) => namesAwaited(observed, each)),
+          ...settling(pass),
+        ]
+      : [];
     const obstacle =
       others.find((finding) => this.#breaksTrust(finding)) ??
       waits.find((finding) => isFailure(finding) || isWaiting(finding, now));
@@ -91,7 +98,7 @@ export class Readiness {
     if (!finding) return [];
     if (settings.waitForWebhook) return [{ ...finding, waitUntil: startedAt + settings.timeout }];
     const isCalled = ownedTargets(observed, settings).some(({ entries }) => entries.some(({ service }) => service));
-    if (!isCalled || observed.pods.unlisted) return [];
+    if (!isCalled || certificateIn(observed, settings).pods.unlisted) return [];
     return [{ ...finding, level: 'warning', waitUntil: Math.max(startedAt, this.#podStartingAt) + ANSWER_PATIENCE }];
   }
 }

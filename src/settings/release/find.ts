@@ -52,12 +52,20 @@ async function findBySecret({ flags, connect }: Search, secret: string): Promise
   const caSecret = flags.optional('ca-secret') ?? `${secret}-ca`;
   const { releases, runners, forbidden } = await listReleases(client, namespace);
   const keepers = keepersOf(runners, secret, flags.optional('service') ?? '');
-  const found = { namespace, name: keepers[0]?.releaseNames[0] ?? secret, secret, runners: keepers, forbidden };
-  if (keepers.length > 0) return found;
+  const found = {
+    namespace,
+    name: keepers[0]?.releaseNames[0] ?? secret,
+    secret,
+    runners: keepers,
+    forbidden,
+    neighbours: runners.filter((each) => !keepers.includes(each)),
+  };
+  // It may be an additional certificate's.
+  if (keepers[0]) return { ...found, secret: String(keepers[0].values.secret) };
   if ((await mayExist(client, namespace, caSecret)) || (await mayExist(client, namespace, secret))) return found;
   const others = await whatExists(client, namespace, releases);
   const whyMissing = `No such release: Secret ${namespace}/${secret} does not exist. ${others}`;
-  return { ...found, whyMissing, neighbours: runners };
+  return { ...found, whyMissing };
 }
 
 /** All of the same name, unless it searches every namespace, as it does without one. */

@@ -1,8 +1,8 @@
 // What was found of a release in the cluster, and which of those a command line means. No I/O.
 import type { FlagValues } from '../reader.ts';
-import { hasValue, type Runner, type RunnerKind } from './runners.ts';
+import { hasValue, keepsSecret, type Runner, type RunnerKind } from './runners.ts';
 
-/** One certificate of a release. A chart with two includes, or two converted Certificates, has two of these. */
+/** What shares a CA, and goes by its first Secret. A chart with two includes has two of these. */
 export interface FoundRelease {
   namespace: string;
   name: string;
@@ -15,7 +15,7 @@ export interface FoundRelease {
   formerFlags?: FlagValues;
   /** Set when flags describe it and nothing of it exists. It says what the namespace has instead. */
   whyMissing?: string;
-  /** Beside `whyMissing`: the runners of the namespace's other releases. */
+  /** The runners of the namespace's other releases. */
   neighbours?: Runner[];
 }
 
@@ -37,6 +37,9 @@ export function groupReleases(runners: Runner[], forbidden: RunnerKind[]): Found
     releases.set(key, release);
   }
   const order = ({ namespace, name, secret }: FoundRelease): string => [namespace, name, secret].join(' ');
+  const byNamespace = Map.groupBy(runners, ({ namespace }) => namespace);
+  for (const release of releases.values())
+    release.neighbours = byNamespace.get(release.namespace)?.filter((runner) => !release.runners.includes(runner));
   return [...releases.values()].sort((a, b) => (order(a) < order(b) ? -1 : 1));
 }
 
@@ -47,7 +50,7 @@ export function choose(releases: FoundRelease[], { name, secret, service }: Want
   // The name that `list` shows goes first: another release may have it as a mere label.
   const byShownName = releases.filter((each) => each.name === name);
   const named = byShownName.length > 0 ? byShownName : releases.filter((each) => !name || isNamed(each, name));
-  const chosen = named.filter((each) => !secret || each.secret === secret);
+  const chosen = named.filter((each) => !secret || each.runners.some((runner) => keepsSecret(runner, secret)));
   if (!service) return chosen;
   const forService = chosen.filter(({ runners }) => runners.some((each) => hasValue(each, 'service', service)));
   // With a name, --service may be meant to override the release's.
@@ -56,7 +59,7 @@ export function choose(releases: FoundRelease[], { name, secret, service }: Want
 
 /** By the Secret alone, since the Service may be what is wrong. The Service only tells two releases apart. */
 export function keepersOf(runners: Runner[], secret: string, service: string): Runner[] {
-  const keepers = runners.filter((runner) => hasValue(runner, 'secret', secret));
+  const keepers = runners.filter((runner) => keepsSecret(runner, secret));
   const forService = keepers.filter((runner) => hasValue(runner, 'service', service));
   return forService.length > 0 ? forService : keepers;
 }

@@ -8,7 +8,7 @@ import { InputError } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
 import type { Settings } from '../settings.ts';
 import { choose, type FoundRelease, type Wanted } from './found.ts';
-import { hasValue, runnerName, whyForbidden, type RunnerKind } from './runners.ts';
+import { hasValue, keepsSecret, runnerName, whyForbidden, type RunnerKind } from './runners.ts';
 
 /** The whole namespace was searched, and it is not there. */
 export class NoSuchRelease extends InputError {}
@@ -28,7 +28,9 @@ export async function whatExists(client: Client, namespace: string, releases: Fo
   const secrets = await listAll(client, { ...listing, metadataOnly: true }, ({ metadata }: KubeObject) => [
     metadata.name,
   ]);
-  const unkept = (secrets ?? []).filter((name) => !releases.some(({ secret }) => secret === name));
+  const unkept = (secrets ?? []).filter(
+    (name) => !releases.some(({ runners }) => runners.some((runner) => keepsSecret(runner, name))),
+  );
   const sentences = [
     releases.length > 0 && `Namespace ${namespace} has: ${nameSome(releases.map(withSecret))}.`,
     unkept.length > 0 &&
@@ -78,7 +80,11 @@ export function severalReleases(namespace: string, releases: FoundRelease[]): In
 }
 
 /** Throws if new Secrets would be made for entries that a release keeps already, as after a mistyped --secret. */
-export function checkNoRival({ service, secret, targets }: Settings, { neighbours = [] }: FoundRelease): void {
+export function checkNoRival(
+  { service, secret, targets }: Settings,
+  { whyMissing, neighbours = [] }: FoundRelease,
+): void {
+  if (!whyMissing) return;
   const rival = neighbours.find(
     (runner) =>
       !runner.isPaused &&

@@ -3,6 +3,7 @@ import type { Client } from '../../kube/client.ts';
 import { listAll } from '../../kube/list.ts';
 import { mark, type KubeObject, type Metadata } from '../../kube/objects.ts';
 import { unique } from '../../lib/lists.ts';
+import { flagsPerCertificate } from '../additional.ts';
 import { readRunnerArguments } from '../arguments.ts';
 import type { FlagValues } from '../reader.ts';
 
@@ -101,6 +102,9 @@ export const runnerName = ({ kind, namespace, name }: Runner): string => `${kind
 
 export const hasValue = ({ values }: Pick<Runner, 'values'>, flag: string, value: string): boolean =>
   [values[flag]].flat().includes(value);
+
+export const keepsSecret = ({ values }: Pick<Runner, 'values'>, secret: string): boolean =>
+  flagsPerCertificate(values).some((each) => hasValue({ values: each }, 'secret', secret));
 
 export function whyForbidden(kinds: RunnerKind[], namespace?: string): string {
   return `you may not list ${kinds.map((kind) => `${kind}s`).join(', ')} in ${namespace ?? 'all namespaces'}`;

@@ -381,7 +381,7 @@ export class History {
       replace.ca = user.keys[0]?.fingerprint ?? '';
       flags.leaked = request === 'leaked';
     }
-    if (isByHand && issuer !== 'provided' && request === 'certificate') replace.certificate = user.leaf?.fingerprint;
+    if (isByHand && issuer !== 'provided' && request === 'certificate') replace.certificates = [user.leaf?.fingerprint];
     if (isByHand && request === 'distrust') flags.distrust = user.entries[index % 3].cas.at(-(index % 2))?.fingerprint;
     if (isByHand && request === 'dropUnseen') flags['drop-unseen'] = true;
     const answersFor = (target) => kind !== 'bare' || !target.isUnrecorded;

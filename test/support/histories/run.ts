@@ -1,6 +1,6 @@
 // One run of the program's real loop on a World. It stops before each read and write, so that others can act between.
 import { Clock } from '../../../src/kube/clock.ts';
-import { SKIPPED_PODS } from '../../../src/plan/model/observed.ts';
+
 import { Contention } from '../../../src/run/contention.ts';
 import { runLoop } from '../../../src/run/loop.ts';
 
@@ -57,7 +57,9 @@ export class Run {
   async #toEnd(access) {
     for (;;) {
       const { findings } = (await runLoop(access)).plan;
-      const waitUntil = findings.find(({ reason }) => reason === 'Settling')?.waitUntil;
+      const waitUntil = Math.min(
+        ...findings.filter(({ reason }) => reason === 'Settling').map((each) => each.waitUntil),
+      );
       if (!(waitUntil < this.startedAt + TIMEOUT)) return void (this.findings = findings);
       await this.#turn();
       this.world.now += Math.max(0, waitUntil - access.now());
@@ -80,18 +82,18 @@ export class Run {
           await this.#turn();
           read.targets.push(world.readTarget(target));
         }
-        for (const secret of ['servingSecret', 'caSecret']) {
+        for (const secret of ['servingSecret', ...settings.additional.map((each) => each.secret), 'caSecret']) {
           await this.#turn();
           read[secret] = world[secret];
         }
         this.hasSeenPods = false;
         clock.hearAnswer();
-        return { ...read, observed: { ...world.assemble(settings, read), pods: SKIPPED_PODS } };
+        return { ...read, observed: world.assemble(settings, read) };
       },
       observePods: async () => {
         await this.#turn();
         this.hasSeenPods = true;
-        return world.readPods();
+        return world.readPods(settings);
       },
       vet: async () => undefined,
       apply: async (read, step) => {

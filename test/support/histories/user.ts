@@ -85,6 +85,6 @@ export class User {
   asksForNewCertificate({ settings, replace }) {
     const { certificateToken } = settings.rotation;
     const isNewToken = certificateToken !== undefined && !this.tokens.servingSecret.has(certificateToken);
-    return isNewToken || (this.leaf !== undefined && replace.certificate === this.leaf.fingerprint);
+    return isNewToken || (this.leaf !== undefined && replace.certificates?.includes(this.leaf.fingerprint) === true);
   }
 }
