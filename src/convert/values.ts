@@ -55,8 +55,8 @@ function targetValues(calls: InjectedCall[]): ValueMap {
 }
 
 /** With no extended usage, cert-manager's certificate is good for clients too. Ours is only if it says so. */
-function usagesOf({ spec: { usages } }: Leaf, hasPeers: boolean): string[] {
-  return hasPeers && !EXTENDED_USAGES.some((usage) => usages.includes(usage)) ? [...usages, 'client auth'] : usages;
+function usagesOf({ spec: { usages } }: Leaf): string[] {
+  return EXTENDED_USAGES.some((usage) => usages.includes(usage)) ? usages : [...usages, 'client auth'];
 }
 
 /** The Jobs must see that each Certificate is gone which an inject annotation may go on naming. */
@@ -112,7 +112,7 @@ export function deriveValues(leaf: Leaf, calls: InjectedCall[], input: Input, re
       dnsNames,
       ipAddresses: spec.ipAddresses,
       subject: compact({ commonName: spec.commonName, ...spec.subject }),
-      usages: usagesOf(leaf, hasPeers),
+      usages: usagesOf(leaf),
     }),
     ca: caValues(leaf),
     issuer: userCaSecret && { type: 'ca', secretName: userCaSecret },

@@ -21,10 +21,26 @@ test("a Certificate with nothing set gets cert-manager's defaults", () => {
       extraKeys: { certificate: ['tls.crt'], privateKey: ['tls.key'], ca: ['ca.crt'] },
     },
     targets: { validatingWebhooks: ['checks'] },
-    certificate: { algorithm: 'rsa-2048', keyEncoding: 'pkcs1', validity: '90d', renewBefore: '30d' },
+    certificate: {
+      algorithm: 'rsa-2048',
+      keyEncoding: 'pkcs1',
+      validity: '90d',
+      renewBefore: '30d',
+      usages: ['client auth'],
+    },
   });
   assert.partialDeepStrictEqual(removed, ['Certificate serving', 'Issuer self']);
   assert.equal(warnings, '');
+});
+
+test('a Certificate with no extended usage serves clients too, and one that lists some gets no more', () => {
+  for (const [usages, expected] of [
+    [null, ['client auth']],
+    [['digital signature'], ['digital signature', 'client auth']],
+    [['server auth'], ['server auth']],
+    [['client auth'], ['client auth']],
+  ])
+    assert.deepEqual(plan(simple({ usages })).values.certificate.usages, expected);
 });
 
 describe('honours', () => {
