@@ -8,7 +8,7 @@ import { dump } from 'js-yaml';
 import { InputError } from '../lib/errors.ts';
 import { MINUTE } from '../lib/time.ts';
 import { takingTurns } from '../lib/turns.ts';
-import { countLines, joinDocuments, splitDocuments, toUtf8, type Document } from '../lib/yaml/stream.ts';
+import { countLines, joinDocuments, splitDocuments, toUtf8, withoutPullNotices, type Document } from '../lib/yaml/stream.ts';
 import type { ValueMap } from '../lib/yaml/value.ts';
 import { Helm, type Overrides } from './helm/helm.ts';
 import { describe, readManifests } from './manifests.ts';
@@ -107,7 +107,7 @@ export async function convertManifests(bytes: Buffer, options: Options): Promise
   // Also for --print-values, so that it prints none that the chart would refuse.
   const [replacements, ours] = converted.length > 0 ? await render(conversion, options) : [[], []];
   if (printValues || printPatches) return { output: printed(conversion, replacements, options), converted };
-  if (converted.length === 0) return { output: utf8, converted };
+  if (converted.length === 0) return { output: withoutPullNotices(utf8), converted };
 
   const { manifests } = conversion.input;
   checkDistinct(manifests, readManifests(ours, report));

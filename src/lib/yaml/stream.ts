@@ -18,6 +18,10 @@ const LARGE_LIST = 4 * 2 ** 20;
 /** With what may stand before one: the byte order mark of a file that was appended, or a directive. */
 const SEPARATORS = /(?<=^|\n)(?:\xef\xbb\xbf|%YAML [^\n]*\n)?---(?:[ \t\r]*(?:#[^\n]*)?(?:\n|$)|[ \t]+)/g;
 
+/** Helm 4.2.1 prints this before the manifests of an OCI chart, with a paragraph more if the tag has an underscore. */
+const PULL_NOTICES =
+  /(?<=^|\n)(?:Pulled: \S+\r?\nDigest: \w+:\w+(?:\r?\n|$)(?:\S+ contains an underscore\.\s+OCI (?:.*\r?\n){4})?)+(?=---|$)/g;
+
 const NOTHING = Buffer.alloc(0);
 const NEWLINE = Buffer.from('\n');
 const SEPARATOR = Buffer.from('---\n');
@@ -27,6 +31,10 @@ export function toUtf8(bytes: Buffer, source: string): Buffer {
   if (text.includes('\0')) throw new InputError(`${source} is not text: give UTF-8, or UTF-16 with a byte order mark.`);
   // Lines that end in a carriage return alone would hide the separators.
   return Buffer.from(text.includes('\n') ? text : text.replaceAll('\r', '\n'));
+}
+
+export function withoutPullNotices(utf8: Buffer): Buffer {
+  return utf8.includes('Pulled: ') ? Buffer.from(utf8.toString('latin1').replace(PULL_NOTICES, ''), 'latin1') : utf8;
 }
 
 export function countLines(text: string): number {
@@ -65,15 +73,13 @@ export function splitDocuments(utf8: Buffer): Document[] {
   let line = 1;
   return cuts.flatMap(({ index, 0: separator }, position) => {
     const [start, end] = [index + separator.length, cuts[position + 1]?.index ?? text.length];
-    if (index === end) return [];
+    const bytes = withoutPullNotices(utf8.subarray(start, end));
+    const firstLine = line + countLines(separator);
+    line = firstLine + countLines(text.slice(start, end));
+    if (separator === '' && bytes.length === 0) return [];
     const isUsual = separator.startsWith('---') && separator.endsWith('\n');
-    const document = {
-      separator: isUsual ? utf8.subarray(index, start) : NOTHING,
-      body: utf8.subarray(start, end),
-      line: line + countLines(separator),
-    };
-    const body = text.slice(start, end);
-    line = document.line + countLines(body);
+    const document = { separator: isUsual ? utf8.subarray(index, start) : NOTHING, body: bytes, line: firstLine };
+    const body = bytes.toString('latin1');
     return (body.length > LARGE_LIST && itemsOf(document, body)) || withJsonSplit(document, body);
   });
 }
