@@ -8,8 +8,16 @@ import { dump } from 'js-yaml';
 import { InputError } from '../lib/errors.ts';
 import { MINUTE } from '../lib/time.ts';
 import { takingTurns } from '../lib/turns.ts';
-import { countLines, joinDocuments, splitDocuments, toUtf8, withoutPullNotices, type Document } from '../lib/yaml/stream.ts';
+import {
+  countLines,
+  joinDocuments,
+  splitDocuments,
+  toUtf8,
+  withoutPullNotices,
+  type Document,
+} from '../lib/yaml/stream.ts';
 import type { ValueMap } from '../lib/yaml/value.ts';
+import { readAdded, type GivenFile } from './added.ts';
 import { Helm, type Overrides } from './helm/helm.ts';
 import { describe, readManifests } from './manifests.ts';
 import { withoutTargets } from './named-targets.ts';
@@ -20,6 +28,7 @@ import type { Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 
 export interface Options extends Choices, Overrides {
+  added: GivenFile[];
   printValues: boolean;
   printPatches: boolean;
   report: Report;
@@ -67,7 +76,7 @@ function encodingFault(bytes: Buffer, utf8: Buffer, source: string): string | un
   return `Line ${countLines(utf8.toString('latin1', 0, position)) + 1} of ${source} is not UTF-8. Save it as UTF-8.`;
 }
 
-function decodeValuesFile({ path, content }: Overrides['files'][number]): Overrides['files'][number] {
+function decodeFile({ path, content }: GivenFile): GivenFile {
   const utf8 = toUtf8(content, path);
   const fault = encodingFault(content, utf8, path);
   if (fault) throw new InputError(fault);
@@ -85,7 +94,7 @@ function checkSettings({ settings }: Overrides, { replacements }: Conversion): v
 async function render(conversion: Conversion, options: Options): Promise<[Replacement[], Document[]]> {
   const { report, files, settings, stop } = options;
   checkSettings(options, conversion);
-  using helm = new Helm({ files: files.map(decodeValuesFile), settings }, stop);
+  using helm = new Helm({ files: files.map(decodeFile), settings }, stop);
   const merged = await forEach(conversion.replacements, async (replacement) => ({
     ...replacement,
     values: await helm.merge(replacement, withoutTargets(replacement.values)),
@@ -101,15 +110,16 @@ export async function convertManifests(bytes: Buffer, options: Options): Promise
   const fault = encodingFault(bytes, utf8, 'the input');
   if (fault) report.warn('UnreadInput', `${fault} As in kubectl, such a character becomes U+FFFD.`);
   const documents = splitDocuments(utf8);
-  const conversion = planConversion(readManifests(documents, report), options, report);
+  const theirs = readManifests(documents, report);
+  const added = options.added.flatMap((file) => readAdded(decodeFile(file), report));
+  const conversion = planConversion([...theirs, ...added], options, report);
   const converted = conversion.replacements.map(({ leaf }) => describe(leaf.manifest));
 
   // Also for --print-values, so that it prints none that the chart would refuse.
   const [replacements, ours] = converted.length > 0 ? await render(conversion, options) : [[], []];
   if (printValues || printPatches) return { output: printed(conversion, replacements, options), converted };
-  if (converted.length === 0) return { output: withoutPullNotices(utf8), converted };
+  if (conversion.removals.size === 0) return { output: withoutPullNotices(utf8), converted };
 
-  const { manifests } = conversion.input;
-  checkDistinct(manifests, readManifests(ours, report));
-  return { output: joinDocuments(assemble(documents, manifests, conversion, ours)), converted };
+  checkDistinct(theirs, readManifests(ours, report));
+  return { output: joinDocuments(assemble(documents, theirs, conversion, ours)), converted };
 }

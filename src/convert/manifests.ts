@@ -24,6 +24,8 @@ export interface Manifest {
   source: string;
   /** The object of the input that holds this one in a field, for an operator or a Job to create. */
   holder?: Manifest;
+  /** The flag that gave it, if it is not from the input. Such an object is only read, and never printed. */
+  addedBy?: string;
 }
 
 /** Helm 4 puts it on every object that it shows to a post-renderer. */
@@ -45,6 +47,15 @@ export function unsupported(manifest: Manifest, field: string, why: string): Inp
 }
 
 export const WAY_OUT = "Switch that off in the chart's values, or keep cert-manager for this chart.";
+
+export const KEEP_CERT_MANAGER = 'This chart needs cert-manager: keep it, or switch that part of the chart off.';
+
+/** For an object of cert-manager, or a target, that is not converted. One that was added only for that is an error. */
+export function leaveToCertManager(manifest: Manifest, why: string, report: Report): void {
+  if (manifest.addedBy)
+    throw new InputError(`${describe(manifest)} of ${manifest.addedBy} cannot be converted: ${why}.`);
+  report.warn('NeedsCertManager', `${describe(manifest)} passes through and still needs cert-manager: ${why}.`);
+}
 
 export function manifestsIn(
   content: ValueMap,
@@ -70,13 +81,13 @@ export function manifestsIn(
   );
 }
 
-function parse(text: string, line: number, report: Report): Tree | undefined {
+function parse(text: string, line: number, origin: string, report: Report): Tree | undefined {
   try {
     return parseTree(text);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     // Without the library's excerpt, which could show a Secret.
-    const problem = `Line ${line + (error.mark?.line ?? 0)} of the input is not valid YAML: ${error.reason}.`;
+    const problem = `Line ${line + (error.mark?.line ?? 0)} of ${origin} is not valid YAML: ${error.reason}.`;
     const helmHasReadIt = text.startsWith('# Source: ') || text.includes(HELM_4_MARK);
     if (!helmHasReadIt || CERT_MANAGER.test(text)) throw new InputError(problem);
     report.warn('UnreadInput', `${problem} Helm has accepted it, so that document passes through unread.`);
@@ -84,18 +95,18 @@ function parse(text: string, line: number, report: Report): Tree | undefined {
   }
 }
 
-export function readManifests(documents: Document[], report: Report): Manifest[] {
+export function readManifests(documents: Document[], report: Report, origin = 'the input'): Manifest[] {
   // Helm names a file of crds/ only above its first document.
   let source = '';
   return documents.flatMap((document) => {
     const text = document.body.toString();
     source = /^# Source: (.*)/.exec(text)?.[1] ?? source;
-    const tree = parse(text, document.line, report);
+    const tree = parse(text, document.line, origin, report);
     const value = tree ? toValue(tree) : null;
     if (value === null) return [];
     if (!isMap(value)) {
       const found = Array.isArray(value) ? 'an array. Put its items under "items" of a "kind: List"' : 'plain text';
-      throw new InputError(`Line ${document.line} of the input starts no Kubernetes object, but ${found}.`);
+      throw new InputError(`Line ${document.line} of ${origin} starts no Kubernetes object, but ${found}.`);
     }
     return manifestsIn(value, { document, path: [], source });
   });

@@ -22,6 +22,10 @@ function targetsIn(values: ValueMap): NamedTarget[] {
   );
 }
 
+export const hasTargets = ({ values }: Replacement): boolean => targetsIn(values).length > 0;
+
+export const LISTS_HINT = `(the lists are ${Object.values(TARGET_LISTS).join(', ')})`;
+
 const foundTargets = ({ calls }: Replacement): NamedTarget[] =>
   calls.map(({ kind, target }) => ({ kind, name: target.name }));
 
@@ -41,7 +45,11 @@ function withTargets(values: ValueMap, targets: NamedTarget[]): ValueMap {
 export const withoutTargets = (values: ValueMap): ValueMap => withTargets(values, []);
 
 /** The flag that names these targets. `all` are the replacements of the input. */
-function flagFor(targets: { kind: TargetKind; name: string }[], { leaf }: Replacement, all: Replacement[]): string {
+export function flagFor(
+  targets: { kind: TargetKind; name: string }[],
+  { leaf }: Replacement,
+  all: Replacement[],
+): string {
   const settings = [...Map.groupBy(targets, ({ kind }) => kind)].flatMap(([kind, items]) =>
     items.map(({ name }, index) => `targets.${TARGET_LISTS[kind]}[${index}]=${name}`),
   );
@@ -62,14 +70,19 @@ function likelyOwners(target: NamedTarget, all: Replacement[], report: Report): 
   report.refuse(
     'AmbiguousTarget',
     `The target ${name} may call any of ${owners.map(({ leaf }) => describe(leaf.manifest)).join(', ')}. ` +
-      `Say which, as in ${flagFor([{ kind: target.kind, name }], first, all)}.`,
+      `Say which: in place of that flag, give one such as ${flagFor([{ kind: target.kind, name }], first, all)}.`,
   );
   return all;
 }
 
 function checkUnnamed(replacement: Replacement, named: NamedTarget[], all: Replacement[], report: Report): void {
-  const { leaf, unnamed } = replacement;
-  const added = named.filter((target) => !foundTargets(replacement).some((other) => isSame(other, target)));
+  const { leaf } = replacement;
+  const isFound = (kind: TargetKind | undefined, name: Value | undefined): boolean =>
+    foundTargets(replacement).some((other) => other.kind === kind && other.name === name);
+  const unnamed = replacement.unnamed.filter(
+    ({ likelyKind, likelyName }) => !isFound(likelyKind ?? 'validating', likelyName),
+  );
+  const added = named.filter(({ kind, name }) => !isFound(kind, name));
   // The names are only guessed, so the user's count as long as there are enough of each kind.
   const hasEnough = (kind: TargetKind): boolean =>
     added.filter((target) => target.kind === kind).length >= unnamed.filter((each) => each.likelyKind === kind).length;
@@ -83,7 +96,7 @@ function checkUnnamed(replacement: Replacement, named: NamedTarget[], all: Repla
     `${unique(unnamed.map(({ place }) => place)).join(' and ')}: an inject annotation asks for the CA of ` +
       `${describe(leaf.manifest)}, for a target that is created later and would get no caBundle. Name each such ` +
       'target, most likely with ' +
-      `${flagFor(guesses, replacement, all)} (the lists are ${Object.values(TARGET_LISTS).join(', ')}).`,
+      `${flagFor(guesses, replacement, all)} ${LISTS_HINT}.`,
   );
 }
 
@@ -91,20 +104,13 @@ function checkUnnamed(replacement: Replacement, named: NamedTarget[], all: Repla
 export function withAllTargets(merged: Replacement[], report: Report): Replacement[] {
   const isNamedForAll = (target: NamedTarget): boolean =>
     merged.every(({ values }) => targetsIn(values).some((other) => isSame(other, target)));
-  const replacements = merged.map((replacement) => {
+  return merged.map((replacement) => {
     const named = targetsIn(replacement.values).filter(
       (target) => !isNamedForAll(target) || likelyOwners(target, merged, report).includes(replacement),
     );
     checkUnnamed(replacement, named, merged, report);
     return { ...replacement, values: withTargets(replacement.values, [...foundTargets(replacement), ...named]) };
   });
-  if (replacements.every(({ values }) => targetsIn(values).length === 0))
-    report.warn(
-      'NoTarget',
-      "No target asks for the CA of a converted Certificate. If a CRD in the chart's crds/ folder, or an object of " +
-        'another release or of an operator, calls the webhook, name it, as in --set targets.crds[0]=NAME.',
-    );
-  return replacements;
 }
 
 /** Why Helm would not show this object to a post-renderer. `helm template` prints it all the same. */

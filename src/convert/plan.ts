@@ -8,12 +8,15 @@ import { findReplaced } from './cert-manager/dependants.ts';
 import { findEmbeddedTargets } from './cert-manager/embedded.ts';
 import { withoutFields } from './cert-manager/ignore.ts';
 import { findInjections, removalsOf } from './cert-manager/injections.ts';
-import { findLeaves, type Leaf } from './cert-manager/issuers.ts';
+import { findCertificates, type Leaf } from './cert-manager/issuers.ts';
 import { checkCas } from './checks/cas.ts';
+import { checkIdleCa } from './checks/idle-ca.ts';
 import { checkIgnoredKeys } from './checks/ignored-keys.ts';
-import { checkCertificateIsRendered } from './checks/no-certificate.ts';
+import { checkCertificatesExist } from './checks/no-certificate.ts';
 import { checkPinned } from './checks/pinned.ts';
 import { warnOfCertManagerRights } from './checks/rights.ts';
+import { checkRunTimeIssuers } from './checks/run-time-issuers.ts';
+import { withRunTimeTargets } from './checks/run-time-targets.ts';
 import { Input } from './input.ts';
 import { describe, HELM_4_MARK, type Manifest } from './manifests.ts';
 import { adviseOfHiddenTargets, withAllTargets } from './named-targets.ts';
@@ -38,7 +41,7 @@ export interface Conversion {
 
 /** Only Helm 4 runs the hooks that a post-renderer adds. */
 function canUseHooks(leaf: Leaf, calls: InjectedCall[], input: Input, report: Report): boolean {
-  if (!(HELM_4_MARK in leaf.manifest.annotations)) return false;
+  if (!input.manifests.some(({ annotations }) => HELM_4_MARK in annotations)) return false;
   // The pre hook runs before Helm creates these.
   const secrets = [leaf.spec.secretName, leaf.userCaSecret ?? ''];
   if (secrets.some((name) => input.find('Secret', leaf.namespace, name))) return false;
@@ -58,12 +61,13 @@ function canUseHooks(leaf: Leaf, calls: InjectedCall[], input: Input, report: Re
 
 export function planConversion(manifests: Manifest[], choices: Choices, report: Report): Conversion {
   const input = new Input(withoutFields(manifests, choices.ignoredFields), choices.namespace);
-  checkCertificateIsRendered(input, report);
-  const leaves = findLeaves(input, choices.replacedIssuers, report);
+  const { leaves, idleCas } = findCertificates(input, choices.replacedIssuers, report);
+  for (const ca of idleCas) checkIdleCa(ca, input, report);
   const injections = findInjections(input, leaves, report);
+  checkCertificatesExist(input, injections, report);
   const embedded = findEmbeddedTargets(input, leaves, report);
-  const replaced = findReplaced(input, leaves, report);
-  if (leaves.length > 0) warnOfCertManagerRights(input, report);
+  const replaced = findReplaced(input, leaves, idleCas, report).filter(({ addedBy }) => !addedBy);
+  warnOfCertManagerRights(input, report);
 
   const allCalls = [...injections.flatMap(({ calls }) => calls), ...embedded.calls];
   const replacements = leaves.map((leaf): Replacement => {
@@ -78,7 +82,7 @@ export function planConversion(manifests: Manifest[], choices: Choices, report: 
     return { leaf, name: releaseName(leaf), calls, unnamed, values, usesHooks };
   });
   const removals = new Map<Manifest, Path[]>([
-    ...[...replaced].map((manifest): [Manifest, Path[]] => [manifest, [[]]]),
+    ...replaced.map((manifest): [Manifest, Path[]] => [manifest, [[]]]),
     ...injections.map((injection): [Manifest, Path[]] => [injection.target, removalsOf(injection)]),
   ]);
   return { input, replacements, removals };
@@ -96,9 +100,12 @@ function withCertManagersKeys(values: ValueMap): ValueMap {
 
 /** The decisions that depend on the user's values. It takes the replacements with those laid over their own. */
 export function completeReplacements(merged: Replacement[], input: Input, report: Report): Replacement[] {
-  checkCas(merged, input, report);
   adviseOfHiddenTargets(merged, report);
-  return withAllTargets(merged, report).map((each) => ({
+  const targeted = withAllTargets(merged, report);
+  // First, since no flag that the next checks advise helps a chart that needs cert-manager.
+  checkRunTimeIssuers(targeted, input, report);
+  checkCas(targeted, input, report);
+  return withRunTimeTargets(targeted, input, report).map((each) => ({
     ...each,
     values: withCertManagersKeys(withRestarts(each, input)),
   }));

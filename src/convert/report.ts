@@ -6,7 +6,10 @@ import type { Log } from '../lib/log.ts';
 export const REFUSAL_REASONS = [
   'AmbiguousTarget',
   'CaSecretInUse',
+  'CertificateAtRunTime',
+  'IssuerInUse',
   'MissingKey',
+  'NameMismatch',
   'NoCertificate',
   'PinnedCertificate',
   'UnnamedTarget',

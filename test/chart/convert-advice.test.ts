@@ -1,13 +1,13 @@
 // What convert advises is followed here, word for word.
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { HELM_ENV, HELMS, ofKind, podOf } from '../support/charts.ts';
 import { calling, certificate, chartWithCrdsFolder, configuration, convert, INJECT } from '../support/convert.ts';
 import { installPlugin, isOurs, issuer, NEEDS_CERT_MANAGER, objectsIn, postRenderer } from '../support/convert.ts';
-import { toYaml, tryConvert } from '../support/convert.ts';
-import { attempt, run, temporaryFolder } from '../support/process.ts';
+import { sample, toYaml, tryConvert } from '../support/convert.ts';
+import { attempt, ROOT, run, temporaryFolder } from '../support/process.ts';
 
 await installPlugin();
 
@@ -67,6 +67,41 @@ describe('convert', { concurrency: 2 }, () => {
       assert.equal(code, 1);
       assert.match(stderr, /needs Secret demo-tls.*--api-versions cert-manager.io\/v1/);
     }
+  });
+
+  test("a Certificate that the user writes converts with --add, under both Helms and from the user's folder", async () => {
+    const folder = temporaryFolder();
+    const homeless = { namespace: undefined };
+    const leaf = certificate({ secretName: 'demo-tls', dnsNames: ['demo.hooks.svc'] }, 'serving', homeless);
+    writeFileSync(join(folder, 'mine.yaml'), `\ufeff${toYaml(issuer('self', undefined, homeless), leaf)}`, 'utf16le');
+    const inFolder = (helm, args, options) => run(helm, args, { ...options, cwd: folder });
+    for (const helm of HELMS) {
+      const flags = ['--set=guard=skip', ...postRenderer(helm, ['--add=mine.yaml'])];
+      const { stdout } = await template(helm, NEEDS_CERT_MANAGER, flags, inFolder);
+      assert.deepEqual(targetsIn(stdout), [['--validating-webhook=demo']]);
+      assert.doesNotMatch(stdout, /cert-manager.io\/(v1|inject)/);
+    }
+    assert.match((await tryConvert('', ['--add=/missing'])).stderr, /--add \/missing cannot be read/);
+  });
+
+  test("an operator's own target converts once it is named", async () => {
+    const input = sample('operator-makes-targets');
+    const flag = adviceIn((await tryConvert(input)).stderr).replace('NAME', 'made');
+    assert.deepEqual(targetsIn((await convert(input, [flag])).stdout), [['--mutating-webhook=made']]);
+  });
+
+  test("the manual's example converts as the manual shows, also after the lines of Helm 4.2.1", async () => {
+    const [input, manual] = ['examples/needs-cert-manager.yaml', 'docs/convert.md'].map((path) =>
+      readFileSync(join(ROOT, path), 'utf8'),
+    );
+    const [, shown] = /--print-values < examples\/needs-cert-manager.yaml\n([^`]+)/.exec(manual);
+    assert.deepEqual(objectsIn((await convert(input, ['--print-values'])).stdout), objectsIn(shown));
+
+    const pulled = 'Pulled: example.com/a:1\nDigest: sha256:00\n---\n';
+    const { stdout, stderr } = await convert(pulled + input);
+    assert.deepEqual([targetsIn(stdout), stderr], [[['--validating-webhook=my-webhook']], '']);
+    assert.ok(objectsIn(stdout).every(({ kind, apiVersion }) => kind && !apiVersion.startsWith('cert-manager.io')));
+    assert.equal((await convert(`${pulled}kind: Pod\n`)).stdout, '---\nkind: Pod\n');
   });
 
   test('warnings come through both Helms on our objects, and on no pod', async () => {

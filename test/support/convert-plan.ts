@@ -1,5 +1,6 @@
 // The converter's decisions, without Helm.
 import assert from 'node:assert/strict';
+import { readAdded } from '../../src/convert/added.ts';
 import { readManifests } from '../../src/convert/manifests.ts';
 import { withoutTargets } from '../../src/convert/named-targets.ts';
 import { completeReplacements, planConversion } from '../../src/convert/plan.ts';
@@ -9,13 +10,18 @@ import { splitDocuments } from '../../src/lib/yaml/stream.ts';
 import { toYaml } from './convert.ts';
 
 /** `given(certificate)` stands for the user's values, and replaces whole keys. */
-export function plan(objects, { namespace = undefined, ignore = [], replace = [], given = () => ({}) } = {}) {
+export function plan(objects, { namespace = undefined, ignore = [], replace = [], add = [], given = () => ({}) } = {}) {
   const logged = [];
   const report = new Report({ warn: (message, { reason }) => logged.push({ reason, message }) }, ignore);
   const text = typeof objects === 'string' ? objects : toYaml(...objects);
   const ignoredFields = ignore.filter((each) => each.startsWith('spec.'));
   const manifests = readManifests(splitDocuments(Buffer.from(text)), report);
-  const conversion = planConversion(manifests, { namespace, ignoredFields, replacedIssuers: replace }, report);
+  const added = add.flatMap((file) => readAdded({ path: 'mine.yaml', content: Buffer.from(file) }, report));
+  const conversion = planConversion(
+    [...manifests, ...added],
+    { namespace, ignoredFields, replacedIssuers: replace },
+    report,
+  );
   const merged = conversion.replacements.map((each) => ({
     ...each,
     values: { ...withoutTargets(each.values), ...given(each.leaf.manifest.name) },
@@ -38,3 +44,10 @@ export const refuses = (objects, message, options?) =>
     () => plan(objects, options),
     (error) => error instanceof InputError && !assert.match(error.message, message),
   );
+
+/** Refused with that reason, and only warned of when the reason is ignored. */
+export function refusesFor(reason, objects, message, options = {}) {
+  refuses(objects, message, options);
+  refuses(objects, new RegExp(`--ignore ${reason}\\.$`), options);
+  assert.ok(plan(objects, { ...options, ignore: [...(options.ignore ?? []), reason] }).reasons.includes(reason));
+}

@@ -1,5 +1,5 @@
 // Manifests that need cert-manager, and the converter as its users run it.
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump, loadAll } from 'js-yaml';
 import { HELM_ENV, valuesFlags } from './charts.ts';
@@ -100,3 +100,13 @@ export const deployment = (name = 'hook', spec = {}) => ({
     },
   },
 });
+
+export const role = (apiGroup, resource, verb, more = {}, labels = {}) => ({
+  apiVersion: 'rbac.authorization.k8s.io/v1',
+  kind: 'ClusterRole',
+  metadata: { name: 'operator', labels },
+  rules: [{ apiGroups: [apiGroup], resources: [resource], verbs: [verb], ...more }],
+});
+
+/** The text of a file in test/fixtures/convert. */
+export const sample = (name) => readFileSync(join(ROOT, 'test', 'fixtures', 'convert', `${name}.yaml`), 'utf8');

@@ -3,19 +3,12 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { calling, certificate, configuration, deployment, INJECT, issuer } from '../support/convert.ts';
 import { service, toYaml } from '../support/convert.ts';
-import { plan, refuses } from '../support/convert-plan.ts';
+import { plan, refuses, refusesFor } from '../support/convert-plan.ts';
 
 const base = (...more) => [issuer(), certificate(), ...more];
 const object = (apiVersion, kind, rest, name = 'holder') => ({ apiVersion, kind, metadata: { name }, ...rest });
 const configMap = (text) => object('v1', 'ConfigMap', { data: { file: text } });
 const custom = (spec) => object('example.com/v1', 'Gate', { spec });
-
-/** Refused with that reason, and only warned of when the reason is ignored. */
-function refusesFor(reason, objects, message, options = {}) {
-  refuses(objects, message, options);
-  refuses(objects, new RegExp(`--ignore ${reason}\\.$`), options);
-  assert.ok(plan(objects, { ...options, ignore: [...(options.ignore ?? []), reason] }).reasons.includes(reason));
-}
 
 /** A pod that has `secret` as a volume at /peer. */
 const mounting = (container, secret = {}, ...volumes) =>
@@ -171,22 +164,6 @@ test('a key that only an ignored field would make must not be needed', () => {
     refusesFor('MissingKey', withPods(pods), /^Deployment hook needs \S+ of Secret serving-tls/, { ignore });
   for (const pods of [mounting({}), mounting({}, { items, optional: true })])
     assert.deepEqual(plan(withPods(pods), { ignore }).reasons, []);
-});
-
-test('a chart that left out its Certificate is refused only if its pods would wait for the Secret', () => {
-  const served = [service(), deployment()];
-  refusesFor('NoCertificate', [...served, configuration()], /needs Secret serving-tls.*--api-versions/);
-  const certgen = deployment('job', { containers: [{ args: ['--secret-name=serving-tls'] }], volumes: [] });
-  for (const objects of [
-    [...served, configuration({})],
-    [...served, configuration(INJECT, [calling('elsewhere')])],
-    [service(), mounting({}, { optional: true }), configuration()],
-    [...served, configuration(), object('v1', 'Secret', {}, 'serving-tls')],
-    [...served, configuration(), object('example.com/v1', 'ExternalSecret', { spec: { target: 'serving-tls' } })],
-    [...served, configuration(), { ...certgen, kind: 'Job' }],
-    [...served, configuration(), issuer()],
-  ])
-    assert.deepEqual(plan(objects).replacements, []);
 });
 
 test("a custom resource that needs the CA's Secret is refused, unless the user fills that Secret", () => {

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
+import type { GivenFile } from '../../convert/added.ts';
 import { convertManifests } from '../../convert/convert.ts';
 import type { Setting } from '../../convert/helm/helm.ts';
 import { REFUSAL_REASONS, Report } from '../../convert/report.ts';
@@ -21,11 +22,18 @@ function toSetting(flag: string): Setting {
   return { certificate, text };
 }
 
+async function readFiles(flag: string, paths: string[]): Promise<GivenFile[]> {
+  const files = [];
+  for (const path of paths) files.push({ path, content: await readAll(createReadStream(path), `${flag} ${path}`) });
+  return files;
+}
+
 export const convert: Command = {
   name: 'convert',
   summary: "Replace cert-manager's objects in the manifests on stdin with those of webhook-certs",
   examples: [
     ['--set image.registry=REGISTRY < install.yaml', 'Manifests for kubectl'],
+    ['--add certificate.yaml < install.yaml', 'For a chart that leaves the Certificate to you'],
     ['--print-values --print-patches < install.yaml', 'What Flux needs'],
   ],
   flags: {
@@ -40,6 +48,11 @@ export const convert: Command = {
       repeats: true,
     },
     values: { describe: 'A file of values for the webhook-certs chart (repeats)', type: 'string', repeats: true },
+    add: {
+      describe: 'A file of Certificates and Issuers to read as if the chart had rendered them (repeats)',
+      type: 'string',
+      repeats: true,
+    },
     ignore: {
       describe: 'A field to do without, such as spec.uris, or the reason code of a refusal to go on after (repeats)',
       type: 'string',
@@ -61,9 +74,8 @@ export const convert: Command = {
     const namespace = flags.optional('namespace', dnsLabel);
     const settings = flags.all('set', { test: (value) => /^[^=]+=/.test(value), expected: 'KEY=VALUE' }).map(toSetting);
     const ignored = flags.all('ignore', fieldOrReason);
-    const files = [];
-    for (const path of flags.all('values'))
-      files.push({ path, content: await readAll(createReadStream(path), `--values ${path}`) });
+    const files = await readFiles('--values', flags.all('values'));
+    const added = await readFiles('--add', flags.all('add'));
     if (process.stdin.isTTY)
       throw new InputError('convert reads manifests on stdin, as in: webhook-certs convert < install.yaml');
     const input = await readAll(addAbortSignal(stop, process.stdin), 'The input');
@@ -71,6 +83,7 @@ export const convert: Command = {
     const { output, converted } = await convertManifests(input, {
       namespace,
       files,
+      added,
       settings,
       ignoredFields: ignored.filter((each) => FIELD.test(each)),
       replacedIssuers: flags.all('replace-issuer'),

@@ -54,6 +54,21 @@ export function callsOf(target: Manifest): InjectedCall[] {
   });
 }
 
+/** The API server has nothing to convert for a CRD with one version, whatever its spec.conversion says. */
+export function isNeverCalled(target: Manifest): boolean {
+  return targetKindOf(target) === 'crd' && asList(dig(target.content, 'spec', 'versions')).length === 1;
+}
+
+/** A configuration with no webhooks, which is there for an operator to fill. */
+export function isShell(target: Manifest): boolean {
+  return target.kind.endsWith('WebhookConfiguration') && isEmpty(target.content.webhooks);
+}
+
+/** As opposed to a placeholder, such as Cg==. */
+export function hasBundle({ config }: InjectedCall): boolean {
+  return Buffer.from(asText(config.caBundle), 'base64').includes('-----BEGIN CERTIFICATE-----');
+}
+
 /** Whether the Certificate has the name that is called. */
 export function isFor({ spec }: Leaf, { host, service }: InjectedCall): boolean {
   if (service && !(dnsLabel.test(service.name) && dnsLabel.test(service.namespace))) return false;

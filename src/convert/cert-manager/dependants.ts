@@ -1,67 +1,77 @@
-// What else in the input relies on the Issuers that would be removed.
+// What else in the input relies on the Issuers and Secrets that would be gone.
 import { unique } from '../../lib/lists.ts';
+import { asText, dig, type Value } from '../../lib/yaml/value.ts';
 import type { Input } from '../input.ts';
-import { describe, refusal, valuesIn, WAY_OUT, type Manifest } from '../manifests.ts';
+import { describe, leaveToCertManager, refusal, valuesIn, WAY_OUT, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';
-import type { Leaf } from './issuers.ts';
+import type { IdleCa, Leaf } from './issuers.ts';
 
 interface Use {
   user: Manifest;
   field: string;
 }
 
-/** An issuerRef of any resource, an annotation of an Ingress or Gateway, or an attribute of a CSI volume. */
-const ISSUER_FIELD = /(issuerRef\.name|cert-manager\.io\/(cluster-)?issuer(-name)?)$/i;
+/** A field of any resource such as issuerRef.name, an annotation of an Ingress, or an attribute of a CSI volume. */
+const ISSUER_FIELD = /(issuer(Ref)?([.-]?name)?|cert-?manager\.name)$/i;
+/** Such as secret.secretName, secretKeyRef.name, secretReference.name or caSecret. */
+const SECRET_FIELD = /secret(s|KeyRef|Refs?|Reference)?(\[\d+\])?(\.?name)?$/i;
+/** A server may be told a Secret's name, and read it from the API. */
+const SETTING_FIELD = /(\.(args|command)\[\d+\]|\.env\[\d+\]\.value)$/;
 
 export function findUse(
   users: Manifest[],
   name: string,
-  isUse: (field: string, text: string) => boolean,
+  isUse: (field: string, value: Value | undefined) => boolean,
 ): Use | undefined {
   for (const user of users) {
     // Walking every object would be slow, and nearly none has the name anywhere.
     if (user.path.length === 0 && !user.document.body.includes(name)) continue;
-    for (const [field, text] of valuesIn(user.content))
-      if (typeof text === 'string' && text.endsWith(name) && isUse(field, text)) return { user, field };
+    for (const [field, value] of valuesIn(user.content)) if (isUse(field, value)) return { user, field };
   }
   return undefined;
 }
 
-function findIssuerUse(issuer: Manifest, staying: Manifest[], input: Input): Use | undefined {
+export function findSecretUse(users: Manifest[], secret: string): Use | undefined {
+  return findUse(
+    users,
+    secret,
+    (field, value) =>
+      (value === secret && SECRET_FIELD.test(field)) ||
+      (SETTING_FIELD.test(field) && asText(value).split(/[=/ ]/).at(-1) === secret),
+  );
+}
+
+export function findIssuerUse(issuer: Manifest, input: Input): Use | undefined {
+  const { kind, name } = issuer;
   // A Certificate that stays has another issuer, even if the name is the same.
-  const inReach = staying
-    .filter((each) => !input.certificates.includes(each))
-    .filter((each) => issuer.kind === 'ClusterIssuer' || input.mayBeIn(each, input.namespaceOf(issuer)));
-  return findUse(inReach, issuer.name, (field, text) => text === issuer.name && ISSUER_FIELD.test(field));
+  const inReach = input.manifests
+    .filter((each) => !input.certificates.includes(each) && !input.issuers.includes(each))
+    .filter((each) => kind === 'ClusterIssuer' || input.mayBeIn(each, input.namespaceOf(issuer)));
+  return findUse(
+    inReach,
+    name,
+    (field, value) =>
+      (value === name && ISSUER_FIELD.test(field)) || (dig(value, 'kind') === kind && dig(value, 'name') === name),
+  );
 }
 
 /** The Certificates and Issuers to remove. An Issuer that something else uses stays, if it can work alone. */
-export function findReplaced(input: Input, leaves: Leaf[], report: Report): Set<Manifest> {
+export function findReplaced(input: Input, leaves: Leaf[], idleCas: IdleCa[], report: Report): Manifest[] {
   const idOf = (manifest: Manifest): string =>
     `${manifest.kind}/${manifest.kind === 'ClusterIssuer' ? '' : input.namespaceOf(manifest)}/${manifest.name}`;
-  const cas = leaves.flatMap((leaf) => leaf.cas);
-  const issuers = unique(leaves.flatMap((leaf) => leaf.issuers));
-  const ids = new Set([...[...leaves, ...cas].map(({ manifest }) => manifest), ...issuers].map(idOf));
-  const replaced = (): Set<Manifest> =>
-    new Set([...input.certificates, ...input.issuers].filter((each) => ids.has(idOf(each))));
-  const candidates = replaced();
-  const staying = input.manifests.filter((each) => !candidates.has(each));
+  const certificates = [...leaves, ...leaves.flatMap(({ cas }) => cas), ...idleCas].map(({ manifest }) => manifest);
+  const issuers = unique([...leaves, ...idleCas].flatMap((each) => each.issuers));
+  const ids = new Set([...certificates, ...issuers, ...idleCas.flatMap(({ signers }) => signers)].map(idOf));
+  const unused = input.issuers.filter((each) => !ids.has(idOf(each)));
 
   for (const issuer of issuers) {
-    const use = findIssuerUse(issuer, staying, input);
+    const use = findIssuerUse(issuer, input);
     if (!use) continue;
     if (leaves.some((leaf) => leaf.issuers.slice(0, leaf.cas.length).includes(issuer)))
       throw refusal(use.user, use.field, `needs ${describe(issuer)}, whose CA ours would replace. ${WAY_OUT}`);
-    report.warn(
-      'NeedsCertManager',
-      `${describe(issuer)} passes through and still needs cert-manager: ${describe(use.user)} uses it.`,
-    );
+    leaveToCertManager(issuer, `${describe(use.user)} uses it`, report);
     ids.delete(idOf(issuer));
   }
-  for (const other of input.issuers.filter((each) => !candidates.has(each)))
-    report.warn(
-      'NeedsCertManager',
-      `${describe(other)} passes through and still needs cert-manager: no converted Certificate uses it.`,
-    );
-  return replaced();
+  for (const issuer of unused) leaveToCertManager(issuer, 'no converted Certificate uses it', report);
+  return [...input.certificates, ...input.issuers].filter((each) => ids.has(idOf(each)));
 }

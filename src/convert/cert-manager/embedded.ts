@@ -8,7 +8,8 @@ import { objectName } from '../../settings/reader.ts';
 import { isCertManagers, type Input } from '../input.ts';
 import { describe, manifestsIn, readManifests, valuesIn, type Manifest } from '../manifests.ts';
 import { Report } from '../report.ts';
-import { callsOf, isFor, targetKindOf } from './calls.ts';
+import { mayWriteTargets } from '../roles.ts';
+import { callsOf, isFor, isNeverCalled, isShell, targetKindOf } from './calls.ts';
 import { hasValidName, INJECT_KEYS, injectRequestOf, leavesMeantBy, type CallToLeaf } from './injections.ts';
 import type { Leaf } from './issuers.ts';
 
@@ -72,6 +73,12 @@ class Search implements EmbeddedTargets {
     }
   }
 
+  /** Which Certificate its webhooks will call is not known. */
+  shell(target: Manifest, kind: TargetKind): void {
+    const leaf = this.#leafOf(injectRequestOf(target)?.source ?? '');
+    this.#unnamed(leaf, `${describe(target)}, which has no webhooks yet`, kind, target.name);
+  }
+
   #object(manifest: Manifest, place: string, outermost: Manifest): void {
     const kind = targetKindOf(manifest);
     if (kind) this.#target({ ...manifest, holder: outermost }, kind, place);
@@ -91,7 +98,7 @@ class Search implements EmbeddedTargets {
     // A CRD may have the annotation, and no conversion webhook.
     if (kind === 'crd' && dig(target.content, 'spec', 'conversion', 'strategy') !== 'Webhook') return;
     if (candidates.length > 0 && ours.length > 0 && hasValidName(target)) this.calls.push(...ours);
-    else this.#unnamed(candidates[0] ?? ours[0]?.leaf, place, kind, target.name);
+    else if (!isNeverCalled(target)) this.#unnamed(candidates[0] ?? ours[0]?.leaf, place, kind, target.name);
   }
 
   /** A custom resource may say which annotations its operator is to give the configurations that it makes. */
@@ -119,10 +126,13 @@ class Search implements EmbeddedTargets {
   }
 }
 
-export function findEmbeddedTargets({ manifests }: Input, leaves: Leaf[], report: Report): EmbeddedTargets {
+export function findEmbeddedTargets(input: Input, leaves: Leaf[], report: Report): EmbeddedTargets {
   const search = new Search(leaves, report);
   if (leaves.length === 0) return search;
-  for (const manifest of manifests)
-    if (!targetKindOf(manifest) && !isCertManagers(manifest)) search.within(manifest, manifest);
+  for (const manifest of input.manifests.filter((each) => !isCertManagers(each))) {
+    const kind = targetKindOf(manifest);
+    if (!kind) search.within(manifest, manifest);
+    else if (isShell(manifest) && mayWriteTargets(kind, input)) search.shell(manifest, kind);
+  }
   return search;
 }

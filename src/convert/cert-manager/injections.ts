@@ -7,7 +7,7 @@ import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
 import { describe, refusal, WAY_OUT, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';
 import { missingSecrets, mounts, serversOf } from '../workloads.ts';
-import { callsOf, isFor, targetKindOf, type InjectedCall } from './calls.ts';
+import { callsOf, hasBundle, isFor, isNeverCalled, targetKindOf, type InjectedCall } from './calls.ts';
 import { authorityOf, type CertificateObject, type Leaf } from './issuers.ts';
 
 export type CallToLeaf = InjectedCall & { leaf: Leaf };
@@ -17,6 +17,8 @@ export interface Injection {
   /** The keys that asked for it. */
   annotations: string[];
   calls: CallToLeaf[];
+  /** Those of a name that no Certificate has, which get no caBundle. */
+  strays: InjectedCall[];
 }
 
 /** An inject annotation: `source` is NAMESPACE/NAME of a Certificate or a Secret. */
@@ -54,17 +56,19 @@ export function injectRequestOf({ annotations }: Manifest): InjectRequest | unde
   return key ? { key, source: asText(annotations[key]) } : undefined;
 }
 
+/** The Certificate of the input that has this NAMESPACE/NAME, or whose Secret has. */
+export function certificateNamedBy(source: string, input: Input): Manifest | undefined {
+  const [namespace = '', name] = source.split('/');
+  return input.certificates.find(
+    (each) => [each.name, dig(each.content, 'spec', 'secretName')].includes(name) && input.mayBeIn(each, namespace),
+  );
+}
+
 /** Whether the pods that are called have this Certificate's Secret, and wait for no other that they might serve. */
 function isSurelyServed(leaf: Leaf, call: InjectedCall, input: Input): boolean {
   const servers = serversOf(call, input);
-  const source = injectRequestOf(call.target)?.source;
-  const namesAnother = input.certificates.some((each) =>
-    [each.name, asText(dig(each.content, 'spec', 'secretName'))].some(
-      (name) => source === `${input.namespaceOf(each)}/${name}`,
-    ),
-  );
   return (
-    !namesAnother &&
+    !certificateNamedBy(injectRequestOf(call.target)?.source ?? '', input) &&
     servers.length > 0 &&
     servers.every((pods) => mounts(pods, leaf.spec.secretName) && missingSecrets(pods, input).length === 0)
   );
@@ -82,7 +86,9 @@ function leavesCalled(
   const [first] = called;
   if (!first) return [];
   const mixedUp = leavesMeantBy(request.source, leaves);
-  const sure = called.filter(({ leaf, call }) => mixedUp.includes(leaf) || isSurelyServed(leaf, call, input));
+  const sure = called.filter(
+    ({ leaf, call }) => mixedUp.includes(leaf) || isNeverCalled(call.target) || isSurelyServed(leaf, call, input),
+  );
   const problem =
     `${describe(first.call.target)}: annotation ${request.key} names ${request.source}, which is not converted, ` +
     `but it calls ${describe((sure[0] ?? first).leaf.manifest)}.`;
@@ -95,33 +101,49 @@ function leavesCalled(
   return (sure.length > 0 ? sure : called).map(({ leaf }) => leaf);
 }
 
+/** A chart that leaves the Certificate to its user may leave the annotation too. */
+function unaskedInjection(target: Manifest, leaves: Leaf[]): Injection[] {
+  const calls = callsOf(target).flatMap((call) => {
+    const leaf = leaves.find((each) => each.manifest.addedBy && isFor(each, call));
+    return leaf && !hasBundle(call) ? [{ ...call, leaf }] : [];
+  });
+  return calls.length > 0 && hasValidName(target) ? [{ target, annotations: [], calls, strays: [] }] : [];
+}
+
 function injectionOf(target: Manifest, leaves: Leaf[], input: Input, report: Report): Injection[] {
   if (target.annotations[FROM_API_SERVER] === 'true') {
     const why = `cannot be honoured: we publish only the CA of a certificate that we issue. ${WAY_OUT}`;
     throw refusal(target, `annotation ${FROM_API_SERVER}`, why);
   }
   const request = injectRequestOf(target);
-  if (!request) return [];
+  if (!request) return unaskedInjection(target, leaves);
   const calls = callsOf(target);
   const asked = leavesUnder(request, leaves);
   const candidates = asked.length > 0 ? asked : leavesCalled(request, calls, leaves, input, report);
   const [named] = candidates;
-  if (!named) {
-    const why = `its annotation ${request.key} names ${request.source}, which is not converted`;
-    if (calls.length > 0)
-      report.warn('NeedsCertManager', `${describe(target)} passes through and still needs cert-manager: ${why}.`);
-    return [];
-  }
+  if (!named) return [];
   if (!hasValidName(target)) throw refusal(target, 'metadata.name', `is not valid: give ${objectName.expected}.`);
 
-  const withLeaf = (call: InjectedCall): CallToLeaf => {
+  const leafOf = (call: InjectedCall): Leaf | undefined => {
     const leaf = candidates.find((each) => isFor(each, call));
-    if (leaf) return { ...call, leaf };
-    const why = `calls ${call.host}, which is not in spec.dnsNames of ${describe(named.manifest)}. Correct one of them.`;
-    throw refusal(target, fieldOf(call.path), why);
+    if (leaf || isNeverCalled(target)) return leaf;
+    const other = leaves.find((each) => isFor(each, call));
+    report.refuse(
+      'NameMismatch',
+      `${describe(target)}: ${fieldOf(call.path)} calls ${call.host}, which is not in spec.dnsNames of ` +
+        `${describe(named.manifest)}, so it fails under cert-manager too. Correct one of them. Otherwise that entry ` +
+        `gets ${other ? `the CA of ${describe(other.manifest)}, which has the name` : 'no caBundle'}.`,
+    );
+    return other;
   };
   const annotations = [...INJECT_KEYS, FROM_API_SERVER].filter((each) => Object.hasOwn(target.annotations, each));
-  return [{ target, annotations, calls: calls.map(withLeaf) }];
+  const injection: Injection = { target, annotations, calls: [], strays: [] };
+  for (const call of calls) {
+    const leaf = leafOf(call);
+    if (leaf) injection.calls.push({ ...call, leaf });
+    else injection.strays.push(call);
+  }
+  return [injection];
 }
 
 /** The APIService of the core group is "v1.". */
@@ -132,10 +154,11 @@ export function findInjections(input: Input, leaves: Leaf[], report: Report): In
 }
 
 /** What must go from a target. A rendered caBundle would overwrite ours on every upgrade. */
-export function removalsOf({ annotations, calls }: Injection): Path[] {
+export function removalsOf({ annotations, calls, strays }: Injection): Path[] {
   return [
     ...annotations.map((key) => ['metadata', 'annotations', key]),
-    ...calls.map(({ path }) => [...path, 'caBundle']),
+    // A CRD with a placeholder that nothing replaces is never established.
+    ...[...calls, ...strays.filter((call) => !hasBundle(call))].map(({ path }) => [...path, 'caBundle']),
     // The API server refuses a caBundle beside it.
     ...calls.flatMap(({ path, config }) => (config.insecureSkipTLSVerify ? [[...path, 'insecureSkipTLSVerify']] : [])),
   ];

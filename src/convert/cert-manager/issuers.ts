@@ -5,7 +5,7 @@ import { asText, dig, isMap } from '../../lib/yaml/value.ts';
 import { objectName } from '../../settings/reader.ts';
 import { Fields } from '../fields.ts';
 import { CERT_MANAGER_GROUPS, type Input } from '../input.ts';
-import { describe, refusal, unsupported, WAY_OUT, type Manifest } from '../manifests.ts';
+import { describe, leaveToCertManager, refusal, unsupported, WAY_OUT, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';
 import { readSpec, type CertificateSpec } from './spec.ts';
 
@@ -23,6 +23,15 @@ export interface Leaf extends CertificateObject {
   cas: CertificateObject[];
   /** The Secret of a CA that no Certificate of the input fills. */
   userCaSecret?: string;
+}
+
+/** A CA Certificate that an Issuer signs with, though no Certificate that pods use comes from it. */
+export interface IdleCa {
+  manifest: Manifest;
+  /** The Issuers that sign with it. */
+  signers: Manifest[];
+  /** From its own issuer up to the root. */
+  issuers: Manifest[];
 }
 
 interface Chain {
@@ -129,26 +138,36 @@ function checkReplacedIssuer(name: string, input: Input, report: Report): void {
   report.warn('UnusedFlag', problem);
 }
 
-export function findLeaves(input: Input, replacedIssuers: string[], report: Report): Leaf[] {
+function issuersSigningWith(ca: Manifest, input: Input): Manifest[] {
+  return input.issuers.filter(
+    (issuer) => findCa(issuer, asText(dig(issuer.content, 'spec', 'ca', 'secretName')), input) === ca,
+  );
+}
+
+export function findCertificates(
+  input: Input,
+  replacedIssuers: string[],
+  report: Report,
+): { leaves: Leaf[]; idleCas: IdleCa[] } {
   for (const name of replacedIssuers) checkReplacedIssuer(name, input, report);
   const chains = new Map<Manifest, Chain>();
   for (const certificate of withoutRepeats(input.certificates, input)) {
     const chain = chainOf(certificate, input, replacedIssuers);
     if (typeof chain !== 'string') chains.set(certificate, chain);
-    else
-      report.warn(
-        'NeedsCertManager',
-        `${describe(certificate)} passes through and still needs cert-manager: ${chain}.`,
-      );
+    else leaveToCertManager(certificate, chain, report);
   }
-  const signers = new Set([...chains].flatMap(([certificate, { cas }]) => (isCa(certificate) ? [] : cas)));
+  const inUse = new Set([...chains].flatMap(([certificate, { cas }]) => (isCa(certificate) ? [] : cas)));
   const read = (manifest: Manifest): CertificateObject => ({
     manifest,
     namespace: input.homeOf(manifest),
     spec: readSpec(manifest),
   });
+  const idleCas = [...chains]
+    .filter(([manifest]) => isCa(manifest) && !inUse.has(manifest))
+    .map(([manifest, { issuers }]) => ({ manifest, issuers, signers: issuersSigningWith(manifest, input) }))
+    .filter(({ signers }) => signers.length > 0);
   const leaves = [...chains].flatMap(([certificate, chain]): Leaf[] => {
-    if (signers.has(certificate)) return [];
+    if (inUse.has(certificate) || idleCas.some(({ manifest }) => manifest === certificate)) return [];
     if (isCa(certificate))
       throw unsupported(certificate, 'spec.isCA', 'it signs no Certificate of the input, and no pod gets a CA key');
     checkChain(chain);
@@ -157,7 +176,7 @@ export function findLeaves(input: Input, replacedIssuers: string[], report: Repo
     return [{ ...chain, ...read(certificate), cas: chain.cas.map(read) }];
   });
   checkSecrets(leaves, input);
-  return leaves;
+  return { leaves, idleCas };
 }
 
 /** Leaves with the same answer can verify each other. */

@@ -138,7 +138,7 @@ function readUsages(spec: Fields, isCa: boolean): string[] {
   const usages = unique(spec.texts('usages').map((usage) => (usage === 's/mime' ? 'email protection' : usage)));
   const other = usages.find((usage) => !allowed.includes(usage));
   if (other === undefined) return usages;
-  throw spec.refusal('usages', `${JSON.stringify(other)} cannot be honoured: give any of ${allowed.join(', ')}.`);
+  throw spec.unsupported('usages', `${JSON.stringify(other)} is none of ${allowed.join(', ')}`);
 }
 
 function refuseOtherFeatures(spec: Fields): void {

@@ -1,16 +1,11 @@
 // Each release of our chart has a CA of its own, which no pod can read. A CA of the user's has neither limit.
 import { dig } from '../../lib/yaml/value.ts';
-import { findUse } from '../cert-manager/dependants.ts';
+import { findSecretUse } from '../cert-manager/dependants.ts';
 import { authorityOf, type CertificateObject } from '../cert-manager/issuers.ts';
 import type { Input } from '../input.ts';
 import { describe, refusal, WAY_OUT } from '../manifests.ts';
 import type { Replacement } from '../replacement.ts';
 import type { Report } from '../report.ts';
-
-/** Such as secret.secretName, secretKeyRef.name, secretReference.name or caSecret. */
-const SECRET_FIELD = /secret(s|KeyRef|Refs?|Reference)?(\[\d+\])?(\.?name)?$/i;
-/** A server may be told a Secret's name, and read it from the API. */
-const SETTING_FIELD = /(\.(args|command)\[\d+\]|\.env\[\d+\]\.value)$/;
 
 const isUnderUsersCa = ({ values }: Replacement): boolean => dig(values, 'issuer', 'type') === 'ca';
 
@@ -26,17 +21,13 @@ function checkCaSecret(ca: CertificateObject, all: Replacement[], input: Input, 
   const isSupplied = (each: Replacement): boolean =>
     isUnderUsersCa(each) && dig(each.values, 'issuer', 'secretName') === secretName;
   if (signed.every(isSupplied)) return;
-  const isUse = (field: string, text: string): boolean =>
-    (SECRET_FIELD.test(field) && text === secretName) ||
-    (SETTING_FIELD.test(field) && text.split(/[=/ ]/).at(-1) === secretName);
   const removed = new Set(
     all.flatMap(({ leaf }) => [...leaf.issuers, leaf.manifest, ...leaf.cas.map(({ manifest }) => manifest)]),
   );
   const staying = input.manifests.filter((each) => !removed.has(each));
-  const use = findUse(
+  const use = findSecretUse(
     staying.filter((each) => input.mayBeIn(each, ca.namespace)),
     secretName,
-    isUse,
   );
   if (!use) return;
   const canBeSupplied = signed.every(({ leaf }) => leaf.namespace === ca.namespace);

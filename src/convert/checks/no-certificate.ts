@@ -1,23 +1,73 @@
-// Some charts render their Certificate only where the cluster has cert-manager's API, and mount its Secret anyway.
-import { callsOf } from '../cert-manager/calls.ts';
-import { injectRequestOf } from '../cert-manager/injections.ts';
-import { isCertManagers, type Input } from '../input.ts';
-import { describe } from '../manifests.ts';
+// A target that asks for the CA of a Certificate which the input lacks. The user may be meant to write it, the chart may
+// render it only where it sees cert-manager's API, or the operator may create it.
+import { injectorOf } from '../../cluster/targets/injectors.ts';
+import { callsOf, hasBundle, isNeverCalled, isShell, targetKindOf, type InjectedCall } from '../cert-manager/calls.ts';
+import { certificateNamedBy, INJECT_KEYS, injectRequestOf, type Injection } from '../cert-manager/injections.ts';
+import type { Input } from '../input.ts';
+import { describe, KEEP_CERT_MANAGER, leaveToCertManager, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';
+import { CREATE_CERTIFICATES, mayWriteTargets, rolesMeantFor, rolesWith } from '../roles.ts';
+import { asLabels } from '../selectors.ts';
 import { missingSecrets, serversOf } from '../workloads.ts';
 
-export function checkCertificateIsRendered(input: Input, report: Report): void {
-  if (input.manifests.some(isCertManagers)) return;
-  for (const call of input.manifests.filter(injectRequestOf).flatMap(callsOf))
-    for (const pods of serversOf(call, input)) {
-      const missing = missingSecrets(pods, input);
-      if (missing.length === 0) continue;
-      report.refuse(
-        'NoCertificate',
-        `${describe(call.target)} asks cert-manager for its caBundle, and ${describe(pods.manifest)} needs Secret ` +
-          `${missing.join(', ')}, but the input has no Certificate. The chart may render one only where it sees ` +
-          "cert-manager's API. Install cert-manager's CRDs alone, or convert the output of " +
-          '"helm template --api-versions cert-manager.io/v1" and apply that with kubectl.',
-      );
-    }
+/** Some charts have the annotation whatever their values say, and get their caBundle in another way. */
+function mayGetBundle(call: InjectedCall, input: Input): boolean {
+  const others = Object.entries(call.target.annotations).filter(([key]) => !INJECT_KEYS.includes(key));
+  return (
+    hasBundle(call) ||
+    call.config.insecureSkipTLSVerify === true ||
+    injectorOf(asLabels(Object.fromEntries(others))) !== undefined ||
+    mayWriteTargets(call.kind, input)
+  );
+}
+
+const wayToSupply = ({ host }: InjectedCall): string =>
+  `If the chart leaves it to you, write a Certificate for ${host} and its Issuer into a file, and give --add FILE. ` +
+  "If the chart renders one only where it sees cert-manager's API, install cert-manager's CRDs alone, or convert the " +
+  'output of "helm template --api-versions cert-manager.io/v1" and apply that with kubectl.';
+
+/** Returns whether the user has let that pass. */
+function checkOperator(problem: string, input: Input, report: Report): boolean {
+  const [role] = rolesWith(CREATE_CERTIFICATES, input);
+  if (!role) return false;
+  const cause = `${describe(role)} lets the chart's operator create it while it runs, which nothing can convert`;
+  report.refuse('CertificateAtRunTime', `${problem}. ${cause}. ${KEEP_CERT_MANAGER}`);
+  return true;
+}
+
+function checkCall(call: InjectedCall, problem: string, input: Input, report: Report): void {
+  const servers = serversOf(call, input);
+  const waiting = servers.find((pods) => missingSecrets(pods, input).length > 0);
+  if (waiting) {
+    const [role] = rolesMeantFor(CREATE_CERTIFICATES, input);
+    const need = `${describe(waiting.manifest)} needs Secret ${missingSecrets(waiting, input).join(', ')}`;
+    const caveat = role ? ` If its operator creates it, as ${describe(role)} allows, keep cert-manager.` : '';
+    report.refuse('NoCertificate', `${problem}, and ${need}. ${wayToSupply(call)}${caveat}`);
+    return;
+  }
+  const isTrusted = servers.length > 0 ? mayGetBundle(call, input) : hasBundle(call);
+  // With no server here, another release has the Certificate, and can name this target.
+  if (isTrusted || checkOperator(problem, input, report) || servers.length === 0) return;
+  report.refuse('NoCertificate', `${problem}, and nothing else would set its caBundle. ${wayToSupply(call)}`);
+}
+
+function checkTarget(target: Manifest, input: Input, report: Report): void {
+  const request = injectRequestOf(target);
+  if (!request || isNeverCalled(target)) return;
+  const { key, source } = request;
+  const calls = callsOf(target);
+  if (!certificateNamedBy(source, input)) {
+    const problem = `${describe(target)} asks cert-manager for the CA of ${source}, but the input has no such Certificate`;
+    if (isShell(target)) checkOperator(problem, input, report);
+    for (const call of calls) checkCall(call, problem, input, report);
+  }
+  if (calls.length > 0)
+    leaveToCertManager(target, `its annotation ${key} names ${source}, which is not converted`, report);
+}
+
+/** For the targets that are not converted. */
+export function checkCertificatesExist(input: Input, injections: Injection[], report: Report): void {
+  const converted = new Set(injections.map(({ target }) => target));
+  for (const target of input.manifests.filter(targetKindOf))
+    if (!converted.has(target)) checkTarget(target, input, report);
 }

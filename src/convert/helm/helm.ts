@@ -8,6 +8,7 @@ import { codeOf, InputError, messageOf } from '../../lib/errors.ts';
 import { jsonAsYaml } from '../../lib/yaml/json.ts';
 import { parseTree } from '../../lib/yaml/tree.ts';
 import { asMap, asText, dig, toValue, type ValueMap } from '../../lib/yaml/value.ts';
+import type { GivenFile } from '../added.ts';
 import type { Replacement } from '../replacement.ts';
 import { chartFiles, type ChartFiles } from './chart-files.ts';
 
@@ -19,7 +20,7 @@ export interface Setting {
 
 /** The user's --values files and --set flags. */
 export interface Overrides {
-  files: { path: string; content: Buffer }[];
+  files: GivenFile[];
   settings: Setting[];
 }
 
@@ -72,7 +73,9 @@ export class Helm implements Disposable {
   render(replacement: Replacement, annotations: ValueMap): Promise<Buffer> {
     const hooks = { enabled: replacement.usesHooks, ...asMap(replacement.values.hooks) };
     // Where neither Helm nor Argo CD applies the result, only this tells the command line the release's name.
-    const origin = dig(replacement.leaf.manifest.content, 'metadata', 'labels', 'app.kubernetes.io/instance');
+    const { leaf, calls } = replacement;
+    const ofChart = leaf.manifest.addedBy ? calls[0]?.target : leaf.manifest;
+    const origin = dig(ofChart?.content, 'metadata', 'labels', 'app.kubernetes.io/instance');
     const commonAnnotations = {
       ...(typeof origin === 'string' && /^[\w.-]+$/.test(origin) && { 'webhook-certs/converted-from': origin }),
       ...annotations,
