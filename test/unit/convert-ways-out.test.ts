@@ -71,6 +71,13 @@ describe('--add', () => {
     assert.equal(plan([target], { add }).replacements[0].usesHooks, true);
   });
 
+  test('refuses a Certificate whose Secret is not the one that the server waits for', () => {
+    const wrong = [toYaml(issuer(), certificate({ secretName: 'typo' }))];
+    refusesFor('NoCertificate', [...SERVED, configuration()], /makes Secret typo, .* needs Secret serving-tls/, {
+      add: wrong,
+    });
+  });
+
   test('refuses a file that it cannot use, by its name', () => {
     for (const [file, message] of [
       ['# nothing\n', /^--add mine.yaml is empty/],

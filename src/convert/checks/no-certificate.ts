@@ -2,13 +2,19 @@
 // render it only where it sees cert-manager's API, or the operator may create it.
 import { injectorOf } from '../../cluster/targets/injectors.ts';
 import { callsOf, hasBundle, isNeverCalled, isShell, targetKindOf, type InjectedCall } from '../cert-manager/calls.ts';
-import { certificateNamedBy, INJECT_KEYS, injectRequestOf, type Injection } from '../cert-manager/injections.ts';
+import {
+  certificateNamedBy,
+  INJECT_KEYS,
+  injectRequestOf,
+  type CallToLeaf,
+  type Injection,
+} from '../cert-manager/injections.ts';
 import type { Input } from '../input.ts';
 import { describe, KEEP_CERT_MANAGER, leaveToCertManager, type Manifest } from '../manifests.ts';
 import type { Report } from '../report.ts';
 import { CREATE_CERTIFICATES, mayWriteTargets, rolesMeantFor, rolesWith } from '../roles.ts';
 import { asLabels } from '../selectors.ts';
-import { missingSecrets, serversOf } from '../workloads.ts';
+import { missingSecrets, mounts, serversOf } from '../workloads.ts';
 
 /** Some charts have the annotation whatever their values say, and get their caBundle in another way. */
 function mayGetBundle(call: InjectedCall, input: Input): boolean {
@@ -65,9 +71,24 @@ function checkTarget(target: Manifest, input: Input, report: Report): void {
     leaveToCertManager(target, `its annotation ${key} names ${source}, which is not converted`, report);
 }
 
-/** For the targets that are not converted. */
+/** The user who writes the Certificate must guess its Secret's name, and the pods would wait for ever. */
+function checkAddedSecret(call: CallToLeaf, input: Input, report: Report): void {
+  const { manifest, spec } = call.leaf;
+  if (!manifest.addedBy) return;
+  for (const pods of serversOf(call, input)) {
+    const missing = missingSecrets(pods, input);
+    if (missing.length === 0 || mounts(pods, spec.secretName)) continue;
+    report.refuse(
+      'NoCertificate',
+      `${describe(manifest)} of ${manifest.addedBy} makes Secret ${spec.secretName}, but its server ` +
+        `${describe(pods.manifest)} needs Secret ${missing.join(', ')}. Correct spec.secretName.`,
+    );
+  }
+}
+
 export function checkCertificatesExist(input: Input, injections: Injection[], report: Report): void {
   const converted = new Set(injections.map(({ target }) => target));
-  for (const target of input.manifests.filter(targetKindOf))
-    if (!converted.has(target)) checkTarget(target, input, report);
+  const others = input.manifests.filter((each) => targetKindOf(each) && !converted.has(each));
+  for (const target of others) checkTarget(target, input, report);
+  for (const call of injections.flatMap(({ calls }) => calls)) checkAddedSecret(call, input, report);
 }
