@@ -118,7 +118,7 @@ export async function convertManifests(bytes: Buffer, options: Options): Promise
   // Also for --print-values, so that it prints none that the chart would refuse.
   const [replacements, ours] = converted.length > 0 ? await render(conversion, options) : [[], []];
   if (printValues || printPatches) return { output: printed(conversion, replacements, options), converted };
-  if (conversion.removals.size === 0) return { output: withoutPullNotices(utf8), converted };
+  if (ours.length + conversion.removals.size === 0) return { output: withoutPullNotices(utf8), converted };
 
   checkDistinct(theirs, readManifests(ours, report));
   return { output: joinDocuments(assemble(documents, theirs, conversion, ours)), converted };

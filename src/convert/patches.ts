@@ -16,16 +16,18 @@ function has(value: Value | undefined, [step, ...rest]: Path): boolean {
   return has(typeof step === 'number' ? asList(value)[step] : dig(value, step), rest);
 }
 
-function patchFor({ group, version, kind, name, content }: Manifest, paths: Path[]): Value {
+function patchFor({ group, version, kind, name }: Manifest, paths: Path[]): Value {
   if (paths.some((path) => path.length === 0))
     return { $patch: 'delete', apiVersion: `${group}/${version}`, kind, metadata: { name } };
-  // A JSON patch fails on a field that is not there.
-  return paths.filter((path) => has(content, path)).map((path) => ({ op: 'remove', path: toPointer(path) }));
+  return paths.map((path) => ({ op: 'remove', path: toPointer(path) }));
 }
 
 export function patchesFor({ removals }: Conversion): ValueMap {
-  const patches = [...removals].map(([manifest, paths]) => {
-    const { group, kind, name, namespace } = manifest;
+  const patches = [...removals].flatMap(([manifest, all]) => {
+    const { group, kind, name, namespace, content } = manifest;
+    // A JSON patch fails on a field that is not there.
+    const paths = all.filter((path) => has(content, path));
+    if (paths.length === 0) return [];
     const isNamespaced = kind === 'Certificate' || kind === 'Issuer';
     return {
       target: { group, kind, name: literally(name), ...(isNamespaced && namespace && { namespace }) },

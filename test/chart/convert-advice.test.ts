@@ -81,6 +81,10 @@ describe('convert', { concurrency: 2 }, () => {
       assert.deepEqual(targetsIn(stdout), [['--validating-webhook=demo']]);
       assert.doesNotMatch(stdout, /cert-manager.io\/(v1|inject)/);
     }
+    const flags = ['--add', join(folder, 'mine.yaml'), '--namespace=hooks'];
+    assert.deepEqual(targetsIn((await convert('', flags)).stdout), [[]]);
+    const unasking = toYaml(configuration({}, [calling('demo')]));
+    assert.equal((await convert(unasking, [...flags, '--print-patches'])).stdout, 'patches: []\n');
     assert.match((await tryConvert('', ['--add=/missing'])).stderr, /--add \/missing cannot be read/);
   });
 

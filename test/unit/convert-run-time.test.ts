@@ -67,7 +67,7 @@ describe('an Issuer that the operator signs with', () => {
       webhook(certificate(metrics, 'metrics')),
       [issuer(), ...CA, underCa('serving'), configuration()],
       [CA[1], underCa('serving'), configuration(), underCa('metrics', metrics), service('metrics')],
-      [CA[1], underCa('serving'), service(), CLIENT, ...[certificate({ dnsNames: ['a.b'] }, 'other'), issuer()]],
+      [CA[1], underCa('serving'), CLIENT],
     ])
       assert.ok(plan([...objects, CREATES_CERTIFICATES]).removed.includes('Certificate serving'));
     const given = () => ({ targets: { crds: ['a.b'] } });

@@ -179,3 +179,6 @@ export function readSpec(certificate: Manifest): CertificateSpec {
   refuseOtherFeatures(spec);
   return result;
 }
+
+export const isOnlyForClients = ({ usages }: CertificateSpec): boolean =>
+  usages.includes('client auth') && !usages.includes('server auth');

@@ -2,6 +2,7 @@
 // by a CA, and a TLS library does not take such a certificate for one.
 import { dig } from '../../lib/yaml/value.ts';
 import type { Leaf } from '../cert-manager/issuers.ts';
+import { isOnlyForClients } from '../cert-manager/spec.ts';
 import type { Input } from '../input.ts';
 import { describe, valuesIn } from '../manifests.ts';
 import type { Report } from '../report.ts';
@@ -17,16 +18,15 @@ function speaksOfTrust(name: string): boolean {
 }
 
 /** What shows that the container trusts tls.crt, if anything does. */
-function signOfTrust({ uses, settings }: Container, { spec: { usages } }: Leaf): string | undefined {
+function signOfTrust({ uses, settings }: Container, { spec }: Leaf): string | undefined {
   const usesOf = (key: string): typeof uses => uses.filter((use) => use.key === key);
   const certificates = usesOf('tls.crt');
   const name = certificates.flatMap((use) => [use.name, ...use.settings]).find(speaksOfTrust);
   if (name) return `as ${name}`;
   // Who presents a certificate needs its key too. A container that is told of no key may find it by itself.
   const [told] = certificates.flatMap((use) => use.settings);
-  const isForClients = usages.includes('client auth') && !usages.includes('server auth');
   const lacksKey = usesOf('tls.key').every((use) => use.settings.length === 0);
-  if (told !== undefined && lacksKey && (isForClients || settings.includes('tls.key')))
+  if (told !== undefined && lacksKey && (isOnlyForClients(spec) || settings.includes('tls.key')))
     return `as ${told}, without its key`;
   return certificates.length > 0 && certificates.length === uses.length ? 'alone, without its key' : undefined;
 }

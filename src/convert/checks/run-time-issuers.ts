@@ -3,6 +3,7 @@
 import { unique } from '../../lib/lists.ts';
 import { asList, asText, dig, type Value } from '../../lib/yaml/value.ts';
 import { findUse } from '../cert-manager/dependants.ts';
+import { isOnlyForClients } from '../cert-manager/spec.ts';
 import { isCertManagers, type Input } from '../input.ts';
 import { describe, KEEP_CERT_MANAGER, type Manifest } from '../manifests.ts';
 import { hasTargets } from '../named-targets.ts';
@@ -25,17 +26,14 @@ function signInSettings({ name }: Manifest, input: Input): string | undefined {
   return use && `${describe(use.user)} names that issuer in ${use.field}`;
 }
 
-function isOnlyServer({ leaf: { namespace, spec }, values }: Replacement, input: Input): boolean {
-  const service = input.find('Service', namespace, asText(dig(values, 'service', 'name')));
-  return service !== undefined && !spec.usages.includes('client auth');
-}
+const canServe = ({ leaf: { spec } }: Replacement): boolean => spec.dnsNames.length > 0 && !isOnlyForClients(spec);
 
 /** A CA that is not there for a webhook lets two sides trust each other, and the input may hold only one of them. */
-function signInCertificates(issuer: Manifest, signed: Replacement[], input: Input): string | undefined {
+function signInCertificates(issuer: Manifest, signed: Replacement[]): string | undefined {
   if (!dig(issuer.content, 'spec', 'ca')) return undefined;
   const withoutTarget = signed.filter((each) => !hasTargets(each));
   const [first] = withoutTarget;
-  const isPaired = signed.length > 1 && withoutTarget.some((each) => isOnlyServer(each, input));
+  const isPaired = signed.length > 1 && withoutTarget.some(canServe);
   if (!first || isPaired) return undefined;
   return `${describe(first.leaf.manifest)} is for no webhook, and its peers have no Certificate in the input`;
 }
@@ -46,7 +44,7 @@ export function checkRunTimeIssuers(all: Replacement[], input: Input, report: Re
   if (!role) return;
   for (const issuer of unique(all.flatMap(({ leaf }) => leaf.issuers))) {
     const signed = all.filter(({ leaf }) => leaf.issuers[0] === issuer);
-    const sign = signInSettings(issuer, input) ?? signInCertificates(issuer, signed, input);
+    const sign = signInSettings(issuer, input) ?? signInCertificates(issuer, signed);
     if (!sign) continue;
     report.refuse(
       'IssuerInUse',

@@ -3,6 +3,7 @@ import { TARGET_KINDS } from '../../cluster/targets/kinds.ts';
 import { asMap, asText, dig } from '../../lib/yaml/value.ts';
 import { findSecretUse } from '../cert-manager/dependants.ts';
 import type { Leaf } from '../cert-manager/issuers.ts';
+import { isOnlyForClients } from '../cert-manager/spec.ts';
 import { isCertManagers, type Input } from '../input.ts';
 import { describe, type Manifest } from '../manifests.ts';
 import { flagFor, hasTargets, LISTS_HINT } from '../named-targets.ts';
@@ -17,9 +18,9 @@ const HOW_TO_FIND =
   "SERVICE:.webhooks[*].clientConfig.service.name'";
 
 /** The API server calls a Service only as NAME.NAMESPACE.svc. */
-function callableServices({ spec: { dnsNames, usages } }: Leaf): string[] {
-  if (usages.includes('client auth') && !usages.includes('server auth')) return [];
-  return dnsNames.flatMap((name) => /^([^.]+)\.[^.]+\.svc$/.exec(name)?.[1] ?? []);
+function callableServices({ spec }: Leaf): string[] {
+  if (isOnlyForClients(spec)) return [];
+  return spec.dnsNames.flatMap((name) => /^([^.]+)\.[^.]+\.svc$/.exec(name)?.[1] ?? []);
 }
 
 /** An operator that reads the CA's own Secret writes the caBundle itself. */
