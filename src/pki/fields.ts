@@ -1,4 +1,5 @@
 // How a certificate holds the subject and the usages that a user asks for.
+import { EXTENDED_USAGES } from '../settings/certificate-fields.ts';
 import type { CertificateFields, SubjectKey, SubjectPart, Usage } from '../settings/certificate-fields.ts';
 import type { Certificate } from './certificate.ts';
 
@@ -39,7 +40,9 @@ export function writableParts(subject: readonly SubjectPart[] = []): SubjectPart
 /** What was asked for and is not in the certificate, each in words such as `usage "client auth"` or `subject O="Acme"`. */
 export function lacks({ details }: Certificate, { subject, usages = [] }: CertificateFields): string[] {
   if (!details) return [];
-  const codes = [...(details.keyUsages ?? []), ...(details.extendedUsages ?? [])];
+  // A certificate with no extended usage, as cert-manager issues by default, serves every purpose.
+  const extended = details.extendedUsages ?? EXTENDED_USAGES.map((usage) => USAGE_CODES[usage]);
+  const codes = [...(details.keyUsages ?? []), ...extended];
   const isPresent = ({ key, value }: SubjectPart): boolean =>
     details.subject.parts.some((part) => part.oid === SUBJECT_OIDS[key] && part.value === value);
   return [

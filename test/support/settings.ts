@@ -5,4 +5,4 @@ import { FlagReader } from '../../src/settings/reader.ts';
 const DEFAULTS = Object.fromEntries(Object.entries(RELEASE_FLAGS).map(([name, flag]) => [name, flag.default]));
 
 export const settingsWith = (flags = {}) =>
-  parseSettings(new FlagReader({ ...DEFAULTS, service: 'svc', secret: 'tls', ...flags }), 'ns');
+  parseSettings(new FlagReader({ service: 'svc', secret: 'tls', ...flags }, DEFAULTS), 'ns');

@@ -104,6 +104,15 @@ test('each usage is added to ours', async () => {
   assert.deepEqual(await usagesOf(await issue({ algorithm: 'rsa-2048' })), SHOWN['key encipherment']);
 });
 
+test('a certificate with no extended usage lacks none', async () => {
+  const lacked = async (extensions) => {
+    const { cert } = await makeLeaf(undefined, ['svc'], { extensions });
+    return lacks(readCertificates(Buffer.from(cert))[0], { usages: ['client auth'] });
+  };
+  assert.deepEqual(await lacked([]), []);
+  assert.deepEqual(await lacked(['extendedKeyUsage=serverAuth']), ['usage "client auth"']);
+});
+
 test("what someone else's certificate lacks is named", async () => {
   const { cert } = await makeLeaf(undefined, ['svc'], { subject: '/C=DE/O=Müller+OU=Web/CN=svc' });
   const [certificate] = readCertificates(Buffer.from(cert));

@@ -145,10 +145,9 @@ test('a partition keeps only the pods below it', () => {
   const { world, plan } = replaced({ kind: 'statefulset', frozen: { why: 'has the partition 1', belowOrdinal: 1 } });
   world.now += DAY;
   const actionsFor = (name) => {
-    world.readPods = () => ({
-      pods: [{ name, service: 'svc', ready: true, chain: [world.pods[0].leaf] }],
-      workloads: world.workloads,
-    });
+    world.readPods = () => [
+      { pods: [{ name, service: 'svc', ready: true, chain: [world.pods[0].leaf] }], workloads: world.workloads },
+    ];
     return plan({ restart: [{ kind: 'statefulset', name: 'svc' }] }).steps.map(({ action }) => action);
   };
   assert.deepEqual([actionsFor('svc-0'), actionsFor('svc-1')], [[], ['Restart']]);

@@ -15,7 +15,11 @@ function checkBundle(user, run, entry, before) {
       assert.ok(user.isPastOverlap(ca), 'removed a CA within its overlap');
   }
   for (const ca of entry.cas.filter((each) => !before.includes(each))) {
-    assert.ok(user.known.has(ca) || user.served.has(ca), 'copied a CA that nothing needs');
+    // A certificate that Helm rendered stands in for its CA, once that is erased.
+    assert.ok(
+      user.known.has(ca) || user.served.has(ca) || user.served.has(ca.issuer),
+      'copied a CA that nothing needs',
+    );
     assert.ok(!ca.isBanned, 'trusts a leaked CA again');
   }
 }

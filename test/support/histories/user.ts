@@ -48,7 +48,7 @@ export class User {
 
   /** Whether the API server accepts `leaf` at `entry`. */
   accepts(entry, leaf, cas = entry.cas) {
-    return this.isGood(leaf) && leaf.names.includes(entry.host) && cas.includes(leaf.issuer);
+    return this.isGood(leaf) && leaf.names.includes(entry.host) && (cas.includes(leaf.issuer) || cas.includes(leaf));
   }
 
   isGood(leaf) {
