@@ -9,9 +9,15 @@ import { converting, rollingBack, Switching } from '../support/switching.ts';
 
 const OPTION_ON = { source: 'cert-manager' };
 
+async function assertWorksWithoutUs(release) {
+  await release.withHastyKubelet(() => release.untilPodsServeSecret());
+  await release.untilOutcome('admitted');
+  assert.deepEqual([await release.objects.list('CronJob'), (await release.objects.list('Deployment')).length], [[], 1]);
+}
+
 await installPlugin();
 
-test('helm4: from genCA, a failed switch rolls back, and so does one that went through', async (t) => {
+test('helm4: from genCA, a failed switch rolls back, and so does one that went through or rotated', async (t) => {
   const release = await Switching.install(t, 'helm4');
   const [first, objects] = [
     await release.state(),
@@ -30,6 +36,12 @@ test('helm4: from genCA, a failed switch rolls back, and so does one that went t
   });
   assert.deepEqual(await release.state(), first);
   await release.untilOnlyLeft(objects);
+
+  await release.upgrade(OPTION_ON, converting('helm4'));
+  await release.cli(['rotate', '--ca', '--nudge']);
+  await release.helm(['rollback', release.name, '1']);
+  await assertWorksWithoutUs(release);
+  assert.deepEqual(await release.state(), first);
 });
 
 test('helm3: from genCA, with the Secret marked keep, and back by leave', async (t) => {
@@ -41,13 +53,13 @@ test('helm3: from genCA, with the Secret marked keep, and back by leave', async 
   // Helm has erased the CA before anything of ours ran, so the bundle holds the certificate itself.
   const [certificate, key, , served] = first;
   assert.deepEqual(await release.state(), [certificate, key, atob(certificate), served]);
-  await release.withoutRefusals(t, async () => release.follow(await release.leave(await release.manifestOf(1))));
+  await release.withoutRefusals(t, async () => release.follow(await release.leave(['--to-revision=1'])));
   assert.deepEqual(await release.state(), first);
   await release.untilOnlyLeft(objects);
 });
 
 for (const helm of HELMS) {
-  test(`${helm}: from certgen, nothing is refused`, async (t) => {
+  test(`${helm}: from certgen nothing is refused, and Helm alone goes on to genCA`, async (t) => {
     const release = await Switching.install(t, helm, { source: 'certgen' });
     const ca = await makeCa();
     const { cert, key } = await makeLeaf(ca, [release.name, `${release.name}.${release.name}.svc`]);
@@ -61,5 +73,7 @@ for (const helm of HELMS) {
       release.withoutRefusals(t, () => release.upgrade(OPTION_ON, [...converting(helm), '--wait'])),
     );
     assert.equal((await release.objects.list('CronJob')).length, 1);
+    await release.upgrade({ secretType: 'Opaque' });
+    await assertWorksWithoutUs(release);
   });
 }

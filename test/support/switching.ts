@@ -46,7 +46,7 @@ export class Switching extends Release {
     return (await this.helm(['get', 'manifest', this.name, `--revision=${revision}`])).stdout;
   }
 
-  leave(input, flags = [], runner = run) {
+  leave(flags, input?, runner = run) {
     return runner(process.execPath, [MAIN, 'leave', this.name, '-n', this.name, ...flags], { input });
   }
 

@@ -39,9 +39,11 @@ export class World {
     this.entries = this.targets.flatMap(({ entries }) => entries);
   }
 
-  certificate({ notBefore, notAfter }, names = [], issuer?, isCa = !issuer) {
+  certificate({ notBefore, notAfter, usages }, names = [], issuer?, isCa = !issuer) {
     const id = String(this.byPem.size + 1).padStart(12, '0');
-    const made = Object.assign(imagineCertificate({ id, names, notBefore, notAfter, isCa, issuer }), { issuer });
+    const made = Object.assign(imagineCertificate({ id, names, notBefore, notAfter, usages, isCa, issuer }), {
+      issuer,
+    });
     this.byPem.set(id, made);
     return made;
   }

@@ -13,7 +13,7 @@ const NOT_ANSWERING = { level: 'error', reason: 'NotAnswering', message: 'no ans
 function isReadyAfter(readiness, second, { findings = [], pods = [], flags, entry, serving } = {}) {
   const targets = [targetCalling(entry ?? { host: 'svc.ns.svc', service })];
   readiness.recordPass({
-    observed: { targets, serving, pods: { pods } },
+    observed: { targets, certificates: [{ secret: 'tls', serving, pods: { pods } }] },
     plan: { steps: [], findings },
     settings: settingsWith(flags),
     memory: { startedAt: 0 },

@@ -65,8 +65,11 @@ function whySafe(
 /** It is refused even where its CA is trusted and its name is right, so keeping it helps no target. */
 function isUseless(chain: Chain, record: CaRecord, { now }: CertificateSituation): boolean {
   const anchors = trustedCas(record).filter((ca) => isUnder(chain, ca));
-  const name = chain[0].names[0]?.replace('*', 'any') ?? '';
-  return anchors.length > 0 && whyRefused(chain, anchors, name, now) !== undefined;
+  if (anchors.length === 0) return false;
+  const name = chain[0].names[0]?.replace('*', 'any');
+  // A client's may have no name, and the API server never sees it.
+  if (name === undefined) return now < chain[0].notBefore || now > endOf(chain, record);
+  return whyRefused(chain, anchors, name, now) !== undefined;
 }
 
 /** How long we may wait for a target that is out of reach, before the certificate would run out for all the others. */

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { valuesFlags } from '../../support/charts.ts';
 import { startProbe } from '../../support/probe.ts';
-import { MAIN, run, start, until } from '../../support/process.ts';
+import { run, start, until } from '../../support/process.ts';
 import { api } from '../../support/release.ts';
 import { rollingBack, Switching, withUs } from '../../support/switching.ts';
 
@@ -14,11 +14,7 @@ export function testRollingBack(helm) {
 
   test(`${helm}: the ways back to a genCA revision`, async (t) => {
     const release = await Switching.install(t, helm);
-    const [first, firstObjects, manifest] = [
-      await release.state(),
-      await release.lasting(),
-      await release.manifestOf(1),
-    ];
+    const [first, firstObjects] = [await release.state(), await release.lasting()];
     const withRecord = [...firstObjects, `Secret/${release.secretName}-ca`].sort();
 
     async function switchToUs(values?) {
@@ -48,7 +44,7 @@ export function testRollingBack(helm) {
       await switchToUs();
       await release.withoutRefusals(t, () => release.helm(['rollback', release.name, '1']));
       await release.untilOnlyLeft(withRecord);
-      await release.leave(manifest);
+      await release.leave(['--to-revision=1']);
       await assertIsBack();
     });
 
@@ -73,63 +69,62 @@ export function testRollingBack(helm) {
       'leave can be previewed and interrupted, and the rollback that it prints refuses nothing',
       async (t) => {
         const before = [await release.secrets(), await release.lasting()];
-        const { stdout } = await release.leave(manifest, ['--dry-run']);
-        assert.match(stdout, /Pause.*MovePods.*HandOver.*Delete.*Then: helm rollback \S+ 1 /s);
+        const { stdout } = await release.leave(['--to-revision=1', '--dry-run']);
+        assert.match(stdout, /Pause.*MovePods.*Verify.*HandOver.*Delete.*Then: helm rollback \S+ 1 /s);
         assert.deepEqual([await release.secrets(), await release.lasting()], before);
         await release.withHastyKubelet(() =>
           release.withoutRefusals(t, async () => {
-            const running = start(process.execPath, [MAIN, 'leave', release.name, '-n', release.name], {
-              input: manifest,
-            });
+            const running = release.leave(['--to-revision=1'], undefined, start);
             await until('the old CA', () => running.stderr.includes('PatchBundle') || running.code !== undefined);
             running.child.kill('SIGKILL');
             assert.equal((await running.done).signal, 'SIGKILL', running.stderr);
-            await release.leave(manifest);
-            await release.follow(await release.leave(manifest));
+            await release.follow(await release.leave(['--to-revision=1']));
           }),
         );
         await assertIsBack();
       },
     );
 
-    await t.test(
-      'after a switch that needs a new certificate, leave removes what a failed rollback forgot',
-      async (t) => {
-        await release.withHastyKubelet(async () => {
-          await switchToUs({ certificate: { dnsNames: ['more.example.com'] } });
-          await release.untilQuiet();
-          await release.untilPodsServeSecret();
-        });
-        assert.ok((await release.certificate()).checkHost('more.example.com'));
+    await t.test('after a renewal, a plain rollback works, or under Helm 3 leave removes what it forgot', async (t) => {
+      const values = { certificate: { dnsNames: ['more.example.com'] } };
+      await release.withHastyKubelet(async () => {
+        await switchToUs(values);
+        await release.untilPodsServeSecret();
+      });
+      assert.ok((await release.certificate()).checkHost('more.example.com'));
+      if (!isClientSide) {
+        await release.helm(['rollback', release.name, '1']);
+        await release.withHastyKubelet(() => release.untilPodsServeSecret());
+        await release.untilOutcome('admitted');
+        assert.deepEqual(await release.state(), first);
+        return release.untilOnlyLeft(withRecord);
+      }
 
-        // As a release of the same name in another namespace would have.
-        const [{ metadata }] = await release.objects.list('ClusterRole', `app.kubernetes.io/instance=${release.name}`);
-        const annotations = { ...metadata.annotations, 'meta.helm.sh/release-namespace': 'elsewhere' };
-        const namesake = `${release.name}-namesake`;
-        await release.objects.create('ClusterRole', namesake, { metadata: { labels: metadata.labels, annotations } });
+      // As a release of the same name in another namespace would have.
+      const [{ metadata }] = await release.objects.list('ClusterRole', `app.kubernetes.io/instance=${release.name}`);
+      const annotations = { ...metadata.annotations, 'meta.helm.sh/release-namespace': 'elsewhere' };
+      const namesake = `${release.name}-namesake`;
+      await release.objects.create('ClusterRole', namesake, { metadata: { labels: metadata.labels, annotations } });
 
-        await release.withoutRefusals(t, async () => {
-          // Under Helm 3 the Secret leaves the manifest with this upgrade.
-          await release.upgrade(withUs({ certificate: { dnsNames: ['more.example.com'] } }));
-          const { code, output } = await release.tryRollback(1);
-          assert.notEqual(code, 0);
-          assert.match(output, isClientSide ? /no Secret with the name/ : /conflict/);
-          await release.follow(await release.leave(manifest));
-        });
-        await release.objects.delete('ClusterRole', namesake);
-        await assertIsBack();
-      },
-    );
+      await release.withoutRefusals(t, async () => {
+        // The Secret leaves the manifest with this upgrade.
+        await release.upgrade(withUs(values));
+        assert.match((await release.tryRollback(1)).output, /no Secret with the name/);
+        await release.follow(await release.leave([], await release.manifestOf(1)));
+      });
+      await release.objects.delete('ClusterRole', namesake);
+      await assertIsBack();
+    });
 
-    await t.test('the next genCA upgrade needs no flag, and the switch after it can be rolled back too', async () => {
+    await t.test('Helm alone goes back after a rotation of the CA, and its next upgrade needs no flag', async () => {
       await switchToUs();
+      await release.cli(['rotate', '--ca', '--nudge']);
       await release.helm(['rollback', release.name]);
-      await release.upgrade();
-      const bundle = await release.bundle();
       await release.withHastyKubelet(() => release.untilPodsServeSecret());
-      await switchToUs();
-      assert.equal(await release.bundle(), bundle);
-      await release.helm(['rollback', release.name]);
+      await release.untilOutcome('admitted');
+      assert.deepEqual(await release.state(), first);
+      await release.untilOnlyLeft(withRecord);
+      await release.upgrade();
     });
   });
 }
@@ -137,42 +132,42 @@ export function testRollingBack(helm) {
 export function testLeaving(helm) {
   test(`${helm}: leaving for a chart that renders the Secret`, async (t) => {
     const release = await Switching.install(t, helm, withUs());
-    const { data } = await release.secret();
+    await t.test(
+      'one that reuses the Secret, in another type, gets a lasting certificate and refuses nothing',
+      async (t) => {
+        const next = { source: 'lookup', secretType: 'Opaque' };
+        const flags = ['--dry-run=server', '--is-upgrade', ...valuesFlags(...release.baseValues, next)];
+        const { stdout: manifests } = await release.helm(['template', release.name, release.chart, ...flags]);
+        await release.withHastyKubelet(() =>
+          release.withoutRefusals(t, async () => {
+            assert.match((await release.leave([], manifests)).stdout, /^helm upgrade \S+ CHART -n /);
+            await release.upgrade(next);
+          }),
+        );
+        assert.deepEqual(
+          [(await release.secret()).type, (await release.certificate()).validToDate > new Date('2100')],
+          ['Opaque', true],
+        );
+      },
+    );
 
-    await t.test('one that keeps the certificate, in a Secret of another type, refuses nothing', async (t) => {
-      // As on a Secret that was adopted from a chart.
-      await release.objects.patch('Secret', release.secretName, {
-        metadata: { annotations: { 'helm.sh/resource-policy': 'keep' } },
-      });
-      const next = { source: 'lookup', secretType: 'Opaque' };
-      const flags = [
-        '--dry-run=server',
-        '--is-upgrade',
-        '--take-ownership',
-        ...valuesFlags(...release.baseValues, next),
-      ];
-      const { stdout: manifests } = await release.helm(['template', release.name, release.chart, ...flags]);
-      await release.withHastyKubelet(() =>
-        release.withoutRefusals(t, async () => {
-          assert.match((await release.leave(manifests)).stdout, /^helm upgrade \S+ CHART -n /);
-          await release.upgrade(next);
-        }),
-      );
-      assert.partialDeepStrictEqual(await release.secret(), { type: 'Opaque', data });
-    });
-
-    await t.test('one that makes a new certificate works once the kubelet has delivered it', async (t) => {
+    await t.test('switching on again, and off to a Secret that is a hook, needs Helm alone', async (t) => {
+      await release.upgrade(withUs());
+      await release.cli(['rotate', '--nudge']);
       const probe = startProbe(api, release.probeNamespace);
-      await release.upgrade({ secretType: 'Opaque' });
+      await release.upgrade({ secretIsHook: true });
       await release.withHastyKubelet(() => release.untilPodsServeSecret());
-      const { refused } = await probe.finish();
-      t.diagnostic(`${refused.length} refused`);
-      assert.notEqual((await release.secret()).data['tls.crt'], data['tls.crt']);
+      t.diagnostic(`${(await probe.finish()).refused.length} refused`);
+      assert.equal((await release.certificate()).issuer, 'CN=switching');
+      assert.deepEqual(
+        [await release.objects.list('CronJob'), (await release.objects.list('Deployment')).length],
+        [[], 1],
+      );
     });
 
-    await t.test('an uninstall leaves nothing', async () => {
+    await t.test('an uninstall leaves only the hook and the CA Secret', async () => {
       await release.helm(['uninstall', release.name]);
-      await release.untilOnlyLeft([]);
+      await release.untilOnlyLeft([`Secret/${release.secretName}`, `Secret/${release.secretName}-ca`]);
     });
   });
 }

@@ -62,6 +62,8 @@ export class User {
   /** Called before and after anything happens. */
   take() {
     for (const leaf of [this.leaf, ...this.podLeaves]) if (leaf) this.served.add(leaf.issuer);
+    // A certificate that Helm rendered may stand in for its CA, once that is erased.
+    if (this.world.servingSecret?.isRenderedByHelm) this.served.add(this.leaf);
     for (const ca of this.neededAt.keys()) if (this.leaf && ca !== this.leaf.issuer) ca.leftAt ??= this.world.now;
     if (this.leaf) this.neededAt.set(this.leaf.issuer, this.world.now);
   }
