@@ -1,4 +1,4 @@
-# Takes the place of one Certificate. A chart with several needs one such HelmRelease for each.
+# Takes the place of the chart's Certificates. Each document that --print-values gives needs one such HelmRelease.
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata:
@@ -25,4 +25,4 @@ spec:
       extraKeys: { certificate: [tls.crt], privateKey: [tls.key], ca: [ca.crt] }
     targets:
       validatingWebhooks: [my-operator]
-    certificate: { algorithm: rsa-2048, keyEncoding: pkcs1, validity: 90d, renewBefore: 30d }
+    certificate: { algorithm: rsa-2048, keyEncoding: pkcs1, validity: 90d, renewBefore: 30d, usages: [client auth] }

@@ -1,8 +1,9 @@
 // Manifests that need cert-manager in, manifests that need only webhook-certs out:
 //   1. split the stream into documents, and read the objects in them (../lib/yaml/, manifests.ts);
 //   2. decide what goes, and derive our chart's values for each Certificate (plan.ts, cert-manager/, checks/);
-//   3. have Helm lay the user's values over them, and render the chart (helm/);
-//   4. cut what goes out of the text, and add what Helm rendered (output.ts).
+//   3. have Helm lay the user's values over them (helm/);
+//   4. join those that share a CA into one release, and have Helm render each (releases/, helm/);
+//   5. cut what goes out of the text, and add what Helm rendered (output.ts).
 import { isUtf8 } from 'node:buffer';
 import { dump } from 'js-yaml';
 import { InputError } from '../lib/errors.ts';
@@ -23,8 +24,8 @@ import { describe, readManifests } from './manifests.ts';
 import { withoutTargets } from './named-targets.ts';
 import { assemble, checkDistinct } from './output.ts';
 import { patchesFor } from './patches.ts';
-import { completeReplacements, planConversion, type Choices, type Conversion } from './plan.ts';
-import type { Replacement } from './replacement.ts';
+import { planConversion, planReleases, type Choices, type Conversion } from './plan.ts';
+import type { Release, Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 
 export interface Options extends Choices, Overrides {
@@ -43,16 +44,21 @@ export interface Converted {
 
 const HELMS_AT_ONCE = 4;
 
-/** An error names the Certificate that it is about. */
-async function forEach<T>(replacements: Replacement[], action: (replacement: Replacement) => Promise<T>): Promise<T[]> {
+const describeAll = (members: Replacement[]): string => members.map(({ leaf }) => describe(leaf.manifest)).join(', ');
+
+/** An error names the Certificates that it is about. */
+async function forEach<Item extends Replacement | Release, T>(
+  items: Item[],
+  action: (item: Item) => Promise<T>,
+): Promise<T[]> {
   const inTurn = takingTurns(HELMS_AT_ONCE, MINUTE);
-  const results = replacements.map((replacement) =>
+  const results = items.map((item) =>
     inTurn(async () => {
       try {
-        return await action(replacement);
+        return await action(item);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
-        throw new InputError(`${describe(replacement.leaf.manifest)}: ${error.message}`);
+        throw new InputError(`${describeAll('members' in item ? item.members : [item])}: ${error.message}`);
       }
     }),
   );
@@ -63,8 +69,8 @@ async function forEach<T>(replacements: Replacement[], action: (replacement: Rep
 
 const asYaml = (value: ValueMap): string => dump(value, { lineWidth: -1, noRefs: true });
 
-function printed(conversion: Conversion, replacements: Replacement[], { printValues, printPatches }: Options): Buffer {
-  const values = replacements.map(({ leaf, values }) => `# In place of ${describe(leaf.manifest)}\n${asYaml(values)}`);
+function printed(conversion: Conversion, releases: Release[], { printValues, printPatches }: Options): Buffer {
+  const values = releases.map(({ members, values }) => `# In place of ${describeAll(members)}\n${asYaml(values)}`);
   const documents = [...(printValues ? values : []), ...(printPatches ? [asYaml(patchesFor(conversion))] : [])];
   return Buffer.from(documents.join('---\n'));
 }
@@ -90,18 +96,19 @@ function checkSettings({ settings }: Overrides, { replacements }: Conversion): v
   throw new InputError(`--set ${wrong.certificate}:… names no converted Certificate: give one of ${names.join(', ')}.`);
 }
 
-/** The replacements with their final values, and the objects that our chart renders for them. */
-async function render(conversion: Conversion, options: Options): Promise<[Replacement[], Document[]]> {
+/** The releases, and the objects that our chart renders for them. */
+async function render(conversion: Conversion, options: Options): Promise<[Release[], Document[]]> {
   const { report, files, settings, stop } = options;
   checkSettings(options, conversion);
   using helm = new Helm({ files: files.map(decodeFile), settings }, stop);
   const merged = await forEach(conversion.replacements, async (replacement) => ({
     ...replacement,
-    values: await helm.merge(replacement, withoutTargets(replacement.values)),
+    values: await helm.merge(replacement.leaf, withoutTargets(replacement.values)),
+    setByName: await helm.setByName(replacement.leaf),
   }));
-  const replacements = completeReplacements(merged, conversion.input, report);
-  const rendered = await forEach(replacements, (replacement) => helm.render(replacement, report.asAnnotations()));
-  return [replacements, rendered.flatMap(splitDocuments)];
+  const releases = planReleases(merged, conversion.input, report);
+  const rendered = await forEach(releases, (release) => helm.render(release, report.asAnnotations()));
+  return [releases, rendered.flatMap(splitDocuments)];
 }
 
 export async function convertManifests(bytes: Buffer, options: Options): Promise<Converted> {
@@ -116,8 +123,8 @@ export async function convertManifests(bytes: Buffer, options: Options): Promise
   const converted = conversion.replacements.map(({ leaf }) => describe(leaf.manifest));
 
   // Also for --print-values, so that it prints none that the chart would refuse.
-  const [replacements, ours] = converted.length > 0 ? await render(conversion, options) : [[], []];
-  if (printValues || printPatches) return { output: printed(conversion, replacements, options), converted };
+  const [releases, ours] = converted.length > 0 ? await render(conversion, options) : [[], []];
+  if (printValues || printPatches) return { output: printed(conversion, releases, options), converted };
   if (ours.length + conversion.removals.size === 0) return { output: withoutPullNotices(utf8), converted };
 
   checkDistinct(theirs, readManifests(ours, report));

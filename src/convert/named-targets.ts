@@ -8,7 +8,7 @@ import type { Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 import { TARGET_LISTS } from './values.ts';
 
-interface NamedTarget {
+export interface NamedTarget {
   kind: TargetKind;
   name: Value;
 }
@@ -16,7 +16,7 @@ interface NamedTarget {
 const isSame = (a: NamedTarget, b: NamedTarget): boolean => a.kind === b.kind && a.name === b.name;
 
 /** `--set list[2]=…` leaves nulls before that item. */
-function targetsIn(values: ValueMap): NamedTarget[] {
+export function targetsIn(values: ValueMap): NamedTarget[] {
   return TARGET_KINDS.flatMap((kind) =>
     asList(dig(values, 'targets', TARGET_LISTS[kind])).flatMap((name) => (name === null ? [] : [{ kind, name }])),
   );
@@ -30,7 +30,7 @@ const foundTargets = ({ calls }: Replacement): NamedTarget[] =>
   calls.map(({ kind, target }) => ({ kind, name: target.name }));
 
 /** With only these targets. A list that is none stays, for the chart to refuse. */
-function withTargets(values: ValueMap, targets: NamedTarget[]): ValueMap {
+export function withTargets(values: ValueMap, targets: NamedTarget[]): ValueMap {
   const others = Object.entries(asMap(values.targets)).filter(
     ([key, value]) => !(Object.values(TARGET_LISTS).includes(key) && Array.isArray(value)),
   );

@@ -11,8 +11,8 @@ import { isBehind, type PodGroup } from './workloads.ts';
 export interface Names {
   /** The Services whose pods serve the certificate, those that targets call first. */
   services: string[];
-  /** The first of them. When there is none, the chart still needs a name. */
-  service: string;
+  /** The first of them. When there is none, the first that the Certificate seems to name. */
+  service: string | undefined;
   clusterDomain: string | undefined;
   /** Beyond the four that each of those Services gets. */
   dnsNames: string[];
@@ -21,8 +21,8 @@ export interface Names {
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 8);
 
 /**
- * The name of our release and the start of its objects' names. It depends on nothing but the Secret, so an upgrade
- * of the chart renames nothing. It is short enough for the chart's suffixes.
+ * The name of our release and the start of its objects' names. It depends on nothing but its first Secret, so an
+ * upgrade of the chart renames nothing. It is short enough for the chart's suffixes.
  */
 export function releaseName({ namespace, spec: { secretName } }: Leaf): string {
   const stem = secretName
@@ -50,6 +50,12 @@ function parseServiceName(name: string, namespace: string): { service: string; d
   return isService ? [{ service, domain: domain.join('.') }] : [];
 }
 
+/** The four that the chart gives a Service's certificate. */
+export function namesOfService(service: string, namespace: string, clusterDomain = ''): string[] {
+  const host = `${service}.${namespace}.svc`;
+  return [service, `${service}.${namespace}`, host, `${host}.${clusterDomain || 'cluster.local'}`];
+}
+
 export function namesOf(leaf: Leaf, calls: InjectedCall[], users: PodGroup[], input: Input): Names {
   const { namespace, spec } = leaf;
   const named = spec.dnsNames.flatMap((name) => parseServiceName(name, namespace));
@@ -58,13 +64,12 @@ export function namesOf(leaf: Leaf, calls: InjectedCall[], users: PodGroup[], in
     users.some((workload) => isBehind(workload, input.find('Service', namespace, name))),
   );
   const services = unique([...called, ...served]);
-  const service = services[0] ?? named[0]?.service ?? releaseName(leaf);
+  const service = services[0] ?? named[0]?.service;
   const domains = named.map(({ domain }) => domain).filter(Boolean);
   const clusterDomain = domains.includes('cluster.local') ? undefined : domains[0];
-  const usual = [service, ...services].flatMap((name) => {
-    const host = `${name}.${namespace}.svc`;
-    return [name, `${name}.${namespace}`, host, `${host}.${clusterDomain ?? 'cluster.local'}`];
-  });
+  const usual = (service ? [service, ...services] : []).flatMap((name) =>
+    namesOfService(name, namespace, clusterDomain),
+  );
   // An old Certificate may have a host only as its common name.
   const asked = [...spec.dnsNames, ...calls.map(({ host }) => host).filter((host) => host === spec.commonName)];
   const dnsNames = unique(asked).filter((name) => !usual.includes(name) && !isIP(name));

@@ -1,8 +1,6 @@
 // Decides what is removed from the input, and which releases of our chart take its place. No I/O.
-import { unique } from '../lib/lists.ts';
 import type { Path } from '../lib/yaml/edit.ts';
-import { asMap, asText, dig, type Value, type ValueMap } from '../lib/yaml/value.ts';
-import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../settings/settings.ts';
+import { asText } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import { findReplaced } from './cert-manager/dependants.ts';
 import { findEmbeddedTargets } from './cert-manager/embedded.ts';
@@ -10,6 +8,7 @@ import { withoutFields } from './cert-manager/ignore.ts';
 import { findInjections, removalsOf } from './cert-manager/injections.ts';
 import { findCertificates, type Leaf } from './cert-manager/issuers.ts';
 import { checkCas } from './checks/cas.ts';
+import { checkCertificateController } from './checks/controller.ts';
 import { checkIdleCa } from './checks/idle-ca.ts';
 import { checkIgnoredKeys } from './checks/ignored-keys.ts';
 import { checkCertificatesExist } from './checks/no-certificate.ts';
@@ -17,13 +16,14 @@ import { checkPinned } from './checks/pinned.ts';
 import { warnOfCertManagerRights } from './checks/rights.ts';
 import { checkRunTimeIssuers } from './checks/run-time-issuers.ts';
 import { withRunTimeTargets } from './checks/run-time-targets.ts';
+import { checkSecretOwners } from './checks/secret-owners.ts';
 import { Input } from './input.ts';
 import { describe, HELM_4_MARK, type Manifest } from './manifests.ts';
 import { adviseOfHiddenTargets, withAllTargets } from './named-targets.ts';
-import { releaseName } from './names.ts';
-import type { Replacement } from './replacement.ts';
+import { groupsOf } from './releases/groups.ts';
+import { releaseOf } from './releases/join.ts';
+import type { Release, Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
-import { withRestarts } from './restart.ts';
 import { deriveValues } from './values.ts';
 
 export interface Choices {
@@ -67,6 +67,7 @@ export function planConversion(manifests: Manifest[], choices: Choices, report: 
   checkCertificatesExist(input, injections, report);
   const embedded = findEmbeddedTargets(input, leaves, report);
   const replaced = findReplaced(input, leaves, idleCas, report).filter(({ addedBy }) => !addedBy);
+  checkCertificateController(input, report);
   warnOfCertManagerRights(input, report);
 
   const allCalls = [...injections.flatMap(({ calls }) => calls), ...embedded.calls];
@@ -79,7 +80,7 @@ export function planConversion(manifests: Manifest[], choices: Choices, report: 
     const needsWatch = unnamed.length > 0 || calls.some(({ target }) => target.holder);
     const values = { ...deriveValues(leaf, calls, input, report), ...(needsWatch && { watch: { enabled: true } }) };
     const usesHooks = canUseHooks(leaf, calls, input, report) && !needsWatch;
-    return { leaf, name: releaseName(leaf), calls, unnamed, values, usesHooks };
+    return { leaf, calls, unnamed, values, setByName: {}, usesHooks };
   });
   const removals = new Map<Manifest, Path[]>([
     ...replaced.map((manifest): [Manifest, Path[]] => [manifest, [[]]]),
@@ -88,25 +89,15 @@ export function planConversion(manifests: Manifest[], choices: Choices, report: 
   return { input, replacements, removals };
 }
 
-/** The pods expect cert-manager's keys, also in a Secret that another tool has left with keys of its own. */
-function withCertManagersKeys(values: ValueMap): ValueMap {
-  if (['provided', 'static'].includes(asText(dig(values, 'issuer', 'type')))) return values;
-  const secret = asMap(values.secret);
-  const keysOf = (role: KeyRole): Value[] =>
-    unique([USUAL_KEYS[role], ...[dig(secret, 'extraKeys', role) ?? []].flat()]);
-  const extraKeys = Object.fromEntries(KEY_ROLES.map((role) => [role, keysOf(role)]));
-  return { ...values, secret: { ...secret, extraKeys: { ...asMap(secret.extraKeys), ...extraKeys } } };
-}
-
 /** The decisions that depend on the user's values. It takes the replacements with those laid over their own. */
-export function completeReplacements(merged: Replacement[], input: Input, report: Report): Replacement[] {
+export function planReleases(merged: Replacement[], input: Input, report: Report): Release[] {
   adviseOfHiddenTargets(merged, report);
   const targeted = withAllTargets(merged, report);
   // First, since no flag that the next checks advise helps a chart that needs cert-manager.
   checkRunTimeIssuers(targeted, input, report);
-  checkCas(targeted, input, report);
-  return withRunTimeTargets(targeted, input, report).map((each) => ({
-    ...each,
-    values: withCertManagersKeys(withRestarts(each, input)),
-  }));
+  checkCas(groupsOf(targeted, input), input, report);
+  const groups = groupsOf(withRunTimeTargets(targeted, input, report), input);
+  const releases = groups.map((group) => releaseOf(group, merged.length > 1, input));
+  checkSecretOwners(releases);
+  return releases;
 }

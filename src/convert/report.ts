@@ -7,6 +7,7 @@ export const REFUSAL_REASONS = [
   'AmbiguousTarget',
   'CaSecretInUse',
   'CertificateAtRunTime',
+  'CertificateController',
   'IssuerInUse',
   'MissingKey',
   'NameMismatch',

@@ -1,29 +1,18 @@
 // Nothing tells whether a server reloads its certificate, so a run may restart each one that does not.
 import { unique } from '../lib/lists.ts';
-import { asList, asMap, asText, dig, type ValueMap } from '../lib/yaml/value.ts';
+import { asMap, dig, type ValueMap } from '../lib/yaml/value.ts';
 import { objectName } from '../settings/reader.ts';
 import type { Input } from './input.ts';
-import type { Replacement } from './replacement.ts';
-import { isBehind, mounts, workloadsIn, type PodGroup } from './workloads.ts';
+import { servicesIn, type Replacement } from './replacement.ts';
+import { isBehind, usesSecret, workloadsIn, type PodGroup } from './workloads.ts';
 
 /** The lists under the chart's `reload.restart`. */
 const RESTART_LISTS = { Deployment: 'deployments', StatefulSet: 'statefulSets', DaemonSet: 'daemonSets' };
 
-function takesFromEnvironment({ spec }: PodGroup, secret: string): boolean {
-  return [...asList(spec.containers), ...asList(spec.initContainers)].some(
-    (container) =>
-      asList(dig(container, 'env')).some((each) => dig(each, 'valueFrom', 'secretKeyRef', 'name') === secret) ||
-      asList(dig(container, 'envFrom')).some((each) => dig(each, 'secretRef', 'name') === secret),
-  );
-}
-
 function serversOf({ leaf: { namespace, spec }, values }: Replacement, input: Input): PodGroup[] {
-  const names = [dig(values, 'service', 'name'), ...asList(dig(values, 'service', 'additionalNames'))];
-  const services = names.map((name) => input.find('Service', namespace, asText(name)));
+  const services = servicesIn(values).map((name) => input.find('Service', namespace, name));
   return workloadsIn(input, namespace).filter(
-    (pods) =>
-      services.some((service) => isBehind(pods, service)) &&
-      (mounts(pods, spec.secretName) || takesFromEnvironment(pods, spec.secretName)),
+    (pods) => services.some((service) => isBehind(pods, service)) && usesSecret(pods, spec.secretName),
   );
 }
 

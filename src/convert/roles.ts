@@ -64,6 +64,10 @@ export const rolesWith = (right: Right, input: Input): Manifest[] =>
 export const rolesMeantFor = (right: Right, input: Input): Manifest[] =>
   rolesWithRule(input, (rule) => grants(rule, right) && lists(rule, 'apiGroups', right.apiGroups));
 
+/** Only those that name its resource too. */
+export const rolesNaming = (right: Right, input: Input): Manifest[] =>
+  rolesWithRule(input, (rule) => grants(rule, right) && lists(rule, 'resources', right.resources));
+
 export const mayWriteTargets = (kind: TargetKind, input: Input): boolean =>
   rolesWith(rightOnTargets([kind], ['patch', 'update']), input).length > 0;
 

@@ -60,7 +60,7 @@ function usagesOf({ spec: { usages } }: Leaf): string[] {
 }
 
 /** The Jobs must see that each Certificate is gone which an inject annotation may go on naming. */
-function formerCertificates({ manifest, namespace, cas }: Leaf, calls: InjectedCall[]): string | string[] {
+function formerCertificates({ manifest, namespace, cas }: Leaf, calls: InjectedCall[]): string[] {
   const sources = [
     ...cas.map((ca) => `${ca.namespace}/${ca.manifest.name}`),
     ...calls.map(({ target }) => asText(target.annotations[FROM_CERTIFICATE])),
@@ -68,8 +68,7 @@ function formerCertificates({ manifest, namespace, cas }: Leaf, calls: InjectedC
   const beside = sources
     .filter((source) => source.startsWith(`${namespace}/`))
     .map((source) => source.slice(namespace.length + 1));
-  const names = unique([manifest.name, ...beside.filter((name) => objectName.test(name))]);
-  return names.length > 1 ? names : manifest.name;
+  return unique([manifest.name, ...beside.filter((name) => objectName.test(name))]);
 }
 
 function warnOfDifferences({ manifest, spec, cas }: Leaf, report: Report): void {
@@ -86,7 +85,7 @@ export function deriveValues(leaf: Leaf, calls: InjectedCall[], input: Input, re
   const workloads = workloadsIn(input, namespace);
   const users = workloads.filter((workload) => mounts(workload, spec.secretName));
   const { services, service, clusterDomain, dnsNames } = namesOf(leaf, calls, users, input);
-  const behind = workloads.filter((workload) => isBehind(workload, input.find('Service', namespace, service)));
+  const behind = workloads.filter((workload) => isBehind(workload, input.find('Service', namespace, service ?? '')));
   const [model] = [...behind.filter((workload) => users.includes(workload)), ...users, ...behind, ...workloads];
   const hasPeers = spec.usages.includes('client auth') || services.length > 1 || users.length > 1;
   warnOfDifferences(leaf, report);

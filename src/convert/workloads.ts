@@ -57,6 +57,17 @@ export function mounts(pods: PodGroup, secret: string): boolean {
   return secretVolumesOf(pods).some((volume) => volume.secret === secret);
 }
 
+function takesFromEnvironment({ spec }: PodGroup, secret: string): boolean {
+  return [...asList(spec.containers), ...asList(spec.initContainers)].some(
+    (container) =>
+      asList(dig(container, 'env')).some((each) => dig(each, 'valueFrom', 'secretKeyRef', 'name') === secret) ||
+      asList(dig(container, 'envFrom')).some((each) => dig(each, 'secretRef', 'name') === secret),
+  );
+}
+
+export const usesSecret = (pods: PodGroup, secret: string): boolean =>
+  mounts(pods, secret) || takesFromEnvironment(pods, secret);
+
 /** A Certificate, an ExternalSecret or the like, a Job such as certgen's, or a Service that asks OpenShift for one. */
 function mayMake({ kind, name, content }: Manifest, secret: string): boolean {
   if (kind.endsWith('Secret') && name === secret) return true;

@@ -112,7 +112,7 @@ describe('convert', { concurrency: 2 }, () => {
     for (const helm of HELMS) {
       const { stdout } = await template(helm, NEEDS_CERT_MANAGER, ['--set=metrics=true', ...postRenderer(helm)]);
       const runners = objectsIn(stdout).filter((each) => isOurs(each) && each.kind !== 'Pod' && podOf(each));
-      assert.ok(runners.length >= 4);
+      assert.ok(runners.length >= 2);
       for (const runner of runners) {
         const [warning, ...others] = JSON.parse(runner.metadata.annotations['webhook-certs/warnings']);
         assert.deepEqual([warning.reason, others], ['CertificateDiffers', []]);

@@ -6,13 +6,18 @@ import { describe, test } from 'node:test';
 import { HELM_ENV, helmHookOf, HELMS, ofKind, podOf, render, valuesFlags } from '../support/charts.ts';
 import { certificate, configuration, convert, deployment, installPlugin, isOurs, issuer } from '../support/convert.ts';
 import { NEEDS_CERT_MANAGER, objectsIn, postRenderer, renderShape, SHAPES } from '../support/convert.ts';
-import { toYaml, tryConvert } from '../support/convert.ts';
+import { sample, toYaml, tryConvert } from '../support/convert.ts';
 import { attempt, MAIN, ROOT, run, temporaryFolder } from '../support/process.ts';
 
 const SIMPLE = toYaml(issuer(), certificate(), configuration());
 const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'hooks' } };
 const watchIn = (objects) => podOf(ofKind(objects.filter(isOurs), 'Deployment')[0]).spec;
 const watchOf = async (...args) => watchIn(objectsIn((await convert(...args)).stdout));
+
+const argsIn = (output) => ofKind(objectsIn(output), 'CronJob').map((each) => podOf(each).spec.containers[0].args);
+const valuesOf = (flag, args) => args.flatMap((arg) => (arg.startsWith(`${flag}=`) ? arg.slice(flag.length + 1) : []));
+const itemsIn = (args) => valuesOf('--additional-certificate', args).map((text) => JSON.parse(text));
+const secretsIn = (args) => [...valuesOf('--secret', args), ...itemsIn(args).map(({ secret }) => secret)];
 
 function fileWith(content) {
   const path = join(temporaryFolder(), 'my values.yaml');
@@ -45,8 +50,7 @@ describe('convert', { concurrency: 2 }, () => {
         const [ours, theirs] = [objects.filter(isOurs), objects.filter((object) => !isOurs(object))];
         assert.doesNotMatch(JSON.stringify(theirs), /cert-manager\.io|caBundle/);
         assert.equal(ours.some(helmHookOf), helm === 'helm4');
-        // With hooks, a certificate that has no target needs no watch.
-        assert.equal(ofKind(ours, 'Deployment').length, values.metrics && helm === 'helm3' ? 2 : 1);
+        assert.deepEqual([ofKind(ours, 'CronJob').length, ofKind(ours, 'Deployment').length], [1, 1]);
         const namespaced = ours.filter(({ kind }) => !/^(Cluster|ValidatingAdmissionPolicy)/.test(kind));
         assert.ok(namespaced.every(({ metadata }) => metadata.namespace === 'hooks'));
         assert.ok(ours.every(({ metadata }) => metadata.labels['app.kubernetes.io/instance'] !== 'demo'));
@@ -109,37 +113,49 @@ describe('convert', { concurrency: 2 }, () => {
     assert.ok(objectsIn(stdout).some(helmHookOf));
   });
 
-  test('--print-values gives one document for each Certificate, which the chart takes as it is', async () => {
-    const { stdout } = await convert(await renderShape(SHAPES.metrics), ['--print-values', '--set=image.tag=mine']);
-    const documents = objectsIn(stdout);
-    assert.deepEqual(
-      documents.map(({ secret, image }) => [secret.name, image.tag]),
-      [
-        ['demo-tls', 'mine'],
-        ['metrics-tls', 'mine'],
-      ],
-    );
-    for (const values of documents) {
+  test('--print-values gives one document for each runner, which the chart takes as it is', async () => {
+    const { stdout } = await convert(sample('client-under-shared-ca'), ['--print-values', '--set=image.tag=mine']);
+    assert.match(stdout, /^# In place of Certificate demo\/broker-tls, Certificate demo\/client-tls\n/);
+    const runners = [];
+    for (const values of objectsIn(stdout)) {
       const objects = await render(values, { namespace: 'elsewhere' });
-      assert.deepEqual(
-        ofKind(objects, 'Deployment').map((each) => podOf(each).spec.containers[0].args[0]),
-        values.secret.name === 'demo-tls' ? ['watch'] : [],
-      );
-      const { args } = podOf(ofKind(objects, 'CronJob')[0]).spec.containers[0];
-      assert.ok(args.includes(`--secret=${values.secret.name}`) && args.includes('--namespace=hooks'));
+      const [{ args, image }] = podOf(ofKind(objects, 'CronJob')[0]).spec.containers;
+      assert.ok(args.includes('--namespace=demo') && image.endsWith(':mine'));
+      runners.push([secretsIn(args), ofKind(objects, 'Deployment').length]);
     }
+    assert.deepEqual(runners, [
+      [['broker-tls', 'client-tls'], 0],
+      [['hook-tls'], 1],
+    ]);
   });
 
-  test('Certificates under one CA convert once a CA of the user signs them', async () => {
-    const leaves = ['a', 'b'].map((name) => certificate({ issuerRef: { name: 'ca' } }, name));
-    const ca = [certificate({ isCA: true }, 'root'), issuer('ca', { ca: { secretName: 'root-tls' } })];
-    const input = toYaml(issuer(), ...ca, ...leaves);
-    const advice = (await assertRefuses(/same CA/, input)).match(/--set \S+=\w+/g).join(' ');
-    const { stdout } = await convert(input, advice.replace('NAME', 'mine').split(' '));
-    const watches = ofKind(objectsIn(stdout), 'Deployment').map((each) => podOf(each).spec.containers[0].args);
+  test("a --set for one of a runner's Certificates changes that one, or else the runner", async () => {
+    const flags = [
+      'client-tls:certificate.validity=60d,ca.overlap=2h',
+      'certificate.algorithm=ed25519,certificate.keyEncoding=null',
+    ];
+    const { stdout } = await convert(
+      sample('client-under-shared-ca'),
+      flags.map((each) => `--set=${each}`),
+    );
+    const [shared, alone] = argsIn(stdout);
+    assert.partialDeepStrictEqual(itemsIn(shared), [
+      { 'cert-validity': '60d', 'key-algorithm': 'ed25519', usage: ['client auth'] },
+    ]);
+    for (const arg of ['--cert-validity=90d', '--overlap=2h', '--key-algorithm=ed25519'])
+      assert.ok(shared.includes(arg), arg);
+    assert.ok(!alone.includes('--overlap=2h'));
+  });
+
+  test('Certificates that are put under one CA of the user, each by its name, get one runner', async () => {
+    const flags = ['broker-tls', 'client-tls'].map((name) => `--set=${name}:issuer.type=ca,issuer.secretName=mine`);
+    const runners = argsIn((await convert(sample('client-under-shared-ca'), flags)).stdout);
     assert.deepEqual(
-      watches.map((args) => args.includes('--issuer-secret=mine')),
-      [true, true],
+      runners.map((args) => [secretsIn(args), args.includes('--issuer-secret=mine')]),
+      [
+        [['broker-tls', 'client-tls'], true],
+        [['hook-tls'], false],
+      ],
     );
   });
 
@@ -174,9 +190,7 @@ describe('convert', { concurrency: 2 }, () => {
     await assertRefuses(/--values \/missing cannot be read/, SIMPLE, ['--values=/missing']);
     await assertRefuses(/my values\.yaml/, SIMPLE, ['--values', fileWith('a: [')]);
     await assertRefuses(/Certificate hooks\/serving: .*imge/, SIMPLE, ['--set=imge.tag=1']);
-    await assertRefuses(/would be in the output twice/, await renderShape(SHAPES.metrics), [
-      '--set=fullnameOverride=a',
-    ]);
+    await assertRefuses(/would be in the output twice/, sample('client-under-shared-ca'), ['--set=fullnameOverride=a']);
     await assertRefuses(/HELM_BIN is "\/missing"/, SIMPLE, [], { HELM_BIN: '/missing' });
     await assertRefuses(/Put helm on the PATH/, SIMPLE, [], { HELM_BIN: '', PATH: '/missing' });
   });

@@ -73,7 +73,7 @@ test("helm4: a Secret that certgen left gets cert-manager's keys too", async (t)
   assert.ok(certificateOf({ data }).verify(certificateOf({ data }, 'ca.crt').publicKey));
 });
 
-test('kubectl: a second Certificate with placeholders and no target is issued too', async (t) => {
+test('kubectl: a second Certificate with placeholders and no target is issued by the same runner', async (t) => {
   const release = await Release.create(undefined, 'helm4');
   const { name } = release;
   const { stdout: input } = await convert(await renderShape({ ...SHAPES.metrics, image: IMAGE_NAME }, name, name), [
@@ -85,7 +85,9 @@ test('kubectl: a second Certificate with placeholders and no target is issued to
   await kubectl('wait', '--for=condition=Available', '--timeout=240s', 'deployment', '--all');
   await release.untilOutcome('admitted');
   const metrics = await release.objects.get('Secret', 'metrics-tls');
-  assert.ok(certificateOf(metrics).verify(certificateOf(metrics, 'ca.crt').publicKey));
+  for (const secret of [metrics, await release.secret()])
+    assert.ok(certificateOf(metrics).verify(certificateOf(secret, 'ca.crt').publicKey));
+  assert.equal((await release.objects.list('CronJob')).length, 1);
 });
 
 test('helm3: pods that verify each other against ca.crt go on doing so through a change of CA', async (t) => {

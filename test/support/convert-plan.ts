@@ -1,15 +1,16 @@
 // The converter's decisions, without Helm.
 import assert from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
 import { readAdded } from '../../src/convert/added.ts';
 import { readManifests } from '../../src/convert/manifests.ts';
 import { withoutTargets } from '../../src/convert/named-targets.ts';
-import { completeReplacements, planConversion } from '../../src/convert/plan.ts';
+import { planConversion, planReleases } from '../../src/convert/plan.ts';
 import { Report } from '../../src/convert/report.ts';
 import { InputError } from '../../src/lib/errors.ts';
 import { splitDocuments } from '../../src/lib/yaml/stream.ts';
 import { toYaml } from './convert.ts';
 
-/** `given(certificate)` stands for the user's values, and replaces whole keys. */
+/** `given(certificate)` stands for the user's values, and replaces whole keys. `given()` has those for all. */
 export function plan(objects, { namespace = undefined, ignore = [], replace = [], add = [], given = () => ({}) } = {}) {
   const logged = [];
   const report = new Report({ warn: (message, { reason }) => logged.push({ reason, message }) }, ignore);
@@ -25,14 +26,15 @@ export function plan(objects, { namespace = undefined, ignore = [], replace = []
   const merged = conversion.replacements.map((each) => ({
     ...each,
     values: { ...withoutTargets(each.values), ...given(each.leaf.manifest.name) },
+    setByName: isDeepStrictEqual(given(each.leaf.manifest.name), given()) ? {} : given(each.leaf.manifest.name),
   }));
-  const replacements = merged.length > 0 ? completeReplacements(merged, conversion.input, report) : [];
+  const releases = merged.length > 0 ? planReleases(merged, conversion.input, report) : [];
   const removed = [...conversion.removals].flatMap(([{ kind, name }, paths]) =>
     paths.map((path) => [kind, name, ...path].join(' ')),
   );
   return {
-    replacements,
-    values: replacements[0]?.values,
+    releases,
+    values: releases[0]?.values,
     removed,
     warnings: logged.map(({ message }) => message).join('\n'),
     reasons: logged.map(({ reason }) => reason),

@@ -7,6 +7,9 @@ import { attempt, MAIN, ROOT, run, temporaryFolder } from './process.ts';
 
 export const NEEDS_CERT_MANAGER = join(ROOT, 'test', 'fixtures', 'needs-cert-manager');
 
+/** The last release that gave each Certificate a runner of its own. */
+export const RUNNER_EACH = 'd312bb6';
+
 /** The values of that chart for each shape that public charts have. */
 export const SHAPES = {
   selfSigned: { moreTargets: true, placeholder: 'Cg==' },
@@ -40,8 +43,8 @@ export const convert = (input, flags = [], { env = {}, runner = run } = {}) =>
 export const tryConvert = (input, flags = [], env = {}) => convert(input, flags, { env, runner: attempt });
 
 /** Has Helm run the converter. Helm 4 needs the plugin installed first. */
-export function postRenderer(helm, flags = []) {
-  const [program, ...args] = helm === 'helm3' ? [MAIN, 'convert', ...flags] : ['webhook-certs', ...flags];
+export function postRenderer(helm, flags = [], main = MAIN) {
+  const [program, ...args] = helm === 'helm3' ? [main, 'convert', ...flags] : ['webhook-certs', ...flags];
   return [`--post-renderer=${program}`, ...args.map((arg) => `--post-renderer-args=${arg}`)];
 }
 

@@ -93,7 +93,7 @@ describe('a target that the input only describes', () => {
 describe('a target that the user names', () => {
   const crds = { targets: { crds: ['a.b'] } };
   const second = certificate({ dnsNames: ['other.hooks.svc'] }, 'second');
-  const targetsOf = (...args) => plan(...args).replacements.map(({ values }) => values.targets.crds);
+  const targetsOf = (...args) => plan(...args).releases.map(({ values }) => values.targets.crds);
 
   test('goes to the one Certificate that has targets, or to the one that it is given for', () => {
     assert.deepEqual(targetsOf(base(second, configuration()), { given: () => crds }), [['a.b'], undefined]);

@@ -36,7 +36,7 @@ describe('an Issuer that the operator signs with', () => {
       role('cert-manager.io', 'certificates', 'create', {}, { 'rbac.authorization.k8s.io/aggregate-to-edit': 'true' }),
       role('trust.cert-manager.io', '*', '*'),
     ])
-      assert.equal(plan(webhook(...CA, CLIENT, rights)).replacements.length, 2, JSON.stringify(rights));
+      assert.equal(plan(webhook(...CA, CLIENT, rights)).releases.length, 2, JSON.stringify(rights));
   });
 
   test("is refused before any advice on its CA, also if that is the user's or signs the webhook too", () => {
@@ -75,6 +75,25 @@ describe('an Issuer that the operator signs with', () => {
     assert.deepEqual(reasons, ['CertManagerRights']);
     assert.deepEqual(plan([CREATES_CERTIFICATES]).reasons, ['CertManagerRights']);
   });
+});
+
+test("an operator with a controller for cert-manager's Certificates needs their CRD", () => {
+  const may = (verb, ...resources) => role('cert-manager.io', '', verb, { resources });
+  const controller = may('update', 'certificates', 'certificates/status', 'certificates/finalizers');
+  refusesFor('CertificateController', webhook(controller), /^ClusterRole operator .* install its CRDs alone/);
+  const crd = {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: 'certificates.cert-manager.io' },
+  };
+  for (const objects of [
+    [controller, crd],
+    [may('update', 'certificates', 'certificates/status')],
+    [may('update', 'certificates', 'certificates/finalizers')],
+    [may('get', 'certificates/status', 'certificates/finalizers')],
+    [may('*', '*')],
+  ])
+    assert.deepEqual(plan(webhook(...objects)).reasons, ['CertManagerRights'], JSON.stringify(objects));
 });
 
 describe('a CA that signs nothing in the input', () => {
@@ -142,9 +161,9 @@ describe('targets that the operator creates', () => {
   test('get watch once they are, since no hook can wait for them', () => {
     const annotations = { 'postrenderer.helm.sh/postrender-filename': 'a.yaml' };
     const objects = [issuer(), certificate({}, 'serving', { annotations }), CREATES_WEBHOOKS];
-    const { replacements, values, reasons } = plan(objects, { given: () => ({ targets }) });
+    const { releases, values, reasons } = plan(objects, { given: () => ({ targets }) });
     assert.deepEqual(
-      [values.targets, values.watch, replacements[0].usesHooks, reasons],
+      [values.targets, values.watch, releases[0].usesHooks, reasons],
       [targets, { enabled: true }, false, []],
     );
   });

@@ -68,7 +68,7 @@ describe('--add', () => {
 
   test('uses hooks under Helm 4, which has not seen the file', () => {
     const target = configuration({ ...INJECT, 'postrenderer.helm.sh/postrender-filename': 'a.yaml' });
-    assert.equal(plan([target], { add }).replacements[0].usesHooks, true);
+    assert.equal(plan([target], { add }).releases[0].usesHooks, true);
   });
 
   test('refuses a Certificate whose Secret is not the one that the server waits for', () => {
@@ -135,8 +135,8 @@ describe('a name that the Certificate lacks', () => {
     assert.deepEqual(values.targets, { validatingWebhooks: ['checks'] });
     assert.deepEqual(removed.slice(3), ['ValidatingWebhookConfiguration checks webhooks 0 clientConfig caBundle']);
 
-    const { replacements } = plan(base(target, certificate({ dnsNames: ['stale.hooks.svc'] }, 'second')), { ignore });
-    assert.deepEqual(replacements[1].values.targets, { validatingWebhooks: ['checks'] });
+    const { releases } = plan(base(target, certificate({ dnsNames: ['stale.hooks.svc'] }, 'second')), { ignore });
+    assert.deepEqual(releases[1].values.targets, { validatingWebhooks: ['checks'] });
   });
 });
 
@@ -144,14 +144,14 @@ test('the advice on a CA that is only a Certificate comes to an end', () => {
   const objects = [issuer(), certificate({ isCA: true, usages: ['cert sign'] }), configuration()];
   refuses(objects, /--ignore spec.isCA\.$/);
   refuses(objects, /--ignore spec.usages\.$/, { ignore: ['spec.isCA'] });
-  assert.equal(plan(objects, { ignore: ['spec.isCA', 'spec.usages'] }).replacements.length, 1);
+  assert.equal(plan(objects, { ignore: ['spec.isCA', 'spec.usages'] }).releases.length, 1);
 });
 
 test('a client under a CA that it shares with its broker can authenticate', () => {
-  const given = (name) => (name === 'hook-tls' ? {} : { issuer: { type: 'ca', secretName: 'mine' } });
-  const { replacements } = plan(sample('client-under-shared-ca'), { given });
-  const client = replacements.find(({ values }) => values.secret.name === 'client-tls');
-  assert.deepEqual(client.values.certificate.usages, ['client auth']);
+  const { values, warnings } = plan(sample('client-under-shared-ca'));
+  const [client] = values.additionalCertificates;
+  assert.deepEqual([values.secret.name, client.secret.name, warnings], ['broker-tls', 'client-tls', '']);
+  for (const { certificate } of [values, client]) assert.deepEqual(certificate.usages, ['client auth']);
 });
 
 describe('what Helm prints about an OCI chart', () => {

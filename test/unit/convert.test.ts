@@ -1,6 +1,7 @@
 // What convert decides. The expected values are cert-manager's documented defaults and rules.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { releaseName } from '../../src/convert/names.ts';
 import { calling, certificate, configuration, deployment, INJECT, issuer, service } from '../support/convert.ts';
 import { plan, refuses } from '../support/convert-plan.ts';
 
@@ -169,8 +170,8 @@ describe('issuers', () => {
     'its CA is Certificate hooks/root, and its Issuer self is not in the input': chain().slice(1),
   })) {
     test(`a Certificate passes through when ${why}`, () => {
-      const { replacements, removed, warnings } = plan([...objects, configuration()]);
-      assert.deepEqual([replacements, removed], [[], []]);
+      const { releases, removed, warnings } = plan([...objects, configuration()]);
+      assert.deepEqual([releases, removed], [[], []]);
       assert.ok(warnings.includes(`Certificate hooks/serving passes through and still needs cert-manager: ${why}.`));
     });
   }
@@ -196,8 +197,8 @@ describe('issuers', () => {
   ]) {
     test(`a CA Certificate gives our CA its lifetime, and ${JSON.stringify(annotations)} finds the target`, () => {
       const objects = chain(configuration(annotations)).with(1, root({ duration: '43800h', renewBefore: '720h' }));
-      const { replacements, values, removed } = plan(objects, { ignore: ['spec.isCA'] });
-      assert.equal(replacements.length, 1);
+      const { releases, values, removed } = plan(objects, { ignore: ['spec.isCA'] });
+      assert.equal(releases.length, 1);
       assert.deepEqual(values.secret.certManagerCertificate, ['serving', 'root']);
       assert.deepEqual(values.ca, { validity: '1825d', renewBefore: '30d' });
       assert.deepEqual(values.targets, { validatingWebhooks: ['checks'] });
@@ -217,22 +218,15 @@ describe('issuers', () => {
 
   const second = certificate({ ...UNDER_CA, dnsNames: ['other.hooks.svc'] }, 'second');
 
-  test('Certificates under one CA are not split silently', () => {
-    refuses(
-      chain(second),
-      /^Certificate hooks\/second: spec.issuerRef .* same CA as that of Certificate hooks\/serving/,
-    );
-  });
-
-  test("the user's own CA signs them all, and a shared target belongs to each", () => {
+  test("the user's own CA signs them all, in one release that has their shared target", () => {
     const target = configuration({ 'cert-manager.io/inject-ca-from-secret': 'hooks/mine' }, [
       calling(),
       calling('other'),
     ]);
-    const { replacements } = plan([caIssuer('mine'), certificate(UNDER_CA), second, target]);
+    const { releases } = plan([caIssuer('mine'), certificate(UNDER_CA), second, target]);
     assert.deepEqual(
-      replacements.map(({ values }) => [values.service.name, values.issuer, values.targets]),
-      ['hook', 'other'].map((name) => [name, { type: 'ca', secretName: 'mine' }, { validatingWebhooks: ['checks'] }]),
+      releases.map(({ values }) => [values.issuer, values.targets, values.additionalCertificates.length]),
+      [[{ type: 'ca', secretName: 'mine' }, { validatingWebhooks: ['checks'] }, 1]],
     );
     const clusterIssuer = { ...caIssuer('mine'), kind: 'ClusterIssuer', metadata: { name: 'ca' } };
     const leaf = certificate({ issuerRef: { kind: 'ClusterIssuer', name: 'ca' } });
@@ -254,7 +248,7 @@ describe('issuers', () => {
       refuses(chain(deployment('hook', spec)), new RegExp(message));
     }
     assert.equal(
-      plan(chain(deployment('root-tls', { containers: [{ args: ['--not-root-tls'] }] }))).replacements.length,
+      plan(chain(deployment('root-tls', { containers: [{ args: ['--not-root-tls'] }] }))).releases.length,
       1,
     );
   });
@@ -345,8 +339,10 @@ describe('the namespace', () => {
 
   test('and the Secret decide the name of the release, and nothing else does', () => {
     const nameOf = (secretName, namespace = 'hooks', name = 'serving') =>
-      plan([issuer(undefined, undefined, { namespace }), certificate({ secretName }, name, { namespace })])
-        .replacements[0].name;
+      releaseName(
+        plan([issuer(undefined, undefined, { namespace }), certificate({ secretName }, name, { namespace })])
+          .releases[0].members[0].leaf,
+      );
     // A change would rename the objects of every converted release. The digits begin the SHA-256 of "hooks/tls".
     assert.equal(nameOf('tls'), 'tls-5bfe5494');
     assert.equal(nameOf('tls', 'hooks', 'renamed'), nameOf('tls'));
@@ -411,8 +407,8 @@ describe('pods', () => {
 test('hooks are used under Helm 4, unless they would need what Helm creates after them', () => {
   const annotations = { 'postrenderer.helm.sh/postrender-filename': 'a.yaml' };
   const usesHooks = (...more) =>
-    plan([issuer(), certificate({}, 'serving', { annotations }), ...more]).replacements[0].usesHooks;
-  assert.equal(plan(simple()).replacements[0].usesHooks, false);
+    plan([issuer(), certificate({}, 'serving', { annotations }), ...more]).releases[0].usesHooks;
+  assert.equal(plan(simple()).releases[0].usesHooks, false);
   assert.equal(usesHooks(configuration()), true);
   assert.equal(usesHooks({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'serving-tls' } }), false);
   assert.equal(usesHooks({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'hooks' } }), false);

@@ -15,7 +15,7 @@ export interface CertificateObject {
   spec: CertificateSpec;
 }
 
-/** A Certificate that pods use, as opposed to that of a CA. It becomes one release of our chart. */
+/** A Certificate that pods use, as opposed to that of a CA. */
 export interface Leaf extends CertificateObject {
   /** From its own issuer up to the root. */
   issuers: Manifest[];
@@ -23,6 +23,8 @@ export interface Leaf extends CertificateObject {
   cas: CertificateObject[];
   /** The Secret of a CA that no Certificate of the input fills. */
   userCaSecret?: string;
+  /** The name that --replace-issuer gives for the issuer at the top. */
+  replacedIssuer?: string;
 }
 
 /** A CA Certificate that an Issuer signs with, though no Certificate that pods use comes from it. */
@@ -38,6 +40,7 @@ interface Chain {
   issuers: Manifest[];
   cas: Manifest[];
   userCaSecret?: string;
+  replacedIssuer?: string;
 }
 
 const secretOf = ({ content }: Manifest): string => asText(dig(content, 'spec', 'secretName'));
@@ -78,8 +81,10 @@ function chainOf(
 ): Chain | string {
   if (below.includes(certificate)) throw refusal(certificate, 'spec.issuerRef', 'leads back to this Certificate.');
   const issuer = findIssuer(certificate, input);
-  if (typeof issuer === 'string')
-    return replacedIssuers.includes(issuerNameOf(certificate)) ? { issuers: [], cas: [] } : issuer;
+  if (typeof issuer === 'string') {
+    const name = issuerNameOf(certificate);
+    return replacedIssuers.includes(name) ? { issuers: [], cas: [], replacedIssuer: name } : issuer;
+  }
   if (isMap(dig(issuer.content, 'spec', 'selfSigned'))) return { issuers: [issuer], cas: [] };
   if (!isMap(dig(issuer.content, 'spec', 'ca'))) return `${describe(issuer)} is neither selfSigned nor ca`;
 
@@ -126,12 +131,7 @@ function checkSecrets(certificates: CertificateObject[], input: Input): void {
 
 function checkReplacedIssuer(name: string, input: Input, report: Report): void {
   const lacking = input.certificates.filter((each) => typeof findIssuer(each, input) === 'string');
-  const [first, second] = lacking.filter((each) => issuerNameOf(each) === name);
-  if (first && second) {
-    const names = `${describe(first)} and ${describe(second)}`;
-    report.warn('CertificateDiffers', `${names} shared the issuer ${name}. Now neither can verify the other.`);
-  }
-  if (first) return;
+  if (lacking.some((each) => issuerNameOf(each) === name)) return;
   const problem = `--replace-issuer ${name} is not the issuer of any Certificate that lacks its issuer in the input.`;
   const others = unique(lacking.map(issuerNameOf));
   if (others.length > 0) throw new InputError(`${problem} Give one of ${others.join(', ')}.`);
@@ -178,6 +178,8 @@ export function findCertificates(
   checkSecrets(leaves, input);
   return { leaves, idleCas };
 }
+
+export const isSelfSigned = ({ cas, userCaSecret }: Leaf): boolean => cas.length === 0 && !userCaSecret;
 
 /** Leaves with the same answer can verify each other. */
 export function authorityOf({ manifest, namespace, cas, userCaSecret }: Leaf): Manifest | string {

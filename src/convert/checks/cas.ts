@@ -1,13 +1,17 @@
-// Each release of our chart has a CA of its own, which no pod can read. A CA of the user's has neither limit.
+// Our CA signs only in its own namespace, and no pod can read it. A CA of the user's has neither limit.
 import { dig } from '../../lib/yaml/value.ts';
 import { findSecretUse } from '../cert-manager/dependants.ts';
 import { authorityOf, type CertificateObject } from '../cert-manager/issuers.ts';
 import type { Input } from '../input.ts';
 import { describe, refusal, WAY_OUT } from '../manifests.ts';
-import type { Replacement } from '../replacement.ts';
+import { issuerTypeIn, type Group, type Replacement } from '../replacement.ts';
 import type { Report } from '../report.ts';
 
-const isUnderUsersCa = ({ values }: Replacement): boolean => dig(values, 'issuer', 'type') === 'ca';
+interface Split {
+  first: Replacement;
+  apart: Replacement;
+  members: Replacement[];
+}
 
 /** The flags by which the CA in that Secret signs these, and no other of `all`. */
 function flagsFor(secret: string, signed: Replacement[], all: Replacement[]): string {
@@ -19,7 +23,7 @@ function checkCaSecret(ca: CertificateObject, all: Replacement[], input: Input, 
   const { secretName } = ca.spec;
   const signed = all.filter(({ leaf }) => leaf.cas.some(({ manifest }) => manifest === ca.manifest));
   const isSupplied = (each: Replacement): boolean =>
-    isUnderUsersCa(each) && dig(each.values, 'issuer', 'secretName') === secretName;
+    issuerTypeIn(each.values) === 'ca' && dig(each.values, 'issuer', 'secretName') === secretName;
   if (signed.every(isSupplied)) return;
   const removed = new Set(
     all.flatMap(({ leaf }) => [...leaf.issuers, leaf.manifest, ...leaf.cas.map(({ manifest }) => manifest)]),
@@ -39,18 +43,38 @@ function checkCaSecret(ca: CertificateObject, all: Replacement[], input: Input, 
   );
 }
 
-/** Takes the replacements with the user's values laid over them. */
-export function checkCas(all: Replacement[], input: Input, report: Report): void {
+/** Of each set of Certificates with one key, two that different releases keep. */
+function splitSets(groups: Group[], keyOf: (member: Replacement) => unknown): Split[] {
+  return [...Map.groupBy(groups.flat(), keyOf)].flatMap(([key, members]) => {
+    const [first] = members;
+    const together = groups.find((group) => first && group.includes(first));
+    const apart = members.find((each) => !together?.includes(each));
+    return key && first && apart ? [{ first, apart, members }] : [];
+  });
+}
+
+function checkSharedCa({ first, apart, members }: Split, all: Replacement[]): void {
+  if (members.every(({ values }) => issuerTypeIn(values) !== 'own')) return;
+  const isElsewhere = first.values.namespaceOverride !== apart.values.namespaceOverride;
+  const way = isElsewhere
+    ? 'our CA signs in only one namespace. Put a CA of yours into a Secret in each'
+    : '--set gives them different issuers. Set issuer and enabled alike for both. Or put a CA of yours into a Secret';
+  throw refusal(
+    apart.leaf.manifest,
+    'spec.issuerRef',
+    `leads to the same CA as that of ${describe(first.leaf.manifest)}. They may verify each other, but ${way}, and ` +
+      `give ${flagsFor('NAME', members, all)}: it then signs them all.`,
+  );
+}
+
+export function checkCas(groups: Group[], input: Input, report: Report): void {
+  const all = groups.flat();
   for (const ca of all.flatMap(({ leaf }) => leaf.cas)) checkCaSecret(ca, all, input, report);
-  for (const group of Map.groupBy(all, ({ leaf }) => authorityOf(leaf)).values()) {
-    const [first, second] = group;
-    if (!first || !second || group.every(isUnderUsersCa)) continue;
-    throw refusal(
-      second.leaf.manifest,
-      'spec.issuerRef',
-      `leads to the same CA as that of ${describe(first.leaf.manifest)}. They may verify each other, and we would ` +
-        `give each a CA of its own. Put a CA of yours into a Secret, and give ${flagsFor('NAME', group, all)}: it ` +
-        'then signs them all.',
+  for (const split of splitSets(groups, ({ leaf }) => authorityOf(leaf))) checkSharedCa(split, all);
+  for (const { first, apart } of splitSets(groups, ({ leaf }) => leaf.replacedIssuer))
+    report.warn(
+      'CertificateDiffers',
+      `${describe(first.leaf.manifest)} and ${describe(apart.leaf.manifest)} shared the issuer ` +
+        `${first.leaf.replacedIssuer ?? ''}. Now neither can verify the other.`,
     );
-  }
 }

@@ -1,7 +1,7 @@
 // A self-signed certificate is its own CA, so some charts hand its tls.crt to the other side to trust. Ours is signed
 // by a CA, and a TLS library does not take such a certificate for one.
 import { dig } from '../../lib/yaml/value.ts';
-import type { Leaf } from '../cert-manager/issuers.ts';
+import { isSelfSigned, type Leaf } from '../cert-manager/issuers.ts';
 import { isOnlyForClients } from '../cert-manager/spec.ts';
 import type { Input } from '../input.ts';
 import { describe, valuesIn } from '../manifests.ts';
@@ -32,7 +32,7 @@ function signOfTrust({ uses, settings }: Container, { spec }: Leaf): string | un
 }
 
 export function checkPinned(leaf: Leaf, input: Input, report: Report): void {
-  if (leaf.cas.length > 0 || leaf.userCaSecret) return;
+  if (!isSelfSigned(leaf)) return;
   const { secretName } = leaf.spec;
   const why = `${describe(leaf.manifest)} is self-signed, but ours has a CA`;
   for (const pods of podsIn(input, leaf.namespace))

@@ -9,7 +9,9 @@ import { jsonAsYaml } from '../../lib/yaml/json.ts';
 import { parseTree } from '../../lib/yaml/tree.ts';
 import { asMap, asText, dig, toValue, type ValueMap } from '../../lib/yaml/value.ts';
 import type { GivenFile } from '../added.ts';
-import type { Replacement } from '../replacement.ts';
+import type { Leaf } from '../cert-manager/issuers.ts';
+import { releaseName } from '../names.ts';
+import type { Release } from '../replacement.ts';
 import { chartFiles, type ChartFiles } from './chart-files.ts';
 
 /** One --set: for every Certificate, or for the one that it names. */
@@ -54,36 +56,43 @@ export class Helm implements Disposable {
   }
 
   /** These values with the user's laid over them. */
-  async merge(replacement: Replacement, values: ValueMap): Promise<ValueMap> {
-    const { files, settings } = this.#overrides;
-    const applying = settings.filter(({ certificate }) =>
-      [undefined, replacement.leaf.manifest.name].includes(certificate),
-    );
-    const flags = [
-      ...files.map((_, index) => `--values=${join(this.#folder, `override-${index}.yaml`)}`),
-      ...applying.map(({ text }) => `--set=${text}`),
-    ];
+  merge(leaf: Leaf, values: ValueMap): Promise<ValueMap> {
+    const files = this.#overrides.files.map((_, index) => `--values=${join(this.#folder, `override-${index}.yaml`)}`);
+    return this.#echo(leaf, values, [...files, ...this.#setFlags([undefined, leaf.manifest.name])]);
+  }
+
+  /** Only the values that were set for this Certificate by its name. */
+  setByName(leaf: Leaf): Promise<ValueMap> {
+    return this.#echo(leaf, {}, this.#setFlags([leaf.manifest.name]));
+  }
+
+  #setFlags(certificates: Setting['certificate'][]): string[] {
+    const applying = this.#overrides.settings.filter(({ certificate }) => certificates.includes(certificate));
+    return applying.map(({ text }) => `--set=${text}`);
+  }
+
+  async #echo(leaf: Leaf, values: ValueMap, flags: string[]): Promise<ValueMap> {
     if (flags.length === 0) return values;
-    const printed = await this.#template('echo', replacement, values, flags);
+    const printed = await this.#template('echo', leaf, values, flags);
     const encoded = asText(dig(toValue(parseTree(printed.toString())), 'values'));
     return JSON.parse(Buffer.from(encoded, 'base64').toString()) as ValueMap;
   }
 
-  /** Takes a replacement whose values are merged, and the annotations to add to its objects. */
-  render(replacement: Replacement, annotations: ValueMap): Promise<Buffer> {
-    const hooks = { enabled: replacement.usesHooks, ...asMap(replacement.values.hooks) };
+  /** Takes the annotations to add to its objects. */
+  render(release: Release, annotations: ValueMap): Promise<Buffer> {
+    const hooks = { enabled: release.usesHooks, ...asMap(release.values.hooks) };
     // Where neither Helm nor Argo CD applies the result, only this tells the command line the release's name.
-    const { leaf, calls } = replacement;
+    const [{ leaf, calls }] = release.members;
     const ofChart = leaf.manifest.addedBy ? calls[0]?.target : leaf.manifest;
     const origin = dig(ofChart?.content, 'metadata', 'labels', 'app.kubernetes.io/instance');
     const commonAnnotations = {
       ...(typeof origin === 'string' && /^[\w.-]+$/.test(origin) && { 'webhook-certs/converted-from': origin }),
       ...annotations,
-      ...asMap(replacement.values.commonAnnotations),
+      ...asMap(release.values.commonAnnotations),
     };
-    const values = { fullnameOverride: replacement.name, ...replacement.values, hooks, commonAnnotations };
+    const values = { fullnameOverride: releaseName(leaf), ...release.values, hooks, commonAnnotations };
     // Where no hook runs, that of `helm test` would become an ordinary pod.
-    return this.#template('webhook-certs', replacement, values, hooks.enabled ? [] : ['--no-hooks']);
+    return this.#template('webhook-certs', leaf, values, hooks.enabled ? [] : ['--no-hooks']);
   }
 
   #write(path: string, content: string | Buffer): string {
@@ -93,7 +102,8 @@ export class Helm implements Disposable {
     return file;
   }
 
-  #template(chart: string, { name, leaf }: Replacement, values: ValueMap, flags: string[]): Promise<Buffer> {
+  #template(chart: string, leaf: Leaf, values: ValueMap, flags: string[]): Promise<Buffer> {
+    const name = releaseName(leaf);
     return this.#run([
       'template',
       name,
