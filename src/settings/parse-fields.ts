@@ -20,6 +20,9 @@ const subjectPart: Format = {
   expected: `KEY=VALUE, with KEY one of ${SUBJECT_KEYS.join(', ')}`,
 };
 
+// The command line checks this too, but not inside --additional-certificate.
+const usage: Format = { test: (text) => USAGES.some((each) => each === text), expected: `one of ${USAGES.join(', ')}` };
+
 function split(pair: string): [string, string] {
   const at = pair.indexOf('=');
   return [pair.slice(0, at), pair.slice(at + 1)];
@@ -36,9 +39,9 @@ export function readSecretMetadata(flags: FlagReader): SecretMetadata {
 
 export function readCertificateFields(flags: FlagReader): CertificateFields {
   const parts = flags.all('subject', subjectPart).map(split);
-  const usages = flags.all('usage');
+  const usages = flags.all('usage', usage);
   return {
     subject: SUBJECT_KEYS.flatMap((key) => parts.filter(([each]) => each === key).map(([, value]) => ({ key, value }))),
-    usages: USAGES.filter((usage) => usages.includes(usage)),
+    usages: USAGES.filter((each) => usages.includes(each)),
   };
 }

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { CHART, CONFIG_MAP_RULES, HELMS, ofKind, parentChart, podOf, render, renderError } from '../support/charts.ts';
-import { VERSION } from '../support/process.ts';
+import { ROOT, VERSION } from '../support/process.ts';
 import { chartOf, identity, runsOf } from './support.ts';
 
 const NEEDED = { service: { name: 'hook' }, secret: { name: 'pair' }, targets: { validatingWebhooks: ['theirs'] } };
@@ -219,4 +221,21 @@ describe('a wrong include fails the render, with the cause and the fix', { concu
       /chart one has no webhook-certs dependency.*under the same condition/,
     );
   });
+});
+
+test("the guide's option renders either the include, or a Secret and its caBundle", async () => {
+  const [, template] = /^### As an option of your chart.*?```text\n(.*?)```/ms.exec(
+    readFileSync(join(ROOT, 'docs/guide.md'), 'utf8'),
+  );
+  const chart = parentChart('test/fixtures/switching');
+  writeFileSync(join(chart, 'templates', 'webhook.yaml'), template);
+  for (const useWebhookCerts of [true, false]) {
+    const objects = await render({ useWebhookCerts }, { chart });
+    const [{ webhooks }] = ofKind(objects, 'ValidatingWebhookConfiguration');
+    const has = (kind) => ofKind(objects, kind).length > 0;
+    assert.deepEqual(
+      [has('CronJob'), has('Secret'), 'caBundle' in webhooks[0].clientConfig],
+      [useWebhookCerts, !useWebhookCerts, !useWebhookCerts],
+    );
+  }
 });

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { referencePages } from '../../scripts/reference.ts';
 import { REFUSAL_REASONS, WARNING_REASONS } from '../../src/convert/report.ts';
 import { REASONS } from '../../src/plan/model/finding.ts';
+import { LEAVE_REASONS } from '../../src/run/leave/refusals.ts';
 import { CANNOT_RUN, commandsOf, FOLLOWED_PAGES } from '../support/manual.ts';
 import { MAIN, ROOT, run } from '../support/process.ts';
 
@@ -29,6 +30,7 @@ test('the commands and flags in --help are those in the reference', async () => 
 test('every reason code is explained', () => {
   const codesByPage = {
     'docs/troubleshooting.md': REASONS,
+    'docs/switching.md': LEAVE_REASONS,
     'docs/convert.md': [...REFUSAL_REASONS, ...WARNING_REASONS],
   };
   for (const [page, codes] of Object.entries(codesByPage)) {
