@@ -25,7 +25,7 @@ import { withoutTargets } from './named-targets.ts';
 import { assemble, checkDistinct } from './output.ts';
 import { patchesFor } from './patches.ts';
 import { planConversion, planReleases, type Choices, type Conversion } from './plan.ts';
-import type { Release, Replacement } from './replacement.ts';
+import type { ChartRelease, Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 
 export interface Options extends Choices, Overrides {
@@ -47,7 +47,7 @@ const HELMS_AT_ONCE = 4;
 const describeAll = (members: Replacement[]): string => members.map(({ leaf }) => describe(leaf.manifest)).join(', ');
 
 /** An error names the Certificates that it is about. */
-async function forEach<Item extends Replacement | Release, T>(
+async function forEach<Item extends Replacement | ChartRelease, T>(
   items: Item[],
   action: (item: Item) => Promise<T>,
 ): Promise<T[]> {
@@ -69,7 +69,7 @@ async function forEach<Item extends Replacement | Release, T>(
 
 const asYaml = (value: ValueMap): string => dump(value, { lineWidth: -1, noRefs: true });
 
-function printed(conversion: Conversion, releases: Release[], { printValues, printPatches }: Options): Buffer {
+function printed(conversion: Conversion, releases: ChartRelease[], { printValues, printPatches }: Options): Buffer {
   const values = releases.map(({ members, values }) => `# In place of ${describeAll(members)}\n${asYaml(values)}`);
   const documents = [...(printValues ? values : []), ...(printPatches ? [asYaml(patchesFor(conversion))] : [])];
   return Buffer.from(documents.join('---\n'));
@@ -97,7 +97,7 @@ function checkSettings({ settings }: Overrides, { replacements }: Conversion): v
 }
 
 /** The releases, and the objects that our chart renders for them. */
-async function render(conversion: Conversion, options: Options): Promise<[Release[], Document[]]> {
+async function render(conversion: Conversion, options: Options): Promise<[ChartRelease[], Document[]]> {
   const { report, files, settings, stop } = options;
   checkSettings(options, conversion);
   using helm = new Helm({ files: files.map(decodeFile), settings }, stop);

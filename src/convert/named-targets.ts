@@ -8,7 +8,7 @@ import type { Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 import { TARGET_LISTS } from './values.ts';
 
-export interface NamedTarget {
+interface NamedTarget {
   kind: TargetKind;
   name: Value;
 }

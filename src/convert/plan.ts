@@ -7,7 +7,7 @@ import { findEmbeddedTargets } from './cert-manager/embedded.ts';
 import { withoutFields } from './cert-manager/ignore.ts';
 import { findInjections, removalsOf } from './cert-manager/injections.ts';
 import { findCertificates, type Leaf } from './cert-manager/issuers.ts';
-import { checkCas } from './checks/cas.ts';
+import { checkCaSecrets, checkSplitCas } from './checks/cas.ts';
 import { checkCertificateController } from './checks/controller.ts';
 import { checkIdleCa } from './checks/idle-ca.ts';
 import { checkIgnoredKeys } from './checks/ignored-keys.ts';
@@ -22,7 +22,7 @@ import { describe, HELM_4_MARK, type Manifest } from './manifests.ts';
 import { adviseOfHiddenTargets, withAllTargets } from './named-targets.ts';
 import { groupsOf } from './releases/groups.ts';
 import { releaseOf } from './releases/join.ts';
-import type { Release, Replacement } from './replacement.ts';
+import type { ChartRelease, Replacement } from './replacement.ts';
 import type { Report } from './report.ts';
 import { deriveValues } from './values.ts';
 
@@ -90,13 +90,14 @@ export function planConversion(manifests: Manifest[], choices: Choices, report: 
 }
 
 /** The decisions that depend on the user's values. It takes the replacements with those laid over their own. */
-export function planReleases(merged: Replacement[], input: Input, report: Report): Release[] {
+export function planReleases(merged: Replacement[], input: Input, report: Report): ChartRelease[] {
   adviseOfHiddenTargets(merged, report);
   const targeted = withAllTargets(merged, report);
   // First, since no flag that the next checks advise helps a chart that needs cert-manager.
   checkRunTimeIssuers(targeted, input, report);
-  checkCas(groupsOf(targeted, input), input, report);
+  checkCaSecrets(targeted, input, report);
   const groups = groupsOf(withRunTimeTargets(targeted, input, report), input);
+  checkSplitCas(groups, report);
   const releases = groups.map((group) => releaseOf(group, merged.length > 1, input));
   checkSecretOwners(releases);
   return releases;

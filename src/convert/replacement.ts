@@ -1,5 +1,5 @@
-import { asList, asText, dig, type ValueMap } from '../lib/yaml/value.ts';
 import { unique } from '../lib/lists.ts';
+import { asList, asText, dig, type ValueMap } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import type { UnnamedTarget } from './cert-manager/embedded.ts';
 import type { Leaf } from './cert-manager/issuers.ts';
@@ -20,7 +20,7 @@ export interface Replacement {
 export type Group = [Replacement, ...Replacement[]];
 
 /** One release of our chart. */
-export interface Release {
+export interface ChartRelease {
   members: Group;
   values: ValueMap;
   usesHooks: boolean;

@@ -1,7 +1,7 @@
 // A release that gave each Certificate a runner of its own is live, and is upgraded to one runner for both.
 // No pod runs here, so each watch is a local process, with its pod's arguments and rights.
 import assert from 'node:assert/strict';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { decode, encode } from '../support/api.ts';
@@ -12,24 +12,31 @@ import { asItsPod } from '../support/installed.ts';
 import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { certificateOf, makeCa, verifyStrictly } from '../support/pki.ts';
 import { tryAdmission, withoutRefusals } from '../support/probe.ts';
-import { randomName, run, start, temporaryFolder, until } from '../support/process.ts';
+import { randomName, ROOT, run, start, temporaryFolder, until } from '../support/process.ts';
 import { RELEASED, WORKING_TREE } from '../support/released.ts';
 import { sharedApi as api } from '../support/subject.ts';
 
 const OLD = RELEASED.find(({ name }) => name === RUNNER_EACH);
 const NAMES = ['webhook', 'metrics'];
 
-/** As kubebuilder's: one workload with two Services and two Certificates. */
-function manifestsFor(namespace, underCa) {
+/** As kubebuilder's: one workload with two Services and two Certificates. A target calls each of `called`. */
+function manifestsFor(namespace, underCa, called) {
   const where = { namespace };
   const ca = [certificate({ isCA: true }, 'root', where), issuer('ca', { ca: { secretName: 'root-tls' } }, where)];
   const issuerRef = { name: underCa ? 'ca' : 'self' };
-  const target = configuration(undefined, [calling('webhook', namespace)], {
+  const entry = {
     admissionReviewVersions: ['v1'],
     sideEffects: 'None',
     timeoutSeconds: 30,
     rules: CONFIG_MAP_RULES,
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': `${namespace}-probe` } },
+  };
+  const targetFor = (name) => ({
+    ...configuration(undefined, [calling(name, namespace)], entry),
+    metadata: {
+      name: `${namespace}-${name}`,
+      annotations: { 'cert-manager.io/inject-ca-from': `${namespace}/${name}` },
+    },
   });
   const spec = { selector: { app: 'manager' }, ports: [{ port: 443 }] };
   return toYaml(
@@ -41,10 +48,7 @@ function manifestsFor(namespace, underCa) {
       containers: [{ name: 'manager', image: 'example.com/manager' }],
       volumes: NAMES.map((name) => ({ name, secret: { secretName: `${name}-tls` } })),
     }),
-    {
-      ...target,
-      metadata: { name: namespace, annotations: { 'cert-manager.io/inject-ca-from': `${namespace}/webhook` } },
-    },
+    ...called.map(targetFor),
   );
 }
 
@@ -57,12 +61,12 @@ class Operator {
   watches = new Map();
 
   /** Installs it with the old version, by the method `deploy`. */
-  static async live(t, deploy, { usersCa = false } = {}) {
+  static async live(t, deploy, { usersCa = false, called = ['webhook'] } = {}) {
     const operator = new Operator();
     const { name, objects } = operator;
     t.after(() => operator.watches.forEach(({ child }) => child.kill('SIGKILL')));
     for (const namespace of [name, `${name}-probe`]) await objects.create('Namespace', namespace);
-    operator.input = manifestsFor(name, usersCa);
+    operator.input = manifestsFor(name, usersCa, called);
     if (usersCa) {
       const { cert, key } = await makeCa();
       await objects.create('Secret', 'mine', { data: encode({ 'tls.crt': cert, 'tls.key': key }) });
@@ -173,9 +177,9 @@ describe(`a release that ${RUNNER_EACH} converted`, { concurrency: 2 }, () => {
       assert.deepEqual([await operator.caKeys(), await operator.cronJobs()], [keys, cronJobs]);
     });
 
-  test('kubectl upgrades it, and the runner that is left over writes nothing', async (t) => {
-    const operator = await Operator.live(t, 'byKubectl');
-    const keys = await operator.caKeys();
+  test('kubectl upgrades it while targets call both, and the runner that is left over writes nothing', async (t) => {
+    const operator = await Operator.live(t, 'byKubectl', { called: NAMES });
+    const [keys, [leftOver, kept]] = [await operator.caKeys(), await operator.cronJobs()];
     await operator.withoutRefusals(t, async () => {
       await operator.upgrade('byKubectl');
       assert.equal(operator.watches.size, 2);
@@ -184,7 +188,11 @@ describe(`a release that ${RUNNER_EACH} converted`, { concurrency: 2 }, () => {
       assert.equal(code, 2, output);
       assert.match(output, /metrics-tls/);
       assert.deepEqual(await operator.secrets('-tls'), before);
+
+      const [steps] = readFileSync(join(ROOT, 'docs', 'convert.md'), 'utf8').match(/^kubectl delete -n NS -l [^`]+/m);
+      const command = steps.replace('NS', operator.name).replace('RUNNER', leftOver.replace(/-renew$/, ''));
+      await run('bash', ['-c', command], { env: { KUBECONFIG: api.kubeconfig } });
     });
-    assert.deepEqual(await operator.caKeys(), keys);
+    assert.deepEqual([await operator.caKeys(), await operator.cronJobs()], [keys, [kept]]);
   });
 });

@@ -67,10 +67,14 @@ function checkSharedCa({ first, apart, members }: Split, all: Replacement[]): vo
   );
 }
 
-export function checkCas(groups: Group[], input: Input, report: Report): void {
-  const all = groups.flat();
+/** Takes the replacements with the user's values laid over them. */
+export function checkCaSecrets(all: Replacement[], input: Input, report: Report): void {
   for (const ca of all.flatMap(({ leaf }) => leaf.cas)) checkCaSecret(ca, all, input, report);
-  for (const split of splitSets(groups, ({ leaf }) => authorityOf(leaf))) checkSharedCa(split, all);
+}
+
+/** For Certificates that had one CA, and that different releases would keep. */
+export function checkSplitCas(groups: Group[], report: Report): void {
+  for (const split of splitSets(groups, ({ leaf }) => authorityOf(leaf))) checkSharedCa(split, groups.flat());
   for (const { first, apart } of splitSets(groups, ({ leaf }) => leaf.replacedIssuer))
     report.warn(
       'CertificateDiffers',

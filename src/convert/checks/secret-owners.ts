@@ -3,15 +3,15 @@ import { InputError } from '../../lib/errors.ts';
 import { unique } from '../../lib/lists.ts';
 import { asList, asText, dig } from '../../lib/yaml/value.ts';
 import { describe } from '../manifests.ts';
-import type { Release } from '../replacement.ts';
+import type { ChartRelease } from '../replacement.ts';
 
-function secretsOf({ values }: Release): string[] {
+function secretsOf({ values }: ChartRelease): string[] {
   const certificates = [values, ...asList(values.additionalCertificates)];
   const names = [dig(values, 'secret', 'caName'), ...certificates.map((each) => dig(each, 'secret', 'name'))];
   return unique(names.map(asText).filter(Boolean)).map((name) => `${asText(values.namespaceOverride)}/${name}`);
 }
 
-export function checkSecretOwners(releases: Release[]): void {
+export function checkSecretOwners(releases: ChartRelease[]): void {
   const kept = releases.flatMap((release) => secretsOf(release).map((secret) => ({ secret, ...release.members[0] })));
   for (const [secret, [first, second]] of Map.groupBy(kept, (each) => each.secret)) {
     if (!first || !second) continue;

@@ -11,7 +11,7 @@ import { asMap, asText, dig, toValue, type ValueMap } from '../../lib/yaml/value
 import type { GivenFile } from '../added.ts';
 import type { Leaf } from '../cert-manager/issuers.ts';
 import { releaseName } from '../names.ts';
-import type { Release } from '../replacement.ts';
+import type { ChartRelease } from '../replacement.ts';
 import { chartFiles, type ChartFiles } from './chart-files.ts';
 
 /** One --set: for every Certificate, or for the one that it names. */
@@ -79,7 +79,7 @@ export class Helm implements Disposable {
   }
 
   /** Takes the annotations to add to its objects. */
-  render(release: Release, annotations: ValueMap): Promise<Buffer> {
+  render(release: ChartRelease, annotations: ValueMap): Promise<Buffer> {
     const hooks = { enabled: release.usesHooks, ...asMap(release.values.hooks) };
     // Where neither Helm nor Argo CD applies the result, only this tells the command line the release's name.
     const [{ leaf, calls }] = release.members;

@@ -5,7 +5,7 @@ import { KEY_ROLES, USUAL_KEYS, type KeyRole } from '../../settings/settings.ts'
 import type { Input } from '../input.ts';
 import { hasTargets, targetsIn, withTargets } from '../named-targets.ts';
 import { releaseName } from '../names.ts';
-import { isProvided, servicesIn, type Group, type Release, type Replacement } from '../replacement.ts';
+import { isProvided, servicesIn, type Group, type ChartRelease, type Replacement } from '../replacement.ts';
 import { withRestarts } from '../restart.ts';
 import { isProbed, sharesCalledService, withServicesShared } from './services.ts';
 import { ITEM_KEYS, withSetByName } from './set-by-name.ts';
@@ -74,7 +74,7 @@ function withoutNulls(values: ValueMap): ValueMap {
 }
 
 /** `hasOthers` says whether the input has more than one Certificate. */
-export function releaseOf(members: Group, hasOthers: boolean, input: Input): Release {
+export function releaseOf(members: Group, hasOthers: boolean, input: Input): ChartRelease {
   const runner = runnerValues(members);
   const [first = {}, ...others] = withServicesShared(members, runner).map((member) => {
     const own = withCertificateOf(hasOthers ? withoutBlindRestarts(member) : member.values, runner);
