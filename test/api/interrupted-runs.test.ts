@@ -49,9 +49,10 @@ for (const [job, { flags, prepare }] of Object.entries(JOBS)) {
       const { signal, code, output } = await running.done;
       await assertTrusted(subject, served);
       if (!signal) assert.equal(code, 0, output);
-      if (!signal || kills > 10) break;
+      if (!signal || kills > 15) break;
     }
-    assert.equal(kills, served.length > 0 ? 7 : 5);
+    // The last three give up our claims on the two targets and the Secret.
+    assert.equal(kills, served.length > 0 ? 10 : 8);
     assert.equal((await subject.trusted()).length, served.length + 1);
     await subject.verify();
   });
@@ -69,7 +70,7 @@ for (const fault of ['drop', 'lose', 429, 500]) {
       return counts[isWrite]++ % (isWrite ? 2 : 9) === 0 ? fault : undefined;
     };
     await subject.run('rotate', ['--ca']);
-    assert.deepEqual([broken, counts.true], [[], 14]);
+    assert.deepEqual([broken, counts.true], [[], 20]);
     await assertTrusted(subject, served);
     assert.equal((await subject.trusted()).length, 2);
     assert.notEqual((await subject.certificate()).issuer, served[0].issuer);

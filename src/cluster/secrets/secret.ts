@@ -24,8 +24,8 @@ export interface SecretContent {
 }
 
 export const FORMAT_VERSION = '1';
-/** The same but for this number, which stops a runner of an earlier version: see additional-secret.ts. */
-export const FENCED_VERSION = '2';
+/** The same format, under a name that stops a runner of an earlier version: see additional-secret.ts. */
+export const FENCED_VERSION = '1-additional';
 export const ROLE_LABEL = mark('role');
 /** `created` or `adopted`: clean-up deletes only the first. */
 export const ORIGIN_LABEL = mark('origin');
@@ -40,7 +40,7 @@ export function hasOurFormat(secret: Secret): boolean {
   const version = secret.metadata.annotations?.[VERSION_ANNOTATION];
   if (version === undefined || [FORMAT_VERSION, FENCED_VERSION].includes(version)) return version !== undefined;
   throw new InputError(
-    `${secretName(secret)} has format version ${JSON.stringify(version)}, and this program knows ${FORMAT_VERSION} and ${FENCED_VERSION}. Use a newer webhook-certs.`,
+    `${secretName(secret)} has format version ${JSON.stringify(version)}, and this program knows ${FORMAT_VERSION}. Use a newer webhook-certs.`,
   );
 }
 
