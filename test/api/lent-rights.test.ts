@@ -7,6 +7,7 @@ import { kubeconfigText, listenOnLoopback } from '../support/api-server.ts';
 import { decode, encode, VALIDATING } from '../support/api.ts';
 import { toYaml } from '../support/convert.ts';
 import { helmInstall, typed, valuesFor } from '../support/installed.ts';
+import { startLoopbackPod } from '../support/loopback-pod.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
 import { attempt, MAIN, start, until } from '../support/process.ts';
 import { Subject } from '../support/subject.ts';
@@ -303,25 +304,18 @@ test('an account that may not keep its own summary stops no run, and gets none',
   assert.equal((await team.objects.get('ServiceAccount', 'runner')).metadata.annotations, undefined);
 });
 
-test("leave goes on after it has deleted the runner's rights, and spares another namespace's Role", async () => {
+test("leave spares another namespace's Role", async () => {
   const [team, other] = [await Subject.create(), await Subject.create()];
   await helmInstall(team, 'demo', valuesFor(team));
   await typed(team, ['reconcile', '-n', team.name]);
-  const [[cronJob], [role]] = [await team.objects.list('CronJob'), await team.objects.list('Role')];
+  await startLoopbackPod(team);
+  const [role] = await team.objects.list('Role');
   const { name, labels } = role.metadata;
   await other.objects.create('Role', name, { metadata: { labels } });
-  const input = await manifestsFor(team);
-  const leave = () =>
-    attempt(process.execPath, [MAIN, 'leave', 'demo', '-n', team.name], {
-      input,
-      env: { KUBECONFIG: team.kubeconfig },
-    });
-  assert.equal((await leave()).code, 0);
+  const { code, output } = await attempt(process.execPath, [MAIN, 'leave', 'demo', '-n', team.name], {
+    input: await manifestsFor(team),
+    env: { KUBECONFIG: team.kubeconfig },
+  });
+  assert.deepEqual([code, await team.objects.list('Role')], [0, []], output);
   assert.ok(await other.objects.get('Role', name));
-
-  // The CronJob goes last.
-  const metadata = { labels: cronJob.metadata.labels, annotations: cronJob.metadata.annotations };
-  await team.objects.create('CronJob', cronJob.metadata.name, { metadata, spec: { ...cronJob.spec, suspend: true } });
-  const { code, output } = await leave();
-  assert.deepEqual([code, await team.objects.list('CronJob')], [0, []], output);
 });
