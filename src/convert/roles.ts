@@ -5,19 +5,19 @@ import { CERT_MANAGER_GROUPS, type Input } from './input.ts';
 import type { Manifest } from './manifests.ts';
 
 /** Any one of each list is enough. */
-export interface Right {
+export interface Permission {
   apiGroups: string[];
   resources: string[];
   verbs: string[];
 }
 
-export const CREATE_CERTIFICATES: Right = {
+export const CREATE_CERTIFICATES: Permission = {
   apiGroups: CERT_MANAGER_GROUPS,
   resources: ['certificates', 'certificaterequests'],
   verbs: ['create'],
 };
 
-export function rightOnTargets(kinds: TargetKind[], verbs: string[]): Right {
+export function rightOnTargets(kinds: TargetKind[], verbs: string[]): Permission {
   const rows = kinds.map((kind) => KINDS[kind]);
   return {
     apiGroups: rows.map(({ apiVersion }) => apiVersion.replace(/\/.*/, '')),
@@ -45,7 +45,7 @@ function rulesOf({ content }: Manifest): Value[] {
 const lists = (rule: Value, key: string, wanted: string[]): boolean =>
   asList(dig(rule, key)).some((each) => wanted.includes(asText(each)));
 
-function grants(rule: Value, right: Right): boolean {
+function grants(rule: Value, right: Permission): boolean {
   // Kubernetes cannot limit `create` by name, so such a rule does not grant it.
   const verbs = right.verbs.filter((verb) => verb !== 'create' || isEmpty(dig(rule, 'resourceNames')));
   const parts = Object.entries({ ...right, verbs });
@@ -57,15 +57,15 @@ function rolesWithRule({ manifests }: Input, isMatch: (rule: Value) => boolean):
 }
 
 /** The roles that grant it, and the bindings to cluster-admin. */
-export const rolesWith = (right: Right, input: Input): Manifest[] =>
+export const rolesWith = (right: Permission, input: Input): Manifest[] =>
   rolesWithRule(input, (rule) => grants(rule, right));
 
 /** Only those that name its API group, which shows that they are meant for it. */
-export const rolesMeantFor = (right: Right, input: Input): Manifest[] =>
+export const rolesMeantFor = (right: Permission, input: Input): Manifest[] =>
   rolesWithRule(input, (rule) => grants(rule, right) && lists(rule, 'apiGroups', right.apiGroups));
 
 /** Only those that name its resource too. */
-export const rolesNaming = (right: Right, input: Input): Manifest[] =>
+export const rolesNaming = (right: Permission, input: Input): Manifest[] =>
   rolesWithRule(input, (rule) => grants(rule, right) && lists(rule, 'resources', right.resources));
 
 export const mayWriteTargets = (kind: TargetKind, input: Input): boolean =>
