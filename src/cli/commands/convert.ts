@@ -18,7 +18,7 @@ const fieldOrReason: Format = {
 
 /** Reads KEY=VALUE or CERTIFICATE:KEY=VALUE. */
 function toSetting(flag: string): Setting {
-  const [, certificate, text = flag] = /^([a-z0-9.-]+):(.*)$/s.exec(flag) ?? [];
+  const [, certificate, text = flag] = /^([a-z0-9.-]*[a-z0-9]):(.*)$/s.exec(flag) ?? [];
   return { certificate, text };
 }
 
