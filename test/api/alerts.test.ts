@@ -5,7 +5,7 @@ import { chartOf } from '../chart/support.ts';
 import { cronJobAt, DAY, HOUR, MINUTE, scraped, testRules } from '../support/alerts.ts';
 import { freePorts, writeFile } from '../support/api-server.ts';
 import { CHART, ofKind, render, renderError } from '../support/charts.ts';
-import { convert, objectsIn, renderShape, SHAPES } from '../support/convert.ts';
+import { convert, objectsIn, sample } from '../support/convert.ts';
 import { start, temporaryFolder, until } from '../support/process.ts';
 import { Subject } from '../support/subject.ts';
 import { startWatch } from '../support/watch.ts';
@@ -119,9 +119,9 @@ test('two includes in one release, one of them in another namespace, each have t
   await assertEachIsWatched(objects, 2);
 });
 
-test('so do the two certificates of a converted chart', async () => {
-  const flags = ['--namespace=hooks', '--set=watch.alerts.enabled=true,hooks.enabled=true'];
-  await assertEachIsWatched(objectsIn((await convert(await renderShape(SHAPES.metrics), flags)).stdout), 2);
+test('so do the two runners of a converted chart', async () => {
+  const flags = ['--set=watch.alerts.enabled=true,hooks.enabled=true'];
+  await assertEachIsWatched(objectsIn((await convert(sample('client-under-shared-ca'), flags)).stdout), 2);
 });
 
 test("a user's names stay text", async () => {
