@@ -70,7 +70,7 @@ export async function prepareForHelm(release: Release, snapshot: Snapshot): Prom
   };
   for (const owned of ownedTargets(observed, settings)) {
     const { target } = owned;
-    if (target.registration) continue;
+    if (target.registration ?? (settings.registerFrom && target.registeredByUs)) continue;
     if (target.hasOurClaim) await giveUpBundles(release, target).catch(warnOf(targetName(target.ref)));
     if (isByHand || !target.named || target.ref.cluster) continue;
     if (precedesHelm) await disown(release, target);
