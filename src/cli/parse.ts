@@ -1,7 +1,7 @@
 // From the words of a command line to a command and its flags, and the help.
-import { basename } from 'node:path';
 import yargs, { type Argv, type Options } from 'yargs';
 import { InputError } from '../lib/errors.ts';
+import { PROGRAM } from '../lib/program-name.ts';
 import { VERSION } from '../lib/version.ts';
 import { PARSER_CONFIGURATION } from '../settings/arguments.ts';
 import { LOG_FLAGS, RELEASE_FLAGS, type Flag } from '../settings/flags.ts';
@@ -18,8 +18,6 @@ export interface CommandLine {
   /** What is wrong with it. The flags are still worth having, since they say where a Job records its failure. */
   fault?: string;
 }
-
-const PROGRAM = basename(process.argv[1] ?? '').startsWith('kubectl-') ? 'kubectl webhook-certs' : 'webhook-certs';
 
 /** A person is likely to want these. The other release flags override what the release's own Jobs are told. */
 const EVERYDAY_FLAGS = ['namespace', 'context', 'kubeconfig', 'timeout', 'secret'];

@@ -54,7 +54,7 @@ function listServiceEntries(client: Client): Promise<EntryListing<ReleaseEntry>>
   return listing;
 }
 
-function howToAdd({ kind, name }: TargetRef): string {
+export function howToAdd({ kind, name }: TargetRef): string {
   const { value } = KINDS[kind];
   return `It calls this release, and is not among its targets. Add it to ${value}, as in --set '${value}[0]=${name}'.`;
 }
@@ -103,7 +103,9 @@ export async function followRelease(release: Release, observed: Observed, survey
   const traces = await traceRoutes<ReleaseEntry>(survey, [...entriesOfTargets(observed, settings), ...others.entries], {
     probesPods: settings.probePods,
     probesUrls: true,
-    readsLabels: settings.role.isByHand === true,
+    probesAddresses: true,
+    readsPods: settings.role.isByHand,
+    asksControlPlane: settings.role.isByHand,
   });
   const moment = { now: now(), expiresWithin: Math.min(renewBefore, validity / 3) };
   const followed = traces.map((trace) => judgeRoute(trace, moment));

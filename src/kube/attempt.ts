@@ -13,10 +13,13 @@ export interface Call {
   type?: string;
   accept?: string;
   attempts?: number;
+  /** How long the answer may stall. One that keeps coming, as a large one does on a slow link, may take longer. */
   timeout?: number;
+  /** The API server passes it on to another server, whose whole answer must come within `timeout`. */
+  isPassedOn?: boolean;
 }
 
-export type Attempt = { text: string } | { error: ApiError; retryAfter?: number };
+export type Attempt = { text: string } | { error: ApiError; retryAfter?: number; isOverdue?: boolean };
 
 /** What to check after a failure of TLS, which another try would not mend. A weak key is UNSPECIFIED. */
 const TLS_SUSPECTS: [codes: RegExp, suspect: string][] = [
@@ -39,39 +42,39 @@ function refused(error: ApiError, retryAfter: string | undefined): Attempt {
   return { error, retryAfter: mayPass ? (Number(retryAfter) || 0) * SECOND : undefined };
 }
 
+function headersOf({ wantsGzip }: Transport, call: Call, json: string | undefined): Record<string, string> {
+  const { type = 'application/json', accept = 'application/json', isPassedOn } = call;
+  return {
+    Accept: accept,
+    ...(wantsGzip && !isPassedOn && { 'Accept-Encoding': 'gzip' }),
+    ...(json && { 'Content-Type': type, 'Content-Length': String(Buffer.byteLength(json)) }),
+  };
+}
+
 export async function attemptCall(
   transport: Transport,
   credentials: RequestCredentials,
-  {
-    method,
-    path,
-    body,
-    type = 'application/json',
-    accept = 'application/json',
-    timeout: limit,
-  }: Call & { timeout: number },
+  call: Call & { timeout: number },
   clock?: Clock,
 ): Promise<Attempt> {
+  const { method, path, body, timeout: limit, isPassedOn } = call;
   const timeout = new AbortController();
   const timer = setTimeout(() => {
     timeout.abort();
   }, limit);
   const json = body === undefined ? undefined : JSON.stringify(body);
-  const headers = {
-    Accept: accept,
-    ...(json && { 'Content-Type': type, 'Content-Length': String(Buffer.byteLength(json)) }),
-  };
+  const headers = headersOf(transport, call, json);
   try {
     const sentAt = performance.now();
     const response = await transport.send({ method, path, headers, body: json, signal: timeout.signal, credentials });
     const status = response.statusCode ?? 0;
     // A 5xx may come from a proxy, with a clock of its own.
     if (status < 500) clock?.learn(response.headers.date, sentAt);
-    const text = await readBody(response);
+    const text = await readBody(response, isPassedOn ? undefined : () => timer.refresh());
     return status < 300 ? { text } : refused(refusalError(method, path, status, text), response.headers['retry-after']);
   } catch (error) {
-    const cause = timeout.signal.aborted ? new Error(`no answer in ${formatDuration(limit)}`) : error;
-    return unanswered(transport.server, cause);
+    if (!timeout.signal.aborted) return unanswered(transport.server, error);
+    return { ...unanswered(transport.server, new Error(`no answer in ${formatDuration(limit)}`)), isOverdue: true };
   } finally {
     clearTimeout(timer);
   }

@@ -25,6 +25,7 @@ export const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k
 const FIRST_BACKOFF = 200;
 const LONGEST_BACKOFF = 10 * SECOND;
 const HEALTH_TIMEOUT = 4 * SECOND;
+const NAMES_MISSING_OBJECT = /" not found/;
 
 const managed = (path: string): string => withQuery(path, { fieldManager: FIELD_MANAGER });
 
@@ -36,6 +37,7 @@ export class Client {
   readonly transport: Transport;
   readonly options: ClientOptions;
   readonly #gate: Gate | undefined;
+  #addressCheck: Promise<void> | undefined;
 
   constructor(access: Access | Transport, options: ClientOptions, gate?: Gate) {
     this.transport = access instanceof Transport ? access : new Transport(access);
@@ -94,10 +96,14 @@ export class Client {
     return (await this.#unlessAbsent({ method: 'DELETE', path, body })) !== undefined;
   }
 
-  /** One try of a path that the API server passes on. The answer is another server's, so its 401 and its time are not heeded. */
-  async whyProxyFails(path: string, timeout: number): Promise<ApiError | undefined> {
-    const result = await attemptCall(this.transport, await this.logIn(), { method: 'GET', path, timeout });
-    return 'error' in result ? result.error : undefined;
+  /**
+   * One try of a GET that names no object, and that a run can do without. The answer may be another server's, so its
+   * 401 and its time are not heeded.
+   */
+  peek(path: string, options: Pick<Call, 'timeout' | 'accept' | 'isPassedOn'> = {}): Promise<Attempt> {
+    const call = { method: 'GET', path, timeout: this.options.requestTimeout, ...options };
+    const wait = { what: `the API server to answer GET ${path}`, isOptional: true };
+    return this.options.deadline.during(wait, async () => attemptCall(this.transport, await this.logIn(), call));
   }
 
   /** Undefined when the API server is up. Anyone may ask this, and a refusal is an answer too. */
@@ -123,9 +129,20 @@ export class Client {
     try {
       return await this.#call<T>(call);
     } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
+      if (!hasStatus(error, 404)) throw error;
+      if (!NAMES_MISSING_OBJECT.test(error.message)) await (this.#addressCheck ??= this.#checkAddress());
+      return undefined;
     }
+  }
+
+  /** A kind that is not served gets a bare 404. So does everything, at an address that leads to no API server. */
+  async #checkAddress(): Promise<void> {
+    const result = await this.peek('/api');
+    if (!('error' in result) || result.error.status !== 404) return;
+    this.#addressCheck = undefined;
+    const { origin, pathname } = this.transport.server;
+    const advice = "Check the kubeconfig's server, with its path, and any gateway.";
+    throw new ApiError(0, `There is no API server at ${origin}${pathname}: even GET /api gets 404. ${advice}`);
   }
 
   async #call<T>(call: Call): Promise<T> {

@@ -34,6 +34,11 @@ export function unlessForbidden(error: unknown): undefined {
   if (!hasStatus(error, 403)) throw error;
 }
 
+/** For `catch`, where an answer would only have added detail. */
+export function unlessRefused(error: unknown): undefined {
+  if (!(error instanceof ApiError)) throw error;
+}
+
 /** The OwnerReferencesPermissionEnforcement plugin, which OpenShift turns on, wants the right to delete the object. */
 export function mayNotChangeOwners(error: unknown): boolean {
   return hasStatus(error, 403) && error.message.includes('cannot set an ownerRef');

@@ -1,5 +1,5 @@
 import type { Client } from './client.ts';
-import { hasStatus } from './errors.ts';
+import { ApiError, hasStatus } from './errors.ts';
 import { namespaced, withQuery, type List } from './objects.ts';
 
 const PAGE_SIZE = 100;
@@ -18,6 +18,17 @@ export interface Listing {
   metadataOnly?: boolean;
   /** Its objects can be megabytes. */
   isLarge?: boolean;
+  /** Every cluster has this kind, so a 404 does not mean that there are none. */
+  isBuiltIn?: boolean;
+}
+
+async function readPage(client: Client, listing: Listing, next: string): Promise<List<never> | undefined> {
+  const { group, resource, namespace, labelSelector = '', metadataOnly, isLarge, isBuiltIn } = listing;
+  const path = namespace === undefined ? `/${group}/${resource}` : namespaced(namespace, resource, undefined, group);
+  const query = { labelSelector, limit: String(isLarge ? LARGE_PAGE_SIZE : PAGE_SIZE), continue: next };
+  const page = await client.get<List<never>>(withQuery(path, query), metadataOnly ? METADATA_LIST : undefined);
+  if (!page && isBuiltIn) throw new ApiError(404, `GET ${path} got 404. Check any gateway on the way.`);
+  return page;
 }
 
 /** Lists page by page, and keeps only what `keep` makes of each object. Undefined when we may not list them. */
@@ -26,14 +37,11 @@ export async function listAll<R>(
   listing: Listing,
   keep: (object: never) => R[],
 ): Promise<R[] | undefined> {
-  const { group, resource, namespace, labelSelector = '', metadataOnly, isLarge } = listing;
-  const path = namespace === undefined ? `/${group}/${resource}` : namespaced(namespace, resource, undefined, group);
   const kept: R[] = [];
   let next = '';
   try {
     do {
-      const query = { labelSelector, limit: String(isLarge ? LARGE_PAGE_SIZE : PAGE_SIZE), continue: next };
-      const page = await client.get<List<never>>(withQuery(path, query), metadataOnly ? METADATA_LIST : undefined);
+      const page = await readPage(client, listing, next);
       kept.push(...(page?.items ?? []).flatMap(keep));
       next = page?.metadata?.continue ?? '';
     } while (next);

@@ -5,6 +5,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Duplex } from 'node:stream';
 import { WebSocket, type ClientOptions } from 'ws';
+import { idleTime } from '../lib/idle-time.ts';
 import { formatDuration } from '../lib/time.ts';
 import type { Client } from './client.ts';
 import type { RequestCredentials } from './config/credentials.ts';
@@ -16,20 +17,42 @@ const PROTOCOL = 'v4.channel.k8s.io';
 const [DATA, ERROR] = [0, 1];
 const PORT_BYTES = 2;
 const LONGEST_MESSAGE = 1024 * 1024;
+const PING_EVERY = 500;
+/** The connection ended, and the other side had not closed the WebSocket. */
+const ABNORMAL_CLOSURE = 1006;
 
 class Tunnel extends Duplex {
   bytesRead = 0;
   readonly #socket: WebSocket;
   readonly #opened = new Set<number | undefined>();
+  #pingedAt: number | undefined;
+  #slowestPong = 0;
 
   constructor(socket: WebSocket) {
     super({ allowHalfOpen: false });
     this.#socket = socket;
     socket.on('message', (message: Buffer) => this.#receive(message));
     socket.on('error', (error) => this.destroy(error));
-    socket.on('close', () => this.push(null));
+    socket.on('close', (code) => (code === ABNORMAL_CLOSURE ? this.destroy(new Error('it was cut')) : this.push(null)));
+    socket.on('open', () => this.#ping());
+    socket.on('pong', () => {
+      this.#slowestPong = this.lag;
+      this.#pingedAt = undefined;
+      setTimeout(() => this.#ping(), PING_EVERY).unref();
+    });
     // A failure may come before anyone reads. It is then in `errored`.
     this.on('error', () => undefined);
+  }
+
+  /** The longest that the node has taken to answer a ping. That much of a delay is not the pod's. */
+  get lag(): number {
+    return Math.max(this.#slowestPong, this.#pingedAt === undefined ? 0 : idleTime() - this.#pingedAt);
+  }
+
+  #ping(): void {
+    if (this.#socket.readyState !== WebSocket.OPEN) return;
+    this.#pingedAt = idleTime();
+    this.#socket.ping();
   }
 
   #receive(message: Buffer): void {

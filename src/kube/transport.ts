@@ -1,4 +1,5 @@
 import type http from 'node:http';
+import { gunzipSync } from 'node:zlib';
 import { canonicalHost } from '../lib/addresses.ts';
 import { VERSION } from '../lib/version.ts';
 import { agentFor, sendRequest } from './agent.ts';
@@ -22,6 +23,8 @@ export class Transport {
   readonly server: URL;
   readonly credentials: Credentials;
   readonly isInCluster: boolean;
+  /** Unless the kubeconfig says `disable-compression`. */
+  readonly wantsGzip: boolean;
   readonly #proxy: string | undefined;
   readonly #check: ServerCheck;
   #agent: http.Agent | undefined;
@@ -31,6 +34,7 @@ export class Transport {
     this.server = new URL(serverOf(cluster) ?? cluster.server);
     this.credentials = new Credentials(access);
     this.isInCluster = access.isInCluster === true;
+    this.wantsGzip = cluster.disableCompression !== true;
     this.#proxy = cluster.proxyUrl?.length ? cluster.proxyUrl : proxyFor(this.server, process.env);
     this.#check = new ServerCheck(this.server, cluster);
   }
@@ -61,8 +65,12 @@ export class Transport {
   }
 }
 
-export async function readBody(response: http.IncomingMessage): Promise<string> {
+export async function readBody(response: http.IncomingMessage, onProgress?: () => void): Promise<string> {
   const chunks: Buffer[] = [];
-  for await (const chunk of response) chunks.push(chunk as Buffer);
-  return Buffer.concat(chunks).toString();
+  for await (const chunk of response) {
+    chunks.push(chunk as Buffer);
+    onProgress?.();
+  }
+  const body = Buffer.concat(chunks);
+  return (response.headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body).toString();
 }

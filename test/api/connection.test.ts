@@ -1,22 +1,29 @@
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import https from 'node:https';
 import { connect, createServer as createPlainServer } from 'node:net';
 import { basename, delimiter } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocketServer } from 'ws';
 import { Client } from '../../src/kube/client.ts';
 import { Deadline } from '../../src/kube/deadline.ts';
 import { loadAccess } from '../../src/kube/config/kubeconfig.ts';
 import { forwardPort } from '../../src/kube/port-forward.ts';
 import { inlineCluster, kubeconfigText, listenOnLoopback, writeFile } from '../support/api-server.ts';
+import { pathOf } from '../support/api.ts';
 import { CHART, helmHookOf, render } from '../support/charts.ts';
 import { Scene } from '../support/connection.ts';
+import { crdOf } from '../support/crd.ts';
+import { typed } from '../support/installed.ts';
 import { pathTo } from '../support/policies.ts';
 import { startProxy } from '../support/faulty-proxy.ts';
 import { makeCa, makeLeaf } from '../support/pki.ts';
+import { attempt } from '../support/process.ts';
 import { sharedApi, Subject } from '../support/subject.ts';
 
 const { token } = sharedApi;
@@ -189,4 +196,64 @@ test('this API server accepts all that the chart renders, and drops no field of 
       object.spec,
     );
   }
+});
+
+test('an address at which everything gets 404 is an error, as in kubectl', async (t) => {
+  const gateway = await startProxy(t, sharedApi);
+  gateway.decide = () => 404;
+  const outdated = { ...sharedApi, server: `${sharedApi.server}/k8s/clusters/gone` };
+  for (const kubeconfig of [gateway.kubeconfig, writeFile(kubeconfigText(inlineCluster(outdated), { token }))]) {
+    assert.equal((await attempt('kubectl', ['get', 'apiservices', '--kubeconfig', kubeconfig])).code, 1);
+    for (const words of [['audit'], ['audit', 'one'], ['list', '-A']]) {
+      const { stdout, log } = await typed({ kubeconfig }, words, 1);
+      assert.deepEqual(
+        [stdout, /There is no API server at https:.* Check the kubeconfig's server/.test(log)],
+        ['', true],
+        log,
+      );
+    }
+  }
+  gateway.decide = ({ path }) => (path.endsWith('/apiservices') ? 404 : undefined);
+  const { healthy, findings } = (await typed(gateway, ['audit', '-n', 'kube-public', '-o', 'json'])).json();
+  assert.deepEqual([healthy, findings.map(({ message }) => message)], [false, ['The apiservices cannot be read.']]);
+});
+
+test('a large answer comes compressed, and may outlast --request-timeout while it keeps coming', async (t) => {
+  const subject = await Subject.create({ withTarget: false });
+  // 900 KB that compress to 150. The link below passes 50 KB a second.
+  const description = randomBytes(150_000).toString('base64') + 'a'.repeat(700_000);
+  const { kind, metadata, spec } = crdOf(
+    'larges',
+    `${subject.name}.example.com`,
+    subject.webhook().clientConfig,
+    description,
+  );
+  await subject.objects.create(kind, metadata.name, { spec: { ...spec, versions: [spec.versions[0]] } });
+  t.after(() => subject.objects.delete(kind, metadata.name));
+
+  const link = createPlainServer(async (socket) => {
+    const onward = connect(new URL(sharedApi.server).port, '127.0.0.1');
+    socket.on('error', () => onward.destroy()).pipe(onward);
+    await pipeline(
+      onward,
+      async function* (chunks) {
+        for await (const chunk of chunks)
+          for (let at = 0; at < chunk.length; at += 5000) yield await sleep(100, chunk.subarray(at, at + 5000));
+      },
+      socket,
+    ).catch(() => undefined);
+  });
+  t.after(() => link.close());
+  const cluster = inlineCluster({ ...sharedApi, server: `https://127.0.0.1:${await listenOnLoopback(link)}` });
+  const client = new Client(loadAccess(writeFile(kubeconfigText(cluster, { token }))), {
+    requestTimeout: 2000,
+    attempts: 1,
+    deadline: new Deadline(Infinity),
+  });
+  t.after(() => client.transport.close());
+  let passed;
+  link.on('connection', (socket) => (passed = socket));
+  const { spec: read } = await client.get(pathOf(kind, undefined, metadata.name));
+  assert.equal(read.versions[0].schema.openAPIV3Schema.description, description);
+  assert.ok(passed.bytesWritten < description.length / 3, `${passed.bytesWritten} bytes`);
 });

@@ -55,10 +55,25 @@ test('a server that demands a client certificate is seen, and one that shows non
     ]) {
       const server = createServer({ ...options, maxVersion, requestCert: true, ca: issuer.pem });
       t.after(() => server.close());
-      const { chain } = await probe('127.0.0.1', await listenOnLoopback(server), 'localhost');
-      assert.deepEqual(chain && pems(chain), expected, maxVersion);
+      const { chain, demandsClientCertificate } = await probe('127.0.0.1', await listenOnLoopback(server), 'localhost');
+      assert.deepEqual([chain && pems(chain), demandsClientCertificate], [expected, expected && true], maxVersion);
     }
   }
+});
+
+test('2,000 servers are not dialled at once', async (t) => {
+  let [open, most] = [0, 0];
+  const server = createPlainServer((socket) => {
+    most = Math.max(most, ++open);
+    socket
+      .once('data', () => socket.end('HTTP/1.1 400 Bad Request\r\n\r\n', () => open--))
+      .on('error', () => undefined);
+  });
+  t.after(() => server.close());
+  const port = await listenOnLoopback(server);
+  const answers = await Promise.all(Array.from({ length: 2000 }, (_, index) => probe('127.0.0.1', port, `s${index}`)));
+  assert.deepEqual(new Set(answers.map(({ fault }) => fault)), new Set(['notTls']));
+  assert.ok(most <= 200, `${most} at once`);
 });
 
 test('a server that never answers is given up', async (t) => {

@@ -31,3 +31,19 @@ test("a label exempts the pods or the namespace that has it, but not the Job's S
   assert.equal(mayBlockPods(byNamespace, skip, namespace), true);
   assert.equal(mayBlockJobs(byNamespace, 'ns', { namespace: skip }), false);
 });
+
+test('a pod also needs its binding, which has none of its labels', () => {
+  const [skip, namespace] = [{ skip: 'yes' }, namespaceLabels('ns')];
+  for (const [resource, expected] of [
+    ['pods/binding', true],
+    ['*/binding', true],
+    ['pods/*', true],
+    ['pods', false],
+    ['*', false],
+  ])
+    assert.equal(
+      mayBlockPods({ ...rule(resource), objectSelector: notIn('skip', 'yes') }, skip, namespace),
+      expected,
+      resource,
+    );
+});

@@ -4,26 +4,26 @@
 // address too, and so tells whether the two differ.
 import type { Client } from '../../kube/client.ts';
 import { ApiError, hasStatus } from '../../kube/errors.ts';
-import { namespaced } from '../../kube/objects.ts';
 import { forwardPort } from '../../kube/port-forward.ts';
 import { hostAndPort } from '../../lib/addresses.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { SECOND } from '../../lib/time.ts';
 import { takingTurns } from '../../lib/turns.ts';
 import type { Answer } from '../../plan/model/route.ts';
+import type { ControlPlane } from './control-plane.ts';
 import type { Endpoint } from './endpoints.ts';
-import { handshake } from './probe.ts';
+import { handshake, inEitherProtocol, USUAL_PATIENCE, type Greeting } from './probe.ts';
 
 export interface ForwardedAnswer extends Answer {
   /** Nothing listens on localhost. That is a fault only if nothing listens on the pod's address either. */
   isLocalhostClosed?: boolean;
 }
 
-type AtAddress = 'refused' | 'forbidden' | 'notRefused';
-
 /** Each tunnel is a new connection to the API server. A node that is down must not hold up the others. */
-const [MOST_OPENING, OPENING_PATIENCE] = [16, SECOND];
-const PROXY_TIMEOUT = 2 * SECOND;
+const [MOST_TUNNELS, TURN_PATIENCE] = [16, SECOND];
+/** Through a slower tunnel, silence says nothing of the pod. */
+const LONGEST_LAG = 2 * SECOND;
+const MOST_ROUND_TRIPS = 2;
 const REFUSED = /connection refused/i;
 const RESET = /reset by peer|broken pipe/i;
 
@@ -36,14 +36,20 @@ function tunnelFailure(error: unknown, port: number): ForwardedAnswer {
   return { error: `nothing listens on localhost:${port} in the pod, which is where it leads`, isLocalhostClosed: true };
 }
 
+function withoutLag(answer: Answer, lag: number): Answer {
+  if (answer.isSilent && lag > LONGEST_LAG) return { error: 'it is too slow, or has stalled' };
+  return answer.waited ? { ...answer, waited: Math.max(0, answer.waited - MOST_ROUND_TRIPS * lag) } : answer;
+}
+
 export class Forwarder {
   readonly #client: Client;
-  readonly #inTurn = takingTurns(MOST_OPENING, OPENING_PATIENCE);
+  readonly #controlPlane: ControlPlane;
+  readonly #inTurn = takingTurns(MOST_TUNNELS, TURN_PATIENCE);
   readonly #forbiddenIn = new Map<string, Answer>();
-  readonly #atAddress = new Map<string, Promise<AtAddress>>();
 
-  constructor(client: Client) {
+  constructor(client: Client, controlPlane: ControlPlane) {
     this.#client = client;
+    this.#controlPlane = controlPlane;
   }
 
   /** Names the right that was found to be missing. */
@@ -52,38 +58,44 @@ export class Forwarder {
     return first?.error;
   }
 
-  probe(endpoint: Endpoint, port: number, host: string): Promise<ForwardedAnswer> {
+  probe(endpoint: Endpoint, port: number, name: string, patience = USUAL_PATIENCE): Promise<ForwardedAnswer> {
     const wait = { what: `port-forward to pod ${endpoint.name ?? ''}`, isOptional: true };
-    return this.#client.options.deadline.during(wait, () => this.#onBothSides(endpoint, port, host));
+    return this.#client.options.deadline.during(wait, async () => {
+      const answer = await inEitherProtocol((protocol) =>
+        this.#inTurn(() => this.#onLocalhost(endpoint, port, { name, protocol, patience })),
+      );
+      return this.#alsoAtAddress(answer, endpoint, port);
+    });
   }
 
-  async #onBothSides(endpoint: Endpoint, port: number, host: string): Promise<ForwardedAnswer> {
-    const answer = await this.#onLocalhost(endpoint, port, host);
+  async #alsoAtAddress(answer: ForwardedAnswer, endpoint: Endpoint, port: number): Promise<ForwardedAnswer> {
     if (!answer.chain && !(answer.isLocalhostClosed && endpoint.ready)) return answer;
-    const atAddress = await this.#dialAddress(endpoint, port);
-    if (atAddress === 'refused') {
+    const reach = await this.#controlPlane.dial(endpoint, port);
+    if (reach.is === 'refused') {
       const refusal = `the API server is refused at ${hostAndPort(endpoint.address, port)}`;
       return answer.chain
         ? { error: `the server listens on localhost, but ${refusal}`, fault: 'localhostOnly' }
         : { error: refusal, fault: 'closed' };
     }
-    if (answer.chain || atAddress === 'notRefused') return answer;
-    const right = `it needs "get" on pods/proxy in namespace ${endpoint.namespace} to try the pod's address`;
-    return { ...answer, error: `${answer.error ?? ''}, and ${right}`, isForbidden: true };
+    if (answer.chain || reach.is !== 'forbidden') return answer;
+    return {
+      ...answer,
+      error: `${answer.error ?? ''}, and ${reach.why ?? ''} to try the pod's address`,
+      isForbidden: true,
+    };
   }
 
-  async #onLocalhost({ namespace, name = '' }: Endpoint, port: number, host: string): Promise<ForwardedAnswer> {
+  async #onLocalhost({ namespace, name = '' }: Endpoint, port: number, greeting: Greeting): Promise<ForwardedAnswer> {
+    if (this.#forbiddenIn.has(namespace)) return this.#forbid(namespace);
     try {
-      const tunnel = await this.#inTurn(async () =>
-        this.#forbiddenIn.has(namespace) ? undefined : forwardPort(this.#client, namespace, name, port),
-      );
-      if (!tunnel) return this.#forbid(namespace);
-      const answer: Answer = tunnel.errored ? {} : await handshake(tunnel, `port ${port}`, host);
-      const isConclusive = answer.chain !== undefined || answer.fault === 'notTls';
-      return tunnel.errored && !isConclusive ? tunnelFailure(tunnel.errored, port) : answer;
+      const tunnel = await forwardPort(this.#client, namespace, name, port);
+      const answer: Answer = tunnel.errored ? {} : await handshake(tunnel, `port ${port}`, greeting);
+      const isConclusive = answer.chain !== undefined || answer.fault === 'notTls' || answer.refusesHttp1;
+      return tunnel.errored && !isConclusive ? tunnelFailure(tunnel.errored, port) : withoutLag(answer, tunnel.lag);
     } catch (error) {
       if (hasStatus(error, 403) && error.message.includes('pods/portforward')) return this.#forbid(namespace);
-      return error instanceof ApiError ? { error: error.message } : tunnelFailure(error, port);
+      // A tunnel that did not open has not come near the pod, whoever refused it.
+      return { error: error instanceof ApiError ? error.message : `it did not open: ${messageOf(error)}` };
     }
   }
 
@@ -95,20 +107,5 @@ export class Forwarder {
     };
     this.#forbiddenIn.set(namespace, answer);
     return answer;
-  }
-
-  /** A port that was not refused is not dialled again in this run. */
-  async #dialAddress({ namespace, name = '', address }: Endpoint, port: number): Promise<AtAddress> {
-    const key = `${namespace}/${name} ${address} ${port}`;
-    const dial = async (): Promise<AtAddress> => {
-      const path = `${namespaced(namespace, 'pods')}/https:${encodeURIComponent(name)}:${port}/proxy/`;
-      const error = await this.#client.whyProxyFails(path, PROXY_TIMEOUT);
-      if (hasStatus(error, 400, 500, 502, 503) && REFUSED.test(error.message)) return 'refused';
-      return hasStatus(error, 403) && error.message.includes('pods/proxy') ? 'forbidden' : 'notRefused';
-    };
-    const dialled = this.#atAddress.get(key) ?? this.#inTurn(dial);
-    this.#atAddress.set(key, dialled);
-    if ((await dialled) === 'refused') this.#atAddress.delete(key);
-    return dialled;
   }
 }

@@ -8,6 +8,7 @@ import { covers } from '../../lib/addresses.ts';
 import type { Log } from '../../lib/log.ts';
 import type { Chain } from '../../pki/certificate.ts';
 import type { Answer } from '../../plan/model/route.ts';
+import { ControlPlane } from './control-plane.ts';
 import type { Endpoint } from './endpoints.ts';
 import { Forwarder, type ForwardedAnswer } from './forwarded.ts';
 import { probeWithin } from './probe.ts';
@@ -26,6 +27,8 @@ export interface ViewerOptions {
 export interface Question {
   endpoint: Endpoint;
   host: string;
+  /** How long to wait for the handshake, if longer than usual. */
+  patience?: number;
   /** Whether the chain is from a CA that the asker expects there. Without this, only the name tells a stranger. */
   isExpected?: (chain: Chain) => boolean;
 }
@@ -47,6 +50,7 @@ function likeliest(answers: ForwardedAnswer[], host: string): ForwardedAnswer | 
 
 /** Looks at pods, and remembers for the rest of the run which way works. */
 export class PodViewer {
+  readonly controlPlane: ControlPlane;
   readonly #client: Client;
   readonly #options: ViewerOptions;
   readonly #forwarder: Forwarder;
@@ -59,7 +63,8 @@ export class PodViewer {
   constructor(client: Client, options: ViewerOptions) {
     this.#client = client;
     this.#options = options;
-    this.#forwarder = new Forwarder(client);
+    this.controlPlane = new ControlPlane(client);
+    this.#forwarder = new Forwarder(client, this.controlPlane);
   }
 
   /** Pods were seen, but none at its address. A Service's address would fare no better. */
@@ -71,7 +76,7 @@ export class PodViewer {
     return !this.#options.isOutside || this.#proven.has('address');
   }
 
-  /** Asks all at once, so pods that hang cost one timeout together. */
+  /** Asks many at once, so pods that hang cost one timeout together. */
   async look(questions: Question[], onAnswer?: () => void): Promise<Sighting> {
     const tried = await Promise.all(questions.map((question) => this.#try(question).finally(onAnswer)));
     const silent = tried.find(({ address }) => address && !address.chain && !address.fault)?.address;
@@ -102,11 +107,11 @@ export class PodViewer {
     return forwardsFirst ? ['forward', 'address'] : ['address', 'forward'];
   }
 
-  async #ask(way: Way, { endpoint, host }: Question): Promise<ForwardedAnswer | undefined> {
+  async #ask(way: Way, { endpoint, host, patience }: Question): Promise<ForwardedAnswer | undefined> {
     const askPort = async (port: number): Promise<ForwardedAnswer> =>
       way === 'forward'
-        ? this.#forwarder.probe(endpoint, port, host)
-        : (this.#addressesGivenUp ?? probeWithin(this.#client, endpoint.address, port, host));
+        ? this.#forwarder.probe(endpoint, port, host, patience)
+        : (this.#addressesGivenUp ?? probeWithin(this.#client, endpoint.address, port, host, patience));
     return likeliest(await Promise.all(endpoint.ports.map(askPort)), host);
   }
 
@@ -144,6 +149,7 @@ export class PodViewer {
     return {
       error: [direct.error, forward.error].join('; by port-forward: '),
       fault: isDown ? 'closed' : direct.fault,
+      isSilent: direct.isSilent,
       isForbidden: forward.isForbidden,
     };
   }

@@ -17,7 +17,7 @@ export function asResult(error: unknown): ApiError {
 }
 
 /** An entry may hold any text there, but no Service has such a name, and it would spoil a selector or a path. */
-const canExist = ({ namespace, name }: ServiceRef): boolean =>
+export const canExist = ({ namespace, name }: ServiceRef): boolean =>
   [namespace, name].every((part) => /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(part));
 
 /** By `serviceName`. One that cannot exist is left out. */

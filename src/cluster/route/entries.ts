@@ -29,7 +29,12 @@ function whyUnread(kind: TargetKind, verb: string, error?: ApiError): Finding {
 }
 
 /** With `names` it gets just those targets, which needs no right to list. */
-export async function findEntries<E>(client: Client, keep: Keep<E>, names: string[] = []): Promise<EntryListing<E>> {
+export async function findEntries<E>(
+  client: Client,
+  keep: Keep<E>,
+  names: string[] = [],
+  kinds = TARGET_KINDS,
+): Promise<EntryListing<E>> {
   const targetNames = new Set<string>();
   const unread = new Map<TargetKind, Finding>();
 
@@ -41,7 +46,7 @@ export async function findEntries<E>(client: Client, keep: Keep<E>, names: strin
 
   async function list(kind: TargetKind): Promise<E[]> {
     const { apiVersion, resource, isLarge } = KINDS[kind];
-    const listing = { group: `apis/${apiVersion}`, resource, isLarge };
+    const listing = { group: `apis/${apiVersion}`, resource, isLarge, isBuiltIn: true };
     const listed = await listAll(client, listing, (object: TargetObject) => decode(kind, object)).catch(asResult);
     if (Array.isArray(listed)) return listed;
     unread.set(kind, whyUnread(kind, 'list', listed));
@@ -58,6 +63,6 @@ export async function findEntries<E>(client: Client, keep: Keep<E>, names: strin
     return entries;
   }
 
-  const byKind = await Promise.all(TARGET_KINDS.map(names.length > 0 ? get : list));
+  const byKind = await Promise.all(kinds.map(names.length > 0 ? get : list));
   return { entries: byKind.flat(), targetNames, unread };
 }

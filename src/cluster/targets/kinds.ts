@@ -8,10 +8,11 @@ export interface AdmissionScope {
   namespaceSelector?: LabelSelector;
   objectSelector?: LabelSelector;
   matchConditions?: unknown[];
+  timeoutSeconds?: number;
 }
 
 export interface ClientConfig {
-  service?: { namespace: string; name: string; port?: number } | null;
+  service?: { namespace: string; name: string; port?: number; path?: string } | null;
   url?: string;
   caBundle?: string;
   insecureSkipTLSVerify?: boolean;
@@ -34,6 +35,10 @@ export interface CallConditions {
   scope?: AdmissionScope;
   /** No request needs it: a CRD has only one version in use. */
   isIdle?: boolean;
+  /** The versions in which a CRD's objects may be stored. */
+  storedVersions?: string[];
+  /** The path that it calls on a Service. */
+  path?: string;
   /** Why the API server has stopped calling it, in its own words. */
   unavailable?: string;
 }
@@ -64,6 +69,8 @@ export interface KindRow {
   places(object: TargetObject): Place[];
 }
 
+const pathOf = (config?: ClientConfig): string | undefined => config?.service?.path;
+
 const admission = (kind: string, flag: string, value: string): KindRow => ({
   apiVersion: 'admissionregistration.k8s.io/v1',
   kind,
@@ -80,6 +87,7 @@ const admission = (kind: string, flag: string, value: string): KindRow => ({
       pointer: `/webhooks/${index}/clientConfig`,
       config: hook.clientConfig,
       scope: hook,
+      path: pathOf(hook.clientConfig),
     })),
 });
 
@@ -117,6 +125,8 @@ const ROWS = {
         pointer: '/spec/conversion/webhook/clientConfig',
         config: crd.spec?.conversion?.webhook?.clientConfig,
         isIdle: hasOneVersionInUse(crd),
+        storedVersions: crd.status?.storedVersions ?? undefined,
+        path: pathOf(crd.spec?.conversion?.webhook?.clientConfig),
       },
     ],
   },

@@ -6,6 +6,7 @@ import type { AdmissionScope } from './kinds.ts';
 interface Write {
   group: string;
   resource: string;
+  subresource?: string;
   operations: string[];
   labels: Labels;
 }
@@ -25,31 +26,55 @@ export const namespaceLabels = (name: string, others: Labels = {}): Labels => ({
 
 const podCreation = (labels: Labels): Write => ({ group: '', resource: 'pods', operations: ['CREATE'], labels });
 
-function intercepts({ rules = [] }: AdmissionScope, { group, resource, operations }: Write): boolean {
-  const lists = (list: string[] | undefined, ...wanted: string[]): boolean =>
-    ['*', ...wanted].some((item) => list?.includes(item));
+/** The scheduler's request has none of the pod's labels. */
+const POD_BINDING: Write = { ...podCreation({}), subresource: 'binding' };
+
+function intercepts({ rules = [] }: AdmissionScope, { group, resource, subresource, operations }: Write): boolean {
+  const lists = (list: string[] | undefined, wanted: string[]): boolean => wanted.some((item) => list?.includes(item));
+  const endings = ['/*', subresource ? `/${subresource}` : ''];
+  const resources = [resource, '*'].flatMap((name) => endings.map((ending) => name + ending));
   return rules.some(
     (rule) =>
       rule.scope !== 'Cluster' &&
-      lists(rule.operations, ...operations) &&
-      lists(rule.apiGroups, group) &&
-      lists(rule.resources, resource, `${resource}/*`, '*/*'),
+      lists(rule.operations, ['*', ...operations]) &&
+      lists(rule.apiGroups, ['*', group]) &&
+      lists(rule.resources, resources),
   );
 }
 
 /** It "may", since matchConditions are not evaluated. */
-function mayBlock(scope: AdmissionScope, write: Write, ofNamespace: Labels): boolean {
+function maySee(scope: AdmissionScope, write: Write, ofNamespace: Labels): boolean {
   return (
-    scope.failurePolicy !== 'Ignore' &&
     intercepts(scope, write) &&
     selects(scope.namespaceSelector, ofNamespace) &&
     selects(scope.objectSelector, write.labels)
   );
 }
 
+function mayBlock(scope: AdmissionScope, write: Write, ofNamespace: Labels): boolean {
+  return scope.failurePolicy !== 'Ignore' && maySee(scope, write, ofNamespace);
+}
+
+/** Whether it is asked when a node or a controller renews its Lease, in a namespace with these labels. */
+export function maySeeLeases(scope: AdmissionScope, ofNamespace: Labels): boolean {
+  const renewal = { group: 'coordination.k8s.io', resource: 'leases', operations: ['UPDATE'], labels: {} };
+  return maySee(scope, renewal, ofNamespace);
+}
+
 /** Whether it keeps out new pods with these labels, in a namespace with those. */
 export function mayBlockPods(scope: AdmissionScope, ofPods: Labels, ofNamespace: Labels): boolean {
-  return mayBlock(scope, podCreation(ofPods), ofNamespace);
+  return [podCreation(ofPods), POD_BINDING].some((write) => mayBlock(scope, write, ofNamespace));
+}
+
+/** Whether it refuses any of the writes by which a workload replaces pods with these labels. */
+export function mayBlockRollout(scope: AdmissionScope, ofPods: Labels, ofNamespace: Labels): boolean {
+  const ofWorkloads = ['deployments', 'replicasets', 'statefulsets', 'daemonsets'].map((resource) => ({
+    group: 'apps',
+    resource,
+    operations: ['CREATE', 'UPDATE'],
+    labels: ofPods,
+  }));
+  return mayBlockPods(scope, ofPods, ofNamespace) || ofWorkloads.some((write) => mayBlock(scope, write, ofNamespace));
 }
 
 /** Whether it keeps our Jobs from starting, or from writing their Secrets. */

@@ -111,7 +111,7 @@ export async function auditCluster(client: Client, request: AuditRequest): Promi
   const traces = await traceRoutes(new Survey(client, viewer), listing.entries, {
     probesPods: true,
     probesUrls: request.probesUrls,
-    readsLabels: true,
+    readsPods: true,
     onAnswer: (answered, asked) => onProgress(`Asking the servers: ${answered} of ${asked}`),
   });
   const moment = { now: request.now(), expiresWithin: request.expiresWithin };

@@ -12,6 +12,8 @@ export interface Moment {
   now: number;
   /** An expiry within this time is a warning. */
   expiresWithin: number;
+  /** That time is at most this share of the lifetime, since a short-lived certificate is always near its end. */
+  shareOfLife?: number;
 }
 
 let publicRoots: Certificate[] | undefined;
@@ -31,8 +33,16 @@ function whyUnreadable(caBundle: string): string {
     : 'is a placeholder, with no certificate';
 }
 
-function whenEnding(what: string, end: number, { now, expiresWithin }: Moment): Finding | undefined {
-  if (end - now > expiresWithin) return undefined;
+/** `end` is that of one of the `certificates`. */
+function whenEnding(
+  what: string,
+  end: number,
+  certificates: readonly Certificate[],
+  moment: Moment,
+): Finding | undefined {
+  const { now, expiresWithin, shareOfLife } = moment;
+  const start = certificates.find(({ notAfter }) => notAfter === end)?.notBefore ?? -Infinity;
+  if (end - now > Math.min(expiresWithin, shareOfLife ? (end - start) * shareOfLife : Infinity)) return undefined;
   if (end < now) return { level: 'error', reason: 'Expired', message: `${what} has expired (at ${formatTime(end)})` };
   const message = `${what} expires in ${formatDuration(end - now)} (at ${formatTime(end)})`;
   return { level: 'warning', reason: 'Expiring', message };
@@ -55,7 +65,7 @@ export function judgeBundle({ skipsVerification, caBundle, cas, service }: Entry
 /** What the bundle's dates show, for when no chain was seen. */
 export function bundleExpiry({ cas }: Entry, moment: Moment): Finding | undefined {
   if (cas.length === 0) return undefined;
-  return whenEnding('the last CA in the caBundle', Math.max(...cas.map(({ notAfter }) => notAfter)), moment);
+  return whenEnding('the last CA in the caBundle', Math.max(...cas.map(({ notAfter }) => notAfter)), cas, moment);
 }
 
 /** When an API server that trusts `anchors` stops accepting `chain`. */
@@ -90,5 +100,5 @@ export function judgeChain(entry: Entry, chain: Chain, moment: Moment): Pick<Ser
   const refusal = judgeTrust(chain, anchors, [entry.host], moment.now);
   if (refusal?.reason === 'Untrusted' && !entry.caBundle) return { chain, expires, finding: NO_PUBLIC_CA };
   const ending = expires < leaf.notAfter ? 'its CA' : 'its certificate';
-  return { chain, expires, finding: refusal ?? whenEnding(ending, expires, moment) };
+  return { chain, expires, finding: refusal ?? whenEnding(ending, expires, [...chain, ...anchors], moment) };
 }

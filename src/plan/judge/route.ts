@@ -1,86 +1,102 @@
-// From what was seen on a route to its findings.
+// From what was seen on a route to its findings. A pod is compared with the others before it is blamed.
+import { hostAndPort } from '../../lib/addresses.ts';
+import { someOf } from '../../lib/lists.ts';
+import { commandLine } from '../../lib/shell.ts';
+import { SECOND } from '../../lib/time.ts';
 import { callsApiServer, type TargetEntry } from '../model/entry.ts';
 import { isAboutTrust, type Finding } from '../model/finding.ts';
 import { podName } from '../model/observed.ts';
-import type { Answer, CalledPod, Fault, Route, Server, Trace } from '../model/route.ts';
-import { bundleExpiry, judgeBundle, judgeChain, type Moment } from './chain.ts';
+import type { CalledPod, Route, Server, Trace } from '../model/route.ts';
+import { bundleExpiry, judgeBundle, type Moment } from './chain.ts';
+import { judgeFault, judgeShown, unseenHost, unseenPod } from './server.ts';
+import { selectorText, strangersAmong, type Strangers } from './strangers.ts';
 
-const FAULTS: Record<Fault, Pick<Finding, 'reason' | 'fix'>> = {
-  closed: {
-    reason: 'PortClosed',
-    fix: 'Call the port on which the server listens. In a Service, that is the targetPort.',
-  },
-  localhostOnly: { reason: 'PortClosed', fix: 'Have the server listen on all addresses, such as 0.0.0.0.' },
-  notTls: {
-    reason: 'NotTls',
-    fix: 'Switch TLS on in the server, or call its TLS port. In a Service, that is the targetPort.',
-  },
-  noHandshake: {
-    reason: 'NotAnswering',
-    fix: "Read the server's log. It must have loaded a certificate, and speak TLS 1.3, or 1.2 with ECDHE.",
-  },
-};
+/** Certificates that start this close together are of one age. */
+const SAME_AGE = 2 * SECOND;
 
-const cannotSee = (answer: Answer | undefined): string =>
-  `cannot see what it serves (${answer?.error ?? 'probing is switched off'})`;
+export const isTrusted = ({ chain, finding }: Server): boolean =>
+  chain !== undefined && (!finding || finding.level === 'warning');
 
-function judgeFault(answer: Answer = {}): Finding | undefined {
-  const { fault, error = '' } = answer;
-  if (!fault) return undefined;
-  const messages = {
-    closed: `its port is closed, so a caller ${cannotSee(answer)}`,
-    noHandshake: `the TLS handshake fails: ${error}`,
-    localhostOnly: error,
-    notTls: error,
+export const servesNewerThan = (one: Server, other: Server): boolean =>
+  (one.chain?.[0].notBefore ?? NaN) > (other.chain?.[0].notBefore ?? NaN) + SAME_AGE;
+
+function asStranger({ apartBy }: Strangers, { facts }: CalledPod): Finding {
+  const workload = facts?.owner ? `${facts.owner.kind} ${facts.owner.name}` : 'another workload';
+  return {
+    level: 'error',
+    reason: 'SelectorTooWide',
+    message: `the Service's selector also takes in ${workload}, which does not serve this webhook`,
+    fix: apartBy
+      ? `Add ${selectorText(apartBy)} to the Service's selector: only the webhook's own pods have that.`
+      : "No lasting label tells the pods apart. Give the webhook's pods one, and then add it to the Service's selector.",
   };
-  return { level: 'error', message: messages[fault], ...FAULTS[fault] };
 }
 
-function unseenPod(answer: Answer | undefined): Finding {
-  const fix = answer?.isForbidden
-    ? 'Ask for that right, or run this inside the cluster.'
-    : "Run this in the pods' network, or where port-forward works.";
-  return { level: 'unknown', reason: 'PodUnseen', message: cannotSee(answer), fix };
-}
-
-function unseenHost(answer: Answer | undefined): Finding {
-  const [message, fix] = answer
-    ? [cannotSee(answer), 'Run this from a machine that reaches it as the API server does.']
-    : ['it is outside the cluster, and was not asked what it serves', 'Run audit with --probe-urls to connect to it.'];
-  return { level: 'unknown', reason: 'UrlUnseen', message, fix };
-}
-
-/** Where other pods are trusted, the certificate and the bundle are right, and this pod has not loaded it. */
-function asStale(server: Server, { namespace }: CalledPod): Server {
-  const { name, isPod, finding } = server;
-  if (finding?.level !== 'error' || !isAboutTrust(finding.reason)) return server;
-  const restart = isPod ? `Restart it: "kubectl -n ${namespace} delete pod ${name}".` : 'Restart it.';
+/** Where other pods are trusted, either this one has not loaded their certificate, or they have yet to load its. */
+function besideTrusted(server: Server, finding: Finding, trusted: Server[]): Finding {
+  if (finding.reason !== 'Expired' && trusted.every((other) => servesNewerThan(server, other))) {
+    const message = `${finding.message}. It is newer than the others' certificate, so restarting them would spread that`;
+    return { ...finding, message };
+  }
+  const { name, namespace = '' } = server.pod ?? {};
+  const restart = name ? `: "${commandLine(['kubectl', '-n', namespace, 'delete', 'pod', name])}"` : '';
   const message = `it serves a stale certificate, unlike the others: ${finding.message}`;
-  const fix = `${restart} A server that does not reload its certificate needs that after each renewal.`;
-  return { ...server, finding: { level: 'error', reason: 'StalePod', message, fix } };
+  const fix = `Restart it${restart}. A server that does not reload its certificate needs that after each renewal.`;
+  return { level: 'error', reason: 'StalePod', message, fix };
+}
+
+const LISTENS_LATER =
+  'Other pods answer on that port, so the targetPort is right. This one is ready before it listens, or listens only ' +
+  'while it leads. Make its readiness probe check that port, or run one replica.';
+
+function compared(server: Server, all: Server[], strangers: Strangers | undefined): Finding | undefined {
+  const { finding, pod, answer } = server;
+  if (pod && strangers?.pods.includes(pod)) return asStranger(strangers, pod);
+  if (finding?.level !== 'error') return finding;
+  if (answer?.fault === 'closed' && all.some(({ chain }) => chain)) return { ...finding, fix: LISTENS_LATER };
+  const trusted = all.filter(isTrusted);
+  return trusted.length > 0 && isAboutTrust(finding.reason) ? besideTrusted(server, finding, trusted) : finding;
 }
 
 function judgePods({ entry, pods }: Trace, moment: Moment): Server[] {
-  const judged = pods.map((pod) => {
+  const alone = pods.map((pod): Server => {
     const { answer } = pod;
-    const identity = { name: podName(pod), isPod: pod.name !== undefined };
-    const server: Server = answer?.chain
-      ? { ...identity, ...judgeChain(entry, answer.chain, moment) }
-      : { ...identity, finding: judgeFault(answer) ?? unseenPod(answer) };
-    return { pod, server };
+    const judged = judgeShown(entry, answer, moment) ?? { finding: judgeFault(answer) ?? unseenPod(answer) };
+    return { name: podName(pod), isPod: pod.name !== undefined, pod, answer, ...judged };
   });
-  const isAnyTrusted = judged.some(({ server: { finding } }) => !finding || finding.level === 'warning');
-  return judged.map(({ pod, server }) => (isAnyTrusted ? asStale(server, pod) : server));
+  const strangers = strangersAmong(pods, entry);
+  return alone.map((server) => ({ ...server, finding: compared(server, alone, strangers) }));
 }
 
 function judgeHost({ entry, pods, external }: Trace, moment: Moment): Server[] {
   if (!external) return [];
   const { host, answer } = external;
-  const identity = { name: host, isPod: false };
-  if (answer?.chain) return [{ ...identity, ...judgeChain(entry, answer.chain, moment) }];
+  const identity = { name: host, isPod: false, answer };
+  const shown = judgeShown(entry, answer, moment);
+  if (shown) return [{ ...identity, ...shown }];
   // The way to it may be open to the API server alone.
   if (pods.length > 0) return [{ ...identity, finding: { ...unseenHost(answer), level: 'warning' } }];
   return [{ ...identity, finding: judgeFault(answer) ?? unseenHost(answer) }];
+}
+
+/** These pods have answered us, and do not answer the API server. */
+function blockedPath(pods: CalledPod[]): Finding | undefined {
+  const blocked = pods.filter(({ reach }) => reach && ['dropped', 'refused', 'unroutable'].includes(reach.is));
+  const [first] = blocked;
+  if (!first?.reach) return undefined;
+  const { reach, address, ports } = first;
+  const [port = 0] = ports;
+  const which = `${blocked.length > 1 ? 'pods' : 'pod'} ${someOf(blocked.map(podName))}`;
+  const outcome = `when the API server dials ${hostAndPort(address, port)}, ${reach.why ?? ''}`;
+  return {
+    level: 'error',
+    reason: 'PathBlocked',
+    message: `the path from the control plane to ${which} is blocked: the server is up, but ${outcome}`,
+    fix:
+      `Let the control plane reach the pods' TCP port ${port} in the firewall, the security group or the NetworkPolicy. ` +
+      "If it has no route to the pods' network, run them with hostNetwork.",
+    stalls: reach.is === 'dropped',
+  };
 }
 
 function unavailability({ unavailable, target }: TargetEntry): Finding | undefined {
@@ -90,7 +106,7 @@ function unavailability({ unavailable, target }: TargetEntry): Finding | undefin
     reason: 'Unavailable',
     message: `the API server holds it to be unavailable (${unavailable})`,
     fix:
-      "Read the server's log, and check that the control plane can reach its port. " +
+      "Read the server's log, and check that the control plane can reach its port, by a Service with a cluster IP. " +
       `The API server checks again by itself: see "kubectl get apiservice ${target.name}".`,
   };
 }
@@ -108,6 +124,7 @@ export function judgeRoute<E extends TargetEntry>(trace: Trace<E>, moment: Momen
   const isChainSeen = servers.some(({ chain }) => chain);
   const findings = [
     ...obstacles,
+    blockedPath(trace.pods),
     judgeBundle(entry),
     isChainSeen ? undefined : bundleExpiry(entry, moment),
     selfBlocking,

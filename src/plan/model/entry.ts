@@ -1,6 +1,8 @@
 // The places in targets from which the API server calls.
 import type { CallConditions } from '../../cluster/targets/kinds.ts';
 import { hostAndPort } from '../../lib/addresses.ts';
+import { isLoopback } from '../../lib/loopback.ts';
+import { SECOND } from '../../lib/time.ts';
 import type { Certificate } from '../../pki/certificate.ts';
 import type { TargetRef } from '../../settings/settings.ts';
 
@@ -42,3 +44,20 @@ export function destinationName({ service, host, port }: Entry): string {
 export function callsApiServer({ target, host, port }: TargetEntry): boolean {
   return target.kind !== 'apiService' && host === 'kubernetes.default.svc' && port === 443;
 }
+
+/** Go gives a handshake this long, however long the call may take. */
+const LONGEST_HANDSHAKE = 10 * SECOND;
+const AVAILABILITY_CHECK = 5 * SECOND;
+
+/** How long the API server waits for a handshake at this entry. */
+export function handshakeLimit({ target, scope }: TargetEntry): number {
+  if (target.kind === 'apiService') return AVAILABILITY_CHECK;
+  return Math.min((scope?.timeoutSeconds ?? Infinity) * SECOND, LONGEST_HANDSHAKE);
+}
+
+/** A `url` on loopback, as EKS and GKE have, leads to a server on the API server's own machine. */
+export const isOnControlPlane = ({ service, host }: Entry): boolean => !service && isLoopback(host);
+
+/** To other webhooks the API server offers only HTTP/1.1, whose connections spread over the pods. */
+export const allowsHttp2 = (entry: TargetEntry): boolean =>
+  entry.target.kind === 'apiService' || isOnControlPlane(entry);

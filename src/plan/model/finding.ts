@@ -66,6 +66,12 @@ export const REASONS = [
   'DependsOnRouting',
   'ServiceUnseen',
   'UrlUnseen',
+  'SelectorTooWide',
+  'PathBlocked',
+  'CallsFailing',
+  'ClientCertificateDemanded',
+  'ReachesSystem',
+  'NotRenewed',
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
@@ -85,6 +91,8 @@ export interface Finding extends Note {
   fix?: string;
   /** The pod that a run's finding is about. */
   pod?: string;
+  /** A call does not fail at once, but waits for the entry's timeout. */
+  stalls?: boolean;
   /** It may pass by itself until then; Infinity means as long as the run may take. */
   waitUntil?: number;
   /** That wait is for the kubelet to deliver the Secret, which a nudge brings forward. */
