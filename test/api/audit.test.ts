@@ -9,6 +9,7 @@ import { MUTATING, pathOf, VALIDATING } from '../support/api.ts';
 import { CONFIG_MAP_RULES } from '../support/charts.ts';
 import { crdOf } from '../support/crd.ts';
 import { ca, leaf } from '../support/handmade.ts';
+import { addRunner } from '../support/stand-ins.ts';
 import { tlsOf } from '../support/many-servers.ts';
 import { attempt, MAIN, start, until } from '../support/process.ts';
 
@@ -54,10 +55,13 @@ async function onTerminal(columns, args, env = {}) {
 before(async () => {
   server = await startApiServer();
   const helm = { 'meta.helm.sh/release-name': 'shop', 'meta.helm.sh/release-namespace': 'apps' };
+  await server.api.within().create('Namespace', 'hooks');
   const ended = [webhook('first', calling(ENDED))];
   await addTarget('by-helm', [...ended, webhook('second', calling(ENDED))], { manager: 'helm', annotations: helm });
   await addTarget('by-certgen', ended, { manager: 'kube-webhook-certgen', annotations: helm, kind: MUTATING });
-  await addTarget('by-us', ended, { manager: 'webhook-certs', annotations: helm });
+  const ours = { service: { namespace: 'hooks', name: 'ours' }, caBundle: ENDED };
+  await addTarget('by-us', [webhook('first', ours)], { annotations: helm });
+  await addRunner(server.api, 'hooks', 'gate', ['--service=ours', '--secret=tls', '--validating-webhook=by-us']);
   await addTarget('by-openshift', ended, { annotations: { 'service.beta.openshift.io/inject-cabundle': 'true' } });
   await addTarget('by-nobody', [webhook('first', calling(undefined))], { manager: 'helm', annotations: helm });
   await addTarget(LONG_NAME, [webhook('first', calling(ENDED, 'elsewhere'))], {
@@ -94,18 +98,22 @@ test('with no argument it covers the cluster, and names each manager and what to
     /genCA, and nothing renews it.* upgrade Helm release shop in apps.* webhook-certs would/,
   );
   assert.match(fixOf('by-certgen'), /certgen .*nothing renews it.* webhook-certs would/);
-  assert.match(fixOf('by-us'), /webhook-certs status -n hooks/);
+  assert.match(fixOf('by-us'), /webhook-certs status gate -n hooks/);
+  assert.match(fixOf('by-nobody'), /Helm release shop in apps/);
   assert.match(fixOf('by-openshift'), /OpenShift/);
 });
 
 test('each entry of a configuration has its own manager', async (t) => {
-  await addTarget('shared', [webhook('first', calling(ENDED)), webhook('second', calling(ENDED))], { manager: 'helm' });
+  const entries = ['first', 'second', 'third', 'fourth'].map((name) => webhook(name, calling(ENDED)));
+  await addTarget('shared', entries, { manager: 'helm' });
   t.after(() => server.api.within().delete(VALIDATING, 'shared'));
-  const patch = [{ op: 'add', path: '/webhooks/1/clientConfig/caBundle', value: btoa(root.pem) }];
-  await server.api.within().patch(VALIDATING, 'shared', patch, 'webhook-certs');
+  for (const [index, manager] of ['kube-webhook-certgen', 'rotator', 'kubectl-patch'].entries()) {
+    const patch = [{ op: 'add', path: `/webhooks/${index + 1}/clientConfig/caBundle`, value: btoa(root.pem) }];
+    await server.api.within().patch(VALIDATING, 'shared', patch, manager);
+  }
   assert.deepEqual(
-    (await audit('shared')).entries.map(({ manager }) => manager),
-    ['helm', 'webhook-certs'],
+    (await audit('shared')).entries.map(({ manager, fieldManager }) => `${manager} ${fieldManager}`),
+    ['helm null', 'certgen null', 'controller rotator', 'unknown null'],
   );
 });
 
@@ -149,6 +157,8 @@ test('names and -n narrow it, and a name that is wrong is never green', async ()
     [['apiservice/v1.apps'], /without its kind/],
     [['--expires-within', 'soon'], /--expires-within/],
     [['--fail-on', 'ok'], /fail-on/],
+    [['--ignore', 'expired'], /--ignore .* such as Expired or/],
+    [['--ignore', 'Expired:'], /--ignore .* is not valid/],
   ]) {
     const { code, stderr } = await cli(...args);
     assert.equal(code, 2, stderr);
@@ -158,7 +168,7 @@ test('names and -n narrow it, and a name that is wrong is never green', async ()
 
 test('a URL is called only with --probe-urls, and the exit code goes by --fail-on', async (t) => {
   const received = [];
-  const webhookServer = createTlsServer(tlsOf(leaf(root, { until: 20 })), (socket) =>
+  const webhookServer = createTlsServer(tlsOf(leaf(root, { from: -300, until: 20 })), (socket) =>
     socket.on('data', (data) => received.push(data)),
   );
   let connections = 0;
@@ -178,6 +188,34 @@ test('a URL is called only with --probe-urls, and the exit code goes by --fail-o
   assert.deepEqual(await outcome('--probe-urls', '--fail-on', 'warning'), ['warning', true, 1]);
   assert.deepEqual(await outcome('--probe-urls', '--fail-on', 'warning', '--expires-within', '10d'), ['ok', true, 0]);
   assert.deepEqual(received, []);
+});
+
+test('--ignore shows a finding, and leaves it out of the verdict and the exit code', async () => {
+  async function outcome(...ignored) {
+    const { code, healthy, entries } = await audit('by-helm', ...ignored.flatMap((each) => ['--ignore', each]));
+    const shown = entries.map(({ verdict, findings }) =>
+      [verdict, ...findings.map(({ ignored }) => ignored)].join(' '),
+    );
+    return [code, healthy, ...shown];
+  }
+  assert.deepEqual(await outcome('ServiceMissing', 'Expired:by-us'), [
+    1,
+    false,
+    'error true false',
+    'error true false',
+  ]);
+  assert.deepEqual(await outcome('ServiceMissing', 'Expired:first.example.com'), [
+    1,
+    false,
+    'error true false',
+    'ok true true',
+  ]);
+  assert.deepEqual(await outcome('ServiceMissing', 'Expired:by-helm'), [0, true, 'ok true true', 'ok true true']);
+  const { stdout } = await cli('by-helm', '--ignore', 'ServiceMissing');
+  assert.match(
+    stdout,
+    /^error .* Expired\n[^]*^ {2}ignored ServiceMissing: Service hooks\/gone does not exist\.\n {2}error Expired/m,
+  );
 });
 
 test('a signal ends it at once', async (t) => {
@@ -209,12 +247,15 @@ test('with fewer rights it does what it can, and names the rest', async () => {
     roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'jo' },
     subjects: [{ kind: 'User', name: 'jo' }],
   });
-  const { code, healthy, entries, findings } = await until('the right', async () => {
+  const { code, healthy, entries, findings, untested } = await until('the right', async () => {
     const report = await audit('--as', 'jo', '-n', 'private');
     return report.findings.length === 2 && report;
   });
   await objects.delete(VALIDATING, 'unseen');
   assert.deepEqual([code, healthy, entries.map(({ verdict }) => verdict)], [0, false, ['unknown']]);
+  assert.deepEqual(untested, [
+    `Whether the API server's own calls succeed, past the handshake: it needs "get" on the URL /metrics.`,
+  ]);
   const fixes = [...findings, ...entries[0].findings].map(({ fix }) => fix).join('\n');
   for (const right of [
     '"list" on customresourcedefinitions',
@@ -278,7 +319,7 @@ test('on a terminal it shows progress, fits, and has colour unless NO_COLOR is s
   const lines = stripVTControlCharacters(plain.slice(plain.indexOf('VERDICT'))).split('\r\n');
   assert.match(lines.join('\n'), /^error +Validating +a-very-\S*…\S*-name +ServiceMissing$/m);
   assert.deepEqual(
-    lines.filter((line) => line.length > 70 && line !== LONG_NAME),
+    lines.filter((line) => line.length > 70 && !/^ *\S+$/.test(line)),
     [],
   );
 });

@@ -252,13 +252,3 @@ test('so is one from a Secret that was a Helm hook, however short its life', asy
   await subject.reconcile();
   assert.match(told((await subject.run('status')).report), /^warning Adopted .*its key is in Helm's history/m);
 });
-
-test('audit advises reconcile for a wiped bundle of ours, although no manager is left', async () => {
-  const subject = await Subject.create();
-  await startLoopbackPod(subject);
-  await subject.reconcile();
-  await subject.objects.patch(VALIDATING, subject.name, [{ op: 'remove', path: '/webhooks/0/clientConfig/caBundle' }]);
-  const [{ manager, findings }] = (await typed(subject, ['audit', subject.name, '-o', 'json'], 1)).json().entries;
-  assert.equal(manager, 'unknown');
-  assert.ok(findings[0].fix.includes(`"webhook-certs reconcile -n ${subject.name}"`), findings[0].fix);
-});

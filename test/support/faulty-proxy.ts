@@ -1,5 +1,6 @@
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
+import { connect } from 'node:tls';
 import { inlineCluster, kubeconfigText, listenOnLoopback, writeFile } from './api-server.ts';
 
 /**
@@ -41,6 +42,21 @@ export async function startProxy(test, api, serving = JSON.parse(process.env.SHA
     response.on('close', () => response.writableFinished || onward.destroy());
     onward.on('error', () => response.destroy()).end(body);
   });
+  /** Opens the tunnel, and leaves what passes through it to `relay`. */
+  function openTunnel({ url, headers }, client, relay) {
+    const { hostname: host, port } = new URL(api.server);
+    const onward = connect({ host, port, ca: api.ca }).on('error', () => client.destroy());
+    const lines = Object.entries(headers).map((header) => header.join(': '));
+    onward.write([`GET ${url} HTTP/1.1`, ...lines, '', ''].join('\r\n'));
+    onward.once('data', (opening) => {
+      client.write(opening);
+      relay(client, onward);
+    });
+    client
+      .on('error', () => client.destroy())
+      .on('end', () => client.destroy())
+      .on('close', () => onward.destroy());
+  }
   server.on('secureConnection', () => proxy.connections++);
   const port = await listenOnLoopback(server, host);
   test?.after(() => proxy.close());
@@ -48,6 +64,7 @@ export async function startProxy(test, api, serving = JSON.parse(process.env.SHA
   return Object.assign(proxy, {
     port,
     kubeconfig: writeFile(kubeconfigText(inlineCluster({ server: address, ca: api.ca }), { token: api.token })),
+    relayTunnels: (relay) => server.on('upgrade', (request, client) => openTunnel(request, client, relay)),
     cutConnections: () => server.closeAllConnections(),
     close: () => server.close().closeAllConnections(),
   });

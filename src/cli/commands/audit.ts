@@ -1,4 +1,5 @@
 import { auditCluster } from '../../inspect/audit/audit.ts';
+import { parseIgnored } from '../../inspect/audit/ignore.ts';
 import { showProgress } from '../../inspect/audit/progress.ts';
 import { auditReport } from '../../inspect/audit/report.ts';
 import { auditText } from '../../inspect/audit/text.ts';
@@ -35,7 +36,16 @@ export const audit: Command = {
       ...ALL_NAMESPACES_FLAG['all-namespaces'],
       describe: 'The whole cluster, even beside --namespace',
     },
-    'expires-within': { describe: 'Warn of a certificate or CA that ends this soon', type: 'string', default: '30d' },
+    'expires-within': {
+      describe: 'Warn of a certificate or CA that ends this soon; unless given, at most a share of its lifetime',
+      type: 'string',
+      default: '30d',
+    },
+    ignore: {
+      describe: 'REASON or REASON:NAME of a finding to leave out of the verdict and the exit code (repeats)',
+      type: 'string',
+      repeats: true,
+    },
     'fail-on': {
       describe: 'Exit with 1 on this verdict, or a worse one',
       type: 'string',
@@ -48,6 +58,7 @@ export const audit: Command = {
   examples: [
     ['', 'The whole cluster'],
     ['-n my-namespace --fail-on warning', 'What calls one namespace, for CI'],
+    ['--ignore SkipsVerification:v1beta1.metrics.k8s.io', 'Accept one risk'],
   ],
   async run({ flags, words, connect, clock, print, stop }) {
     const failOn = flags.choice('fail-on', FAILING_VERDICTS) ?? 'error';
@@ -55,6 +66,9 @@ export const audit: Command = {
       names: unique(words.map(checkName)),
       namespace: flags.isOn('all-namespaces') ? undefined : flags.optional('namespace'),
       expiresWithin: flags.duration('expires-within'),
+      isWindowGiven: flags.given['expires-within'] !== undefined,
+      ignored: flags.all('ignore').map(parseIgnored),
+      cluster: { kubeconfig: flags.optional('kubeconfig'), context: flags.optional('context') },
       probesUrls: flags.isOn('probe-urls'),
       now: () => clock.now(),
       onProgress: showProgress,

@@ -1,89 +1,109 @@
 // Every entry of the cluster, with its verdict, its manager and what to do.
 import { Survey } from '../../cluster/pods/survey.ts';
 import { PodViewer } from '../../cluster/pods/viewer.ts';
-import { findEntries, type EntryListing, type Keep } from '../../cluster/route/entries.ts';
+import { asResult } from '../../cluster/route/called-services.ts';
 import { traceRoutes } from '../../cluster/route/trace.ts';
-import { TARGET_KINDS, type TargetKind } from '../../cluster/targets/kinds.ts';
+import { TARGET_KINDS } from '../../cluster/targets/kinds.ts';
 import type { Client } from '../../kube/client.ts';
-import { InputError } from '../../lib/errors.ts';
-import { isUnderOurCa } from '../../pki/issue.ts';
+import { ApiError } from '../../kube/errors.ts';
 import { judgeRoute } from '../../plan/judge/route.ts';
-import { asSentence, expiryOf, findingsOf, verdictOf } from '../../plan/judge/verdict.ts';
-import { destinationName, type TargetEntry } from '../../plan/model/entry.ts';
-import { rankOf, worstOf, type Finding, type Verdict } from '../../plan/model/finding.ts';
+import { asSentence, expiryOf, findingsOf } from '../../plan/judge/verdict.ts';
+import { destinationName } from '../../plan/model/entry.ts';
+import { rankOf, worstOf, type Verdict } from '../../plan/model/finding.ts';
 import type { Route } from '../../plan/model/route.ts';
-import { adviceFor, type ManagedEntry } from './advice.ts';
-import { certificateOf, readCertificateStates, type CertificateState } from './cert-manager.ts';
+import { listReleases } from '../../settings/release/find.ts';
+import type { FoundRelease } from '../../settings/release/found.ts';
+import { whyForbidden } from '../../settings/release/runners.ts';
+import { adviceOn } from './advice/advice.ts';
+import type { Case, Examined } from './advice/case.ts';
+import { toolsFor, type ChosenCluster } from './advice/tools.ts';
+import { takeSample } from './call-counts.ts';
+import { usualWindow } from './expiry.ts';
+import { isIgnored, type Ignored } from './ignore.ts';
 import { impactOf } from './impact.ts';
-import { managementOf, type Manager } from './manager.ts';
+import { Investigator } from './investigate.ts';
+import { judgeKeeping, withKeepers, type ManagedEntry } from './keepers.ts';
+import type { Audit, AuditedEntry, Reported } from './result.ts';
+import { judgeSystemReach, systemReachOf } from './system-writes.ts';
+import { hearApiServer } from './testimony.ts';
+import { untestedOf, type Gaps } from './untested.ts';
+import { findWanted, type Wanted } from './wanted.ts';
 
-export interface AuditRequest {
-  /** Those of targets or entries. With none it covers the cluster. */
-  names: string[];
-  /** Keeps the entries that call a Service there. */
-  namespace?: string;
+export interface AuditRequest extends Wanted {
   expiresWithin: number;
+  /** It then holds as it is, however short a certificate's life. */
+  isWindowGiven: boolean;
+  ignored: Ignored[];
   probesUrls: boolean;
+  /** The printed commands go to the same one. */
+  cluster: ChosenCluster;
   now: () => number;
   onProgress: (doing: string) => void;
 }
 
-export interface AuditedEntry {
-  kind: TargetKind;
-  name: string;
-  entry: string;
-  server: string;
-  failurePolicy: string;
-  manager: Manager;
-  expires?: number;
-  verdict: Verdict;
-  findings: (Finding & { fix: string; impact: string })[];
+/** If not all can be listed, `gap` says why. Those of the audited namespace may still be. */
+async function readReleases(client: Client, namespace?: string): Promise<{ releases: FoundRelease[]; gap?: string }> {
+  const listed = await listReleases(client, namespace).catch(asResult);
+  if (listed instanceof ApiError) return { releases: [], gap: listed.message };
+  const { releases, forbidden } = listed;
+  return { releases, gap: forbidden.length > 0 ? whyForbidden(forbidden, namespace) : undefined };
 }
 
-export interface Audit {
-  verdict: Verdict;
-  /** The worst first. */
-  entries: AuditedEntry[];
-  /** One for each kind of target that could not be read. */
-  unread: Finding[];
-  /** Not one kind could be read, or not one of the named targets. */
-  isBlind: boolean;
+async function followRoutes(
+  survey: Survey,
+  found: ManagedEntry[],
+  request: AuditRequest,
+): Promise<{ routes: Route<ManagedEntry>[]; gaps: Gaps }> {
+  if (found.length === 0) return { routes: [], gaps: {} };
+  const { client } = survey;
+  const { expiresWithin, isWindowGiven, onProgress } = request;
+  const [sample, { releases, gap }, traces] = await Promise.all([
+    found.some(({ target }) => target.kind !== 'apiService') ? takeSample(client) : undefined,
+    readReleases(client, request.namespace),
+    traceRoutes(survey, found, {
+      probesPods: true,
+      probesUrls: request.probesUrls,
+      probesAddresses: client.transport.isInCluster,
+      readsPods: true,
+      asksControlPlane: true,
+      onAnswer: (answered, asked) => onProgress(`Asking the servers: ${answered} of ${asked}`),
+    }),
+  ]);
+  const entries = withKeepers(found, releases);
+  const now = request.now();
+  const judged = traces.map((trace, index) => {
+    const entry = entries[index] ?? trace.entry;
+    return judgeRoute(
+      { ...trace, entry },
+      { now, ...(isWindowGiven ? { expiresWithin } : usualWindow(entry, expiresWithin)) },
+    );
+  });
+  onProgress("Reading the counts of the API server's calls");
+  const routes = await hearApiServer(survey, judged, typeof sample === 'string' ? undefined : sample);
+  return { routes, gaps: { calls: typeof sample === 'string' ? sample : undefined, runners: gap } };
 }
 
-/** A connection or a login that fails is one error, not a finding for each kind. */
-function checkReachable({ unread }: EntryListing<unknown>): void {
-  const failures = [...unread.values()].filter(({ reason }) => reason === 'Unreachable');
-  if (failures.length === TARGET_KINDS.length) throw new Error(failures[0]?.fix);
+/** Adds the risks that lie off the route. */
+async function examine(survey: Survey, route: Route<ManagedEntry>, gaps: Gaps): Promise<Examined> {
+  const systemReach = await systemReachOf(route.entry, survey.facts);
+  const risks = [judgeSystemReach(route.entry, systemReach), judgeKeeping(route, gaps.runners === undefined)];
+  return { ...route, systemReach, findings: [...route.findings, ...risks.filter((risk) => risk !== undefined)] };
 }
 
-/** A name is a target's, or else an entry's, as the API server's errors give it. Only that needs the right to list. */
-async function findWanted(client: Client, { names, namespace }: AuditRequest): Promise<EntryListing<ManagedEntry>> {
-  const isNamed = ({ name, target }: TargetEntry): boolean =>
-    names.length === 0 || names.includes(target.name) || names.includes(name);
-  const keep: Keep<ManagedEntry> = (entry, metadata) =>
-    isNamed(entry) && (namespace === undefined || entry.service?.namespace === namespace)
-      ? [{ ...entry, ...managementOf(entry, metadata) }]
-      : [];
-  const byTarget = await findEntries(client, keep, names);
-  checkReachable(byTarget);
-  const others = names.filter((name) => !byTarget.targetNames.has(name));
-  if (others.length === 0 || byTarget.unread.size > 0) return byTarget;
+const verdictBy = (findings: Reported[]): Verdict =>
+  worstOf(findings.filter(({ ignored }) => !ignored).map(({ level }) => level));
 
-  const all = await findEntries(client, keep);
-  const missing = others.filter((name) => !all.entries.some((entry) => entry.name === name));
-  if (missing.length === 0) return all;
-  throw new InputError(
-    `No webhook, configuration, CRD or APIService is named ${missing.map((name) => JSON.stringify(name)).join(' or ')}. ` +
-      'Run audit without a name to see all.',
-  );
-}
-
-function toAudited(route: Route<ManagedEntry>, certificates: Map<string, CertificateState>): AuditedEntry {
+function toAudited(about: Case, ignored: Ignored[]): AuditedEntry {
+  const { route } = about;
   const { entry } = route;
-  // A wiped or overwritten caBundle has lost its manager, but our certificate still shows what would mend it.
-  const isOurs = entry.manager === 'unknown' && route.servers.some(({ chain }) => chain && isUnderOurCa(chain));
-  const advised = isOurs ? { ...entry, manager: 'webhook-certs' as const } : entry;
-  const certificate = certificates.get(certificateOf(entry) ?? '');
+  const findings = findingsOf(route).map((finding) => ({
+    level: finding.level,
+    reason: finding.reason,
+    message: finding.message,
+    impact: impactOf(entry, finding, route.systemReach.leasesIn.length > 0),
+    ...adviceOn(finding, about),
+    ignored: isIgnored(ignored, finding.reason, [entry.target.name, entry.name]),
+  }));
   return {
     ...entry.target,
     entry: entry.name,
@@ -91,43 +111,52 @@ function toAudited(route: Route<ManagedEntry>, certificates: Map<string, Certifi
     // Conversion and aggregation have no other.
     failurePolicy: entry.scope?.failurePolicy ?? 'Fail',
     manager: entry.manager,
+    fieldManager: entry.fieldManager,
     expires: expiryOf(route),
-    verdict: verdictOf(route),
-    findings: findingsOf(route).map((finding) => ({
-      ...finding,
-      impact: impactOf(entry, finding),
-      fix: adviceFor(advised, finding, certificate),
-    })),
+    verdict: verdictBy(findings),
+    findings,
   };
 }
 
+async function advise(survey: Survey, routes: Examined[], request: AuditRequest): Promise<AuditedEntry[]> {
+  const now = request.now();
+  const [investigator, tools] = [new Investigator(survey, now), toolsFor(request.cluster)];
+  const byHost = Map.groupBy(routes, ({ entry }) => entry.host);
+  const audited = routes.map(async (route) => {
+    const peers = byHost.get(route.entry.host) ?? [];
+    return toAudited({ route, peers, tools, now, ...(await investigator.cluesFor(route)) }, request.ignored);
+  });
+  return (await Promise.all(audited)).sort((a, b) => rankOf(a.verdict) - rankOf(b.verdict));
+}
+
 export async function auditCluster(client: Client, request: AuditRequest): Promise<Audit> {
-  const { names, onProgress } = request;
+  const { names, ignored, onProgress } = request;
   onProgress('Reading the targets');
   const listing = await findWanted(client, request);
 
   onProgress(`Reading the Services of ${listing.entries.length} entries`);
-  const viewer = new PodViewer(client, { mayForward: true, isOutside: !client.transport.isInCluster });
-  const traces = await traceRoutes(new Survey(client, viewer), listing.entries, {
-    probesPods: true,
-    probesUrls: request.probesUrls,
-    readsPods: true,
-    onAnswer: (answered, asked) => onProgress(`Asking the servers: ${answered} of ${asked}`),
-  });
-  const moment = { now: request.now(), expiresWithin: request.expiresWithin };
-  const routes = traces.map((trace) => judgeRoute(trace, moment));
-
-  const troubled = routes.filter((route) => verdictOf(route) !== 'ok');
-  const certificates = await readCertificateStates(
+  const survey = new Survey(
     client,
-    troubled.flatMap(({ entry }) => certificateOf(entry) ?? []),
+    new PodViewer(client, { mayForward: true, isOutside: !client.transport.isInCluster }),
   );
-  const entries = routes.map((route) => toAudited(route, certificates));
-  const unread = TARGET_KINDS.flatMap((kind) => listing.unread.get(kind) ?? []).map(asSentence);
+  const { routes, gaps } = await followRoutes(survey, listing.entries, request);
+
+  onProgress('Looking for the causes');
+  const examined = await Promise.all(routes.map((route) => examine(survey, route, gaps)));
+  const entries = await advise(survey, examined, request);
+  const unread = TARGET_KINDS.flatMap((kind) => listing.unread.get(kind) ?? [])
+    .map(asSentence)
+    .map(({ fix = '', ...finding }) => ({
+      ...finding,
+      fix,
+      commands: [],
+      ignored: isIgnored(ignored, finding.reason, []),
+    }));
   return {
-    verdict: worstOf([...entries.map(({ verdict }) => verdict), ...unread.map(({ level }) => level)]),
-    entries: entries.sort((a, b) => rankOf(a.verdict) - rankOf(b.verdict)),
+    verdict: verdictBy([...entries.flatMap(({ findings }) => findings), ...unread]),
+    entries,
     unread,
+    untested: untestedOf(routes, gaps),
     isBlind: listing.targetNames.size === 0 && unread.length >= (names.length > 0 ? 1 : TARGET_KINDS.length),
   };
 }

@@ -2,47 +2,73 @@
 import { asResult } from '../../cluster/route/called-services.ts';
 import { FROM_CERTIFICATE } from '../../cluster/targets/injectors.ts';
 import type { Client } from '../../kube/client.ts';
-import { ApiError } from '../../kube/errors.ts';
-import { namespaced } from '../../kube/objects.ts';
+import { ApiError, unlessRefused } from '../../kube/errors.ts';
+import { listAll } from '../../kube/list.ts';
+import { namespaced, type KubeObject } from '../../kube/objects.ts';
+import { onceEach } from '../../lib/once-each.ts';
 import type { Management } from './manager.ts';
 
 export interface CertificateState {
+  namespace: string;
+  name: string;
   /** `notInstalled`: the cluster does not have cert-manager's API. */
   is: 'ready' | 'notReady' | 'missing' | 'notInstalled' | 'unread';
   /** Why it is not ready, or why it could not be read. */
   why?: string;
+  secret?: string;
+  dnsNames?: string[];
+  /** The end of the certificate that it has put into the Secret. */
+  notAfter?: number;
+  revision?: number;
 }
 
-interface CertificateObject {
-  status?: { conditions?: { type: string; status: string; message?: string }[] };
+interface CertificateObject extends KubeObject {
+  spec?: { secretName?: string; dnsNames?: string[] };
+  status?: { notAfter?: string; revision?: number; conditions?: { type: string; status: string; message?: string }[] };
+}
+
+export interface CertificateReader {
+  /** The one that the target's annotation names, if it names one. */
+  injectedInto(entry: Management): Promise<CertificateState | undefined>;
+  allIn(namespace: string): Promise<CertificateState[]>;
 }
 
 const API = 'apis/cert-manager.io/v1';
 
-/** Its `namespace/name`. */
-export function certificateOf({ manager, injection }: Management): string | undefined {
-  const namesOne = manager === 'cert-manager' && injection?.annotation === FROM_CERTIFICATE;
-  return namesOne ? injection.source : undefined;
+function stateOf({ metadata: { namespace = '', name }, spec = {}, status = {} }: CertificateObject): CertificateState {
+  const condition = status.conditions?.find(({ type }) => type === 'Ready');
+  return {
+    namespace,
+    name,
+    is: condition?.status === 'True' ? 'ready' : 'notReady',
+    why: condition?.message ?? 'cert-manager has not looked at it',
+    secret: spec.secretName,
+    dnsNames: spec.dnsNames,
+    notAfter: status.notAfter ? Date.parse(status.notAfter) : undefined,
+    revision: status.revision,
+  };
 }
 
-async function readState(client: Client, certificate: string): Promise<CertificateState> {
-  const [namespace = '', name] = certificate.split('/');
-  const object = await client.get<CertificateObject>(namespaced(namespace, 'certificates', name, API)).catch(asResult);
-  if (!object) return { is: 'missing' };
-  if (object instanceof ApiError) return { is: 'unread', why: object.message };
-  const condition = object.status?.conditions?.find(({ type }) => type === 'Ready');
-  if (condition?.status === 'True') return { is: 'ready' };
-  return { is: 'notReady', why: condition?.message ?? 'cert-manager has not looked at it' };
-}
-
-export async function readCertificateStates(
-  client: Client,
-  certificates: string[],
-): Promise<Map<string, CertificateState>> {
-  const states = new Map<string, CertificateState>();
+/** It reads each once. */
+export function certificateReader(client: Client): CertificateReader {
   // Anyone may ask which APIs exist.
-  const isInstalled = certificates.length > 0 && (await client.get(`/${API}`).catch(asResult)) !== undefined;
-  for (const certificate of new Set(certificates))
-    states.set(certificate, isInstalled ? await readState(client, certificate) : { is: 'notInstalled' });
-  return states;
+  const isInstalled = onceEach(String, async () => (await client.get(`/${API}`).catch(asResult)) !== undefined);
+  const read = onceEach(String, async (source: string): Promise<CertificateState> => {
+    const [namespace = '', name = ''] = source.split('/');
+    if (!(await isInstalled())) return { namespace, name, is: 'notInstalled' };
+    const object = await client
+      .get<CertificateObject>(namespaced(namespace, 'certificates', name, API))
+      .catch(asResult);
+    if (object instanceof ApiError) return { namespace, name, is: 'unread', why: object.message };
+    return object?.metadata ? stateOf(object) : { namespace, name, is: 'missing' };
+  });
+  return {
+    injectedInto: async ({ manager, injection }) =>
+      manager === 'cert-manager' && injection?.annotation === FROM_CERTIFICATE ? read(injection.source) : undefined,
+    allIn: onceEach(String, async (namespace: string) => {
+      const listing = { group: API, resource: 'certificates', namespace };
+      const keep = (object: CertificateObject): CertificateState[] => [stateOf(object)];
+      return (await listAll(client, listing, keep).catch(unlessRefused)) ?? [];
+    }),
+  };
 }

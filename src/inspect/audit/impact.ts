@@ -2,7 +2,9 @@
 import type { AdmissionScope } from '../../cluster/targets/kinds.ts';
 import { someOf, unique } from '../../lib/lists.ts';
 import type { TargetEntry } from '../../plan/model/entry.ts';
-import type { Finding } from '../../plan/model/finding.ts';
+import type { Finding, Reason } from '../../plan/model/finding.ts';
+
+const USUAL_TIMEOUT = 10;
 
 function requestsOf({
   rules = [],
@@ -24,7 +26,7 @@ function requestsOf({
   return `${verbs} of ${someOf(unique(resources))}${isNarrowed ? ' that it selects' : ''}`;
 }
 
-function atStake({ target, scope }: TargetEntry): string {
+function atStake({ target, scope }: TargetEntry, stalls: boolean): string {
   if (target.kind === 'crd') return `blocks requests for ${target.name} that need another version`;
   if (!scope) {
     const [version = '', ...group] = target.name.split('.');
@@ -32,12 +34,19 @@ function atStake({ target, scope }: TargetEntry): string {
   }
   if (!scope.rules?.length) return 'blocks nothing until it is given rules';
   const requests = requestsOf(scope);
-  return scope.failurePolicy === 'Ignore' ? `skips the webhook without a word on ${requests}` : `blocks ${requests}`;
+  if (scope.failurePolicy !== 'Ignore') return `blocks ${requests}`;
+  if (!stalls) return `skips the webhook without a word on ${requests}`;
+  return `stalls ${requests} for up to ${scope.timeoutSeconds ?? USUAL_TIMEOUT}s, and then skips the webhook`;
 }
 
-export function impactOf(entry: TargetEntry, { level, reason }: Finding): string {
+const SOME_PODS: Reason[] = ['StalePod', 'SelectorTooWide'];
+const LEASES = 'That includes Lease updates, so controllers can lose their lead and nodes become NotReady.';
+
+/** `seesLeases`: the entry is asked about the Leases of the control plane or the nodes. */
+export function impactOf(entry: TargetEntry, { level, reason, stalls = false }: Finding, seesLeases: boolean): string {
   if (entry.isIdle && level !== 'error') return 'Nothing calls it until the CRD uses a second version.';
   if (entry.isIdle) return `That blocks all requests for ${entry.target.name}.`;
-  const subject = level !== 'error' ? 'A failure' : reason === 'StalePod' ? 'Each call that goes there' : 'That';
-  return `${subject} ${atStake(entry)}.`;
+  const subject = level !== 'error' ? 'A failure' : SOME_PODS.includes(reason) ? 'Each call that goes there' : 'That';
+  const hurtsLeases = seesLeases && (stalls || entry.scope?.failurePolicy !== 'Ignore');
+  return `${subject} ${atStake(entry, stalls)}.${hurtsLeases ? ` ${LEASES}` : ''}`;
 }

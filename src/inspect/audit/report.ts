@@ -1,12 +1,13 @@
 import { KINDS } from '../../cluster/targets/kinds.ts';
 import { formatTime } from '../../lib/time.ts';
-import { isUnverified, type Finding } from '../../plan/model/finding.ts';
-import type { Audit, AuditedEntry } from './audit.ts';
+import { isUnverified } from '../../plan/model/finding.ts';
+import type { Audit, AuditedEntry, Reported } from './result.ts';
 
-interface EntryRow extends Omit<AuditedEntry, 'kind' | 'expires' | 'findings'> {
+interface EntryRow extends Omit<AuditedEntry, 'kind' | 'fieldManager' | 'expires' | 'findings'> {
   kind: string;
+  fieldManager: string | null;
   expires: string | null;
-  findings: Finding[];
+  findings: Reported[];
 }
 
 /** The JSON of `audit`. Fields may be added, but never changed or removed. */
@@ -14,24 +15,21 @@ export interface AuditReport {
   healthy: boolean;
   entries: EntryRow[];
   /** Those that belong to no entry. */
-  findings: Finding[];
+  findings: Reported[];
+  untested: string[];
 }
 
 function entryRow(entry: AuditedEntry): EntryRow {
-  const { kind, expires, findings } = entry;
+  const { kind, fieldManager = null, expires, findings } = entry;
   return {
     ...entry,
     kind: KINDS[kind].kind,
+    fieldManager,
     expires: expires === undefined ? null : formatTime(expires),
-    findings: findings.map(({ level, reason, message, impact, fix }) => ({
-      level,
-      reason,
-      message: `${message} ${impact}`,
-      fix,
-    })),
+    findings: findings.map(({ impact, ...finding }) => ({ ...finding, message: `${finding.message} ${impact}` })),
   };
 }
 
-export function auditReport({ verdict, entries, unread }: Audit): AuditReport {
-  return { healthy: !isUnverified(verdict), entries: entries.map(entryRow), findings: unread };
+export function auditReport({ verdict, entries, unread, untested }: Audit): AuditReport {
+  return { healthy: !isUnverified(verdict), entries: entries.map(entryRow), findings: unread, untested };
 }

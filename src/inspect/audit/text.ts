@@ -5,8 +5,8 @@ import { someOf, unique } from '../../lib/lists.ts';
 import { table } from '../../lib/table.ts';
 import { oneLine } from '../../lib/terminal-safe.ts';
 import { formatDuration, formatTime } from '../../lib/time.ts';
-import { VERDICTS, worstOf, type Finding, type Level, type Verdict } from '../../plan/model/finding.ts';
-import type { Audit, AuditedEntry } from './audit.ts';
+import { VERDICTS, worstOf, type Level, type Verdict } from '../../plan/model/finding.ts';
+import type { Audit, AuditedEntry, Reported } from './result.ts';
 
 interface Style {
   isWide: boolean;
@@ -27,6 +27,9 @@ const MOST_IMPACTS = 3;
 /** `styleText` leaves it plain unless stdout is a terminal, and heeds NO_COLOR. */
 const paint = (level: Level | Verdict, text: string = level): string => styleText(COLOURS[worstOf([level])], text);
 
+const reasonOf = ({ reason, ignored }: Reported): string => (ignored ? `${reason} (ignored)` : reason);
+const ignoredLast = (a: Reported, b: Reported): number => Number(a.ignored) - Number(b.ignored);
+
 function rowsOf(all: AuditedEntry[]): Row[] {
   const groups = Map.groupBy(all, ({ kind, name, verdict }) => `${kind} ${verdict} ${name}`);
   return [...groups.values()].flatMap((entries) => (entries[0] ? [{ ...entries[0], entries }] : []));
@@ -37,7 +40,7 @@ function cellsOf({ kind, name, verdict, entries }: Row, { isWide, now }: Style):
     unique(entries.map((entry) => entry[field])).join(',');
   const end = Math.min(...entries.flatMap(({ expires }) => expires ?? []));
   const left = end < now ? 'expired' : `in ${formatDuration(end - now)}`;
-  const reasons = unique(entries.flatMap(({ findings }) => findings.map(({ reason }) => reason)));
+  const reasons = unique(entries.flatMap(({ findings }) => findings.toSorted(ignoredLast).map(reasonOf)));
   return {
     VERDICT: verdict,
     KIND: KINDS[kind].shortName,
@@ -89,22 +92,31 @@ function wrap(text: string, indent: string, width: number): string {
   return lines.join('\n');
 }
 
-function findingText({ level, reason, message, fix }: Finding, details: string[], width: number): string {
+/** Never wrapped, and joined so that a shell stops at the first that fails. */
+function commandsText(commands: string[]): string[] {
+  const lines = commands.join(' &&\n').split('\n');
+  return commands.length > 0 ? ['    Run:', ...lines.map((line) => `      ${line}`)] : [];
+}
+
+function findingText(finding: Reported, details: string[], width: number): string {
+  const { level, reason, message, fix, commands, ignored } = finding;
+  if (ignored) return wrap(`ignored ${reason}: ${message}`, '  ', width);
   const first = wrap(`${level} ${reason}: ${message}`, '  ', width).replace(level, paint(level));
-  return [first, ...[...details, `Fix: ${fix ?? ''}`].map((text) => wrap(text, '    ', width))].join('\n');
+  const rest = [...details, `Fix: ${fix}`].map((text) => wrap(text, '    ', width));
+  return [first, ...rest, ...commandsText(commands)].join('\n');
 }
 
 function findingsOfRow({ kind, name, entries }: Row, width: number): string[] {
   const all = entries.flatMap((entry) => entry.findings.map((finding) => ({ ...finding, entry })));
-  const alike = [...Map.groupBy(all, ({ message, fix }) => message + fix).values()];
+  const alike = [...Map.groupBy(all, ({ message, fix, ignored }) => [message, fix, ignored].join()).values()];
   const texts = alike.flatMap((group) => {
     const names = unique(group.map(({ entry }) => entry.entry));
     const impacts = unique(group.map(({ impact }) => impact));
     const more = impacts.length > MOST_IMPACTS ? ['The other entries cover more.'] : [];
     const which = `${names.length > 1 ? 'Entries' : 'Entry'} ${someOf(names)}, calling ${someOf(unique(group.map(({ entry }) => entry.server)))}.`;
-    return group[0]
-      ? [findingText(group[0], [which, [...impacts.slice(0, MOST_IMPACTS), ...more].join(' ')], width)]
-      : [];
+    const details = [which, [...impacts.slice(0, MOST_IMPACTS), ...more].join(' ')];
+    const commands = unique(group.flatMap((finding) => finding.commands));
+    return group[0] ? [findingText({ ...group[0], commands }, details, width)] : [];
   });
   const heading = styleText('bold', wrap(`${KINDS[kind].kind} ${name}`, '', width));
   return texts.length > 0 ? [[heading, ...texts].join('\n')] : [];
@@ -116,17 +128,22 @@ function countOf({ entries, unread }: Audit): string {
     return count > 0 ? [paint(verdict, `${count} ${verdict}`)] : [];
   });
   const total = `${entries.length} ${entries.length === 1 ? 'entry' : 'entries'}`;
-  const gap = unread.length > 0 ? `\nWhat could not be read is ${paint('unknown')}.` : '';
+  const gap = unread.some(({ ignored }) => !ignored) ? `\nWhat could not be read is ${paint('unknown')}.` : '';
   return `${entries.length > 0 ? `${total}: ${counts.join(', ')}` : 'No entry was found. With -n, only those count that call a Service in that namespace'}.${gap}`;
 }
+
+const section = (title: string, texts: string[]): string[] =>
+  texts.length > 0 ? [[styleText('bold', title), ...texts].join('\n')] : [];
 
 export function auditText(audit: Audit, style: Style): string {
   const rows = rowsOf(audit.entries);
   const unread = audit.unread.map((finding) => findingText(finding, [], style.width));
+  const untested = audit.untested.map((sentence) => wrap(sentence, '  ', style.width));
   return [
     ...(rows.length > 0 ? [tableOf(rows, style)] : []),
     ...rows.flatMap((row) => findingsOfRow(row, style.width)),
-    ...(unread.length > 0 ? [[styleText('bold', 'Not read'), ...unread].join('\n')] : []),
+    ...section('Not read', unread),
+    ...section('Not tested', untested),
     countOf(audit),
   ].join('\n\n');
 }
