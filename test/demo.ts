@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { VALIDATING } from './support/api.ts';
 import { CHART, IMAGE, IMAGE_NAME } from './support/charts.ts';
+import { printedCommands, runCommands } from './support/fixes.ts';
 import { withDeliveryHeld } from './support/kubelet.ts';
 import { certificateOf } from './support/pki.ts';
 import { startProbe, tryAdmission } from './support/probe.ts';
@@ -68,7 +69,7 @@ Object.assign(legacy, { chart: join(ROOT, 'test/bench/baseline'), baseValues: [{
 await legacy.install({}, ['--wait']);
 await legacy.untilOutcome('admitted');
 // Its pods would get the new Secret after a minute or so, and most servers would never load it.
-await withDeliveryHeld(await legacy.objects.list('Pod'), async () => {
+const report = await withDeliveryHeld(await legacy.objects.list('Pod'), async () => {
   await legacy.upgrade();
   await legacy.untilOutcome('refused');
   console.log(
@@ -81,4 +82,12 @@ await withDeliveryHeld(await legacy.objects.list('Pod'), async () => {
   assert.equal(code, 1, output);
   assert.match(stdout, /^error +Validating +legacy .* helm .* Untrusted$/m);
   assert.match(stdout, /^ok +Validating +demo\S* .* webhook-certs /m);
+  return stdout;
 });
+
+heading('The commands that it printed');
+console.log((await runCommands(printedCommands(report))).trim());
+
+heading('The same request again');
+await legacy.untilOutcome('admitted');
+console.log('It was admitted.');

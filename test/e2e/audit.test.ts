@@ -1,18 +1,25 @@
-// The API server is the judge: each set-up gets real requests, and then `audit` must say the same.
+// The API server is the judge: each set-up gets real requests, and then `audit` must say the same. At the end
+// each broken one gets the printed commands, or has its advice followed by hand, and then requests must pass.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { load as parse } from 'js-yaml';
 import { kubeconfigOf, untilAllowed } from '../support/accounts.ts';
+import { inlineCluster, kubeconfigText, writeFile } from '../support/api-server.ts';
 import { MUTATING, pathOf, VALIDATING } from '../support/api.ts';
 import { CONFIG_MAP_RULES, IMAGE_NAME } from '../support/charts.ts';
 import { crdOf } from '../support/crd.ts';
+import { startProxy } from '../support/faulty-proxy.ts';
+import { runCommands } from '../support/fixes.ts';
 import { openLaptop } from '../support/laptop.ts';
+import { whileRequesting } from '../support/load.ts';
 import { createNamespace, removeNamespace, startServers, storeServers } from '../support/many-servers.ts';
+import { makeCa, makeLeaf } from '../support/pki.ts';
 import { attempt, MAIN, randomName, ROOT, until } from '../support/process.ts';
 import { api, Release } from '../support/release.ts';
 import { routeCases } from '../support/route-cases.ts';
+import { testIncidents } from './audit/incidents.ts';
 
 const namespace = randomName('audit');
 const objects = api.within(namespace);
@@ -143,6 +150,12 @@ async function audit(args, cli = (all) => attempt(process.execPath, [MAIN, ...al
   return { code, ...JSON.parse(stdout) };
 }
 
+/** An address that is no pod's is not dialled from there, so only calls can vouch for `no-selector`. */
+function auditFrom(laptop, args) {
+  const call = () => REQUESTS.validating({ name: 'no-selector' });
+  return whileRequesting(call, () => audit(args, (all) => laptop.cli(all, attempt)));
+}
+
 const isExternal = ({ clientConfig, service }) => clientConfig !== undefined || service?.type === 'ExternalName';
 /** For an audit with -n, and without --probe-urls. */
 const withoutUrls = (each) => (each.clientConfig ? 'not listed' : isExternal(each) ? 'unknown UrlUnseen' : undefined);
@@ -223,8 +236,10 @@ test('on the node, each verdict on admission and conversion is that of the API s
 test('from a laptop, with the example roles, it says the same where it can, and only reads', async (t) => {
   const laptop = await openLaptop(t, api);
   const rights = await accountWith('laptop', 'audit', 'audit-port-forward');
-  const report = await audit(['--namespace', namespace, ...rights], (args) => laptop.cli(args, attempt));
-  assertVerdicts(report, LASTING_KINDS, (each) => (each.needsAddresses ? 'unknown PodUnseen' : withoutUrls(each)));
+  const report = await auditFrom(laptop, ['--namespace', namespace, ...rights]);
+  const isUnseen = ({ name, needsAddresses }) => needsAddresses && name !== 'no-selector';
+  assertVerdicts(report, LASTING_KINDS, (each) => (isUnseen(each) ? 'unknown PodUnseen' : withoutUrls(each)));
+  assert.deepEqual(report.untested, []);
 
   const requests = new Release(undefined, namespace).audit().filter(({ user }) => user.username.endsWith(':laptop'));
   const distinct = (part) => [...new Set(requests.map(part))].sort();
@@ -233,18 +248,40 @@ test('from a laptop, with the example roles, it says the same where it can, and 
     ['get', 'list'],
   );
   assert.deepEqual(
-    distinct(({ objectRef }) => [objectRef.resource, objectRef.subresource].filter(Boolean).join('/')),
-    [
-      'apiservices',
-      'customresourcedefinitions',
-      'endpointslices',
-      'mutatingwebhookconfigurations',
-      'pods/portforward',
-      'pods/proxy',
-      'services',
-      'validatingwebhookconfigurations',
-    ],
+    requests.filter(
+      ({ objectRef, responseStatus }) => objectRef?.resource === 'secrets' || responseStatus.code === 403,
+    ),
+    [],
   );
+});
+
+test('a port-forward that is cut or stalls is not blamed on the server', async (t) => {
+  const [laptop, ca] = [await openLaptop(t, api), await makeCa()];
+  await laptop.setFirewall('reject with tcp reset');
+  const serving = await makeLeaf(ca, [laptop.gateway]);
+  const name = `${namespace}-tunnel`;
+  await createClusterWide(VALIDATING, name, {
+    webhooks: [{ ...webhookOf('none')(cases.validating[0]), name: 'tunnel.example.com', timeoutSeconds: 1 }],
+  });
+  async function outcomeWith(relay) {
+    const proxy = await startProxy(t, api, serving, laptop.gateway);
+    proxy.relayTunnels(relay);
+    const cluster = inlineCluster({ server: `https://${laptop.gateway}:${proxy.port}`, ca: ca.cert });
+    const flags = ['--kubeconfig', writeFile(kubeconfigText(cluster, { token: api.token }))];
+    const [{ verdict, findings }] = (await audit([name, ...flags], (args) => laptop.cli(args, attempt))).entries;
+    return `${verdict} ${findings[0]?.message ?? ''}`;
+  }
+  const [cut, stalled, slow] = await Promise.all([
+    outcomeWith((client) => client.once('data', () => client.destroy())),
+    outcomeWith((client) => client.resume()),
+    outcomeWith((client, onward) => {
+      client.pipe(onward);
+      onward.on('data', (data) => setTimeout(() => client.write(data), 1500));
+    }),
+  ]);
+  assert.match(cut, /^unknown .*by port-forward: it was cut/);
+  assert.match(stalled, /^unknown .*by port-forward: it is too slow/);
+  assert.equal(slow, 'ok ');
 });
 
 test('with no right to port-forward, a pod sees all, and a laptop names the right', async (t) => {
@@ -255,10 +292,10 @@ test('with no right to port-forward, a pod sees all, and a laptop names the righ
   });
 
   const laptop = await openLaptop(t, api);
-  const { entries } = await audit([namespace, ...rights], (args) => laptop.cli(args, attempt));
+  const { entries } = await auditFrom(laptop, [namespace, ...rights]);
   assert.deepEqual(
-    entries.filter(({ verdict }) => verdict === 'ok'),
-    [],
+    entries.filter(({ verdict }) => verdict === 'ok').map(({ entry }) => entry),
+    ['no-selector.example.com'],
   );
   const entryOf = (name) => entries.find(({ entry }) => entry === `${name}.example.com`);
   assert.equal(entryOf('sound').verdict, 'unknown');
@@ -269,6 +306,7 @@ test('with no right to port-forward, a pod sees all, and a laptop names the righ
   await until('the audit in a pod', async () => (await objects.get('Pod', 'audit')).status.phase === 'Failed');
   const log = await api.must('GET', `${pathOf('Pod', namespace, 'audit')}/log`);
   assertVerdicts(JSON.parse(log), LASTING_KINDS, withoutUrls);
+  assert.match(JSON.parse(log).untested.join('\n'), /^Whether the control plane can reach .*pods\/proxy in [\w-]+\.$/);
 });
 
 test('a webhook is said to block its own pods exactly when the API server would ask it about one', async () => {
@@ -315,23 +353,76 @@ test('a webhook is said to block its own pods exactly when the API server would 
   await until('the others not to be asked', async () => !(await isAsked()));
 });
 
-// A broken APIService holds up discovery for the whole cluster, so these exist only for a moment.
-test('so is each verdict on aggregation, and on a webhook behind the API server itself', async (t) => {
-  const names = cases.apiService.map((each) => `v1.${groupOf(each)}`);
-  t.after(() => Promise.all(names.map((name) => api.send('DELETE', pathOf('APIService', undefined, name)))));
+testIncidents();
+
+const API_NAMES = cases.apiService.map((each) => `v1.${groupOf(each)}`);
+
+// A broken APIService holds up discovery for the whole cluster, so these come last.
+test('so is each verdict on aggregation, and on a webhook behind the API server itself', async () => {
   const [sound] = cases.apiService;
   const service = { namespace: 'default', name: 'kubernetes', path: `/apis/${groupOf(sound)}/v1/reviews` };
   const looping = { ...sound, name: 'loopback', bundle: '', clientConfig: { service } };
   await createClusterWide(VALIDATING, `${namespace}-loopback`, { webhooks: [webhookOf('validating')(looping)] });
   for (const each of cases.apiService) {
     const spec = { group: groupOf(each), version: 'v1', groupPriorityMinimum: 100, versionPriority: 1 };
-    await objects.create('APIService', `v1.${groupOf(each)}`, {
+    await createClusterWide('APIService', `v1.${groupOf(each)}`, {
       spec: { ...spec, ...clientConfigOf(each), insecureSkipTLSVerify: each.skipsVerification },
     });
   }
   await Promise.all(cases.apiService.map((each) => confirm(each, () => aggregate(each))));
   await confirm(looping, () => REQUESTS.validating(looping));
-  const report = await audit([...names, `${namespace}-loopback`]);
+  const report = await audit([...API_NAMES, `${namespace}-loopback`]);
   assertVerdicts(report, ['apiService']);
   assert.equal(report.entries.find(({ entry }) => entry === 'loopback.example.com').verdict, 'ok');
+});
+
+function patchEntry(each, fields) {
+  const place = cases[each.kind].indexOf(each);
+  const [kind, name, pointer] = {
+    validating: [VALIDATING, namespace, `/webhooks/${place}/clientConfig`],
+    mutating: [MUTATING, namespace, `/webhooks/${place}/clientConfig`],
+    crd: ['CustomResourceDefinition', `items.${groupOf(each)}`, '/spec/conversion/webhook/clientConfig'],
+    apiService: ['APIService', `v1.${groupOf(each)}`, '/spec'],
+  }[each.kind];
+  const operations = Object.entries(fields).map(([key, value]) => ({ op: 'add', path: `${pointer}/${key}`, value }));
+  return objects.patch(kind, name, operations);
+}
+
+const mendPort = (pod, port, like) =>
+  api.must('GET', `${pathOf('Pod', namespace, `${pod}:${portOf.control}`)}/proxy/mend?port=${port}&like=${like}`);
+
+/** What a person would do, by the keys of a case's `byHand`. */
+const BY_HAND = {
+  server: ({ server }) => Promise.all(['a', 'b', 'node'].map((pod) => mendPort(pod, portOf[server], portOf.good))),
+  ready: () => mendPort('unready', portOf.ready, portOf.control),
+  ca: (each, pem) => patchEntry(each, { caBundle: btoa(`${each.bundle}\n${pem}`) }),
+  config: patchEntry,
+  service: ({ name }, spec) => objects.patch('Service', name, { spec }),
+  slice: ({ name }) => objects.patch('EndpointSlice', name, [{ op: 'add', path: '/ports/0/name', value: '' }]),
+  async newService({ name, server }) {
+    await api.send('DELETE', pathOf('Service', namespace, name));
+    await createService({ name, server });
+  },
+};
+
+test('after the commands, or the advice where there are none, every broken set-up passes requests', async () => {
+  const { entries } = await audit([...LASTING_NAMES, ...API_NAMES, '--probe-urls']);
+  const broken = Object.values(cases)
+    .flat()
+    .filter(({ fails }) => fails);
+  for (const each of broken) {
+    const key = ENTRY_KEYS[each.kind](each);
+    const [{ fix, commands }] = entries.find(({ kind, name, entry }) => `${kind} ${name} ${entry}` === key).findings;
+    assert.equal(commands.length > 0, !each.byHand, `${key}: ${fix} ${commands}`);
+    if (each.byHand) assert.match(fix, each.advice, key);
+    await runCommands(commands);
+    for (const [step, value] of Object.entries(each.byHand ?? {})) await BY_HAND[step](each, value);
+  }
+  // The API server would check them again only after up to 30 s.
+  for (const name of API_NAMES) await objects.patch('APIService', name, { metadata: { labels: { mended: 'yes' } } });
+  const passes = async (each) => {
+    for (let count = 0; count < 10; count++) assert.equal((await REQUESTS[each.kind](each)).failure, undefined);
+    return true;
+  };
+  for (const each of broken) await until(`requests to pass at ${each.kind} ${each.name}`, () => passes(each));
 });

@@ -11,9 +11,9 @@ export const tlsOf = ({ pem, key }, ...issuers) => ({
   key: key.export({ type: 'pkcs8', format: 'pem' }),
 });
 
-export function storeServers(objects, servers) {
+export function storeServers(objects, servers, name = 'servers') {
   const program = readFileSync(join(ROOT, 'test/fixtures/many-servers.cjs'), 'utf8');
-  return objects.create('ConfigMap', 'servers', {
+  return objects.create('ConfigMap', name, {
     data: { 'main.cjs': program, 'servers.json': JSON.stringify(servers) },
   });
 }

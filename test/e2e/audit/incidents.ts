@@ -1,0 +1,384 @@
+// Outages that people have reported, rebuilt in small form, and near relations of them that take another repair.
+//
+// Each sets its scene up, and returns:
+// - `fails`: what the API server says of a request;
+// - `reason`, `cause` and `advice`: what the first finding must be, and say;
+// - `byHand`: how a person follows that advice, if it must have no commands;
+// - `meanwhile`: what a controller does while the commands run;
+// - `keeps`: what the repair must leave as it is;
+// - `ends`: what a request gets afterwards, if the webhook is then gone.
+import assert from 'node:assert/strict';
+import { after, before, describe, test } from 'node:test';
+import { pathOf } from '../../support/api.ts';
+import { crdOf } from '../../support/crd.ts';
+import { addProgram, quotedCommand, runCommands } from '../../support/fixes.ts';
+import { commonName } from '../../support/handmade.ts';
+import { attempt, MAIN, run, until } from '../../support/process.ts';
+import { api } from '../../support/release.ts';
+import { PORT, Scene } from './scene.ts';
+
+const UNKNOWN_CA = /signed by unknown authority/;
+const REFUSED = /connection refused/;
+const EXPIRED = /has expired/;
+const HELM = { annotations: { 'meta.helm.sh/release-name': 'shop', 'meta.helm.sh/release-namespace': 'apps' } };
+const ENDED = { from: -90, until: -1 };
+
+const creating = (resource) => ({
+  apiGroups: [''],
+  apiVersions: ['v1'],
+  operations: ['CREATE'],
+  resources: [resource],
+});
+const injectedFrom = (source) => ({ metadata: { annotations: { 'cert-manager.io/inject-ca-from': source } } });
+
+// cert-manager does not run here. The tests keep its Certificates, and act on them as its documentation says.
+const certificatePath = ({ namespace }, name = '') =>
+  `/apis/cert-manager.io/v1/namespaces/${namespace}/certificates/${name}`;
+const issuedStatus = (revision, days) => ({
+  revision,
+  notAfter: new Date(Date.now() + days * 86_400_000 - 600_000).toISOString(),
+  conditions: [{ type: 'Ready', status: 'True' }],
+});
+const addCertificate = (scene, days, dnsNames = [`hook.${scene.namespace}.svc`]) =>
+  api.must('POST', certificatePath(scene), {
+    apiVersion: 'cert-manager.io/v1',
+    kind: 'Certificate',
+    metadata: { name: 'serving' },
+    spec: { secretName: 'hook-tls', dnsNames },
+    status: issuedStatus(1, days),
+  });
+addProgram('cmctl', `[ "$1" = renew ] && shift && kubectl annotate certificate.cert-manager.io "$@" renewal=requested`);
+
+async function reissueWhen(scene, issuer, isAsked) {
+  const path = certificatePath(scene, 'serving');
+  await until('a request to cert-manager', async () => isAsked(await api.must('GET', path)), { every: 500 });
+  await scene.store(scene.issue({ issuer }));
+  await api.must('PATCH', path, { status: issuedStatus(2, 400) }, 'application/merge-patch+json');
+}
+
+async function deadlock(scene, resource) {
+  await scene.install({ entry: { rules: [creating(resource)] } });
+  await scene.untilRequests(1, /^$/, 'pass');
+  await scene.scale(0);
+  await scene.untilRequests(1, REFUSED, 'fail');
+  await scene.scale(1);
+  await until(
+    'the webhook to refuse its own pod',
+    async () =>
+      JSON.stringify([await scene.objects.list('Deployment'), await scene.objects.list('Pod')]).includes(
+        'failed calling webhook',
+      ),
+    { every: 500 },
+  );
+  return {
+    fails: REFUSED,
+    reason: 'NoReadyPod',
+    advice: /refuses the pods of deployment\/hook that would bring it back/,
+  };
+}
+
+const INCIDENTS = {
+  // open-telemetry/opentelemetry-operator#652
+  async "the Service also selects another operator's pod"(scene) {
+    const shared = { 'control-plane': 'controller-manager' };
+    await scene.deploy({ name: 'other', labels: { ...shared, app: 'other' }, isServing: false });
+    await scene.install({ deployment: { labels: { ...shared, app: 'hook' } }, service: { selector: shared } });
+    return {
+      fails: REFUSED,
+      reason: 'SelectorTooWide',
+      cause: /Deployment other/,
+      advice: /Add app=hook/,
+      keeps: scene.podNames,
+    };
+  },
+
+  // aws/eks-charts#562
+  async 'an upgrade makes a new CA, and does not roll the pods'(scene) {
+    await scene.install({ entry: { manager: 'helm', metadata: HELM } });
+    await scene.setBundle((await scene.store(scene.issue())).ca, 'helm');
+    return { fails: UNKNOWN_CA, reason: 'Untrusted', advice: /Helm release shop in apps/, keeps: scene.bundle };
+  },
+
+  // kubernetes/ingress-nginx#5968
+  async "a manifest that is applied again wipes certgen's caBundle"(scene) {
+    scene.keys = { cert: 'cert', key: 'key', ca: 'ca' };
+    await scene.install({ bundle: '', entry: { metadata: HELM } });
+    return {
+      fails: UNKNOWN_CA,
+      reason: 'BundleMissing',
+      advice: /Helm release shop in apps.*Secret hook-tls/,
+      keeps: scene.podNames,
+    };
+  },
+
+  // cruise-automation/k-rail#76
+  async "a chart changes the Service's port, and the entry names none"(scene) {
+    await scene.install({ service: { port: 10250 } });
+    return { fails: /no service port 443/, reason: 'PortMissing', advice: /port 10250/ };
+  },
+
+  // TykTechnologies/tyk-operator#682
+  async "a value moves the server's port, and the targetPort is fixed"(scene) {
+    await scene.install({ deployment: { port: 10260 } });
+    return { fails: REFUSED, reason: 'PortClosed', advice: /on port 10260/ };
+  },
+
+  // cert-manager/trust-manager#215
+  async "the entry names the release's namespace, and the Service is in another"(scene) {
+    await scene.install({
+      pair: scene.issue({ service: scene.namespace }),
+      service: { name: scene.namespace },
+      entry: {
+        service: { namespace: 'default', name: scene.namespace },
+        ...injectedFrom(`${scene.namespace}/serving`),
+      },
+    });
+    return { fails: /not found/, reason: 'ServiceMissing', advice: /answer at Service incident-\w+\/incident-/ };
+  },
+
+  // projectcapsule/capsule#321
+  async 'Kustomize gives the Service a prefix, and the CRD still converts through the old name'(scene) {
+    const [service, group] = ['shop-webhook-service', `${scene.namespace}.example.com`];
+    const pair = await scene.store(scene.issue({ service }));
+    await Promise.all([scene.deploy(), scene.expose({ name: service })]);
+    const clientConfig = { service: { namespace: 'system', name: 'webhook-service' }, caBundle: btoa(pair.ca) };
+    const { kind, metadata, spec } = crdOf('items', group, clientConfig);
+    await scene.objects.create(kind, metadata.name, { ...injectedFrom(`${scene.namespace}/serving`), spec });
+    scene.target = [kind, metadata.name];
+    const item = { apiVersion: `${group}/v2`, kind: 'Item', metadata: { name: 'probe' } };
+    scene.request = async () => {
+      const { status, body } = await api.send('POST', `/apis/${group}/v2/items?dryRun=All`, item);
+      return status === 201 ? undefined : (body.message ?? body);
+    };
+    return { fails: /"webhook-service" not found/, reason: 'ServiceMissing', advice: /spec\.conversion/ };
+  },
+
+  // redhat-cop/vault-config-operator#185
+  async 'the entry calls a second Service, which the certificate does not name'(scene) {
+    await scene.expose({ name: 'webhook-service' });
+    await scene.install({ entry: { service: { name: 'webhook-service' } } });
+    return { fails: /certificate is valid for hook/, reason: 'NameMissing', advice: /answer at Service \S+\/hook,/ };
+  },
+
+  // kubernetes-sigs/kubebuilder#3052
+  'a webhook on pods is scaled to zero and back': (scene) => deadlock(scene, 'pods'),
+
+  // SlinkyProject/slurm-operator#189
+  'a webhook on bindings keeps its own pod from a node': (scene) => deadlock(scene, 'pods/binding'),
+
+  // kubernetes-sigs/windows-gmsa#135
+  async 'cert-manager has renewed the certificate, and the server never loads it'(scene) {
+    const { issuer } = await scene.install({
+      pair: scene.issue(ENDED),
+      entry: injectedFrom(`${scene.namespace}/serving`),
+    });
+    await Promise.all([scene.store(scene.issue({ issuer })), addCertificate(scene, 400)]);
+    return {
+      fails: EXPIRED,
+      reason: 'Expired',
+      advice: /has been renewed, and the pods have not loaded/,
+      keeps: scene.bundle,
+    };
+  },
+
+  // Azure/azure-service-operator#3082
+  async 'the annotation for cert-manager names a namespace that is fixed in the manifest'(scene) {
+    const pair = await scene.install({ bundle: '', entry: injectedFrom('operator-system/serving') });
+    await addCertificate(scene, 400);
+    async function meanwhile() {
+      const source = async () =>
+        (await scene.objects.get(...scene.target)).metadata.annotations['cert-manager.io/inject-ca-from'];
+      await until('the annotation', async () => (await source()) === `${scene.namespace}/serving`, { every: 500 });
+      await scene.setBundle(pair.ca, 'cert-manager-cainjector');
+    }
+    return {
+      fails: UNKNOWN_CA,
+      reason: 'BundleMissing',
+      advice: /names Certificate operator-system\/serving, but/,
+      meanwhile,
+    };
+  },
+
+  // kyverno/kyverno#1336
+  async "a firewall drops the control plane's packets to the pod's port"(scene) {
+    const [table, port] = [scene.namespace, PORT + 1];
+    const rule = `chain out { type filter hook output priority 10; tcp dport ${port} drop; }`;
+    await run('nft', ['--file', '-'], { input: `table ip ${table} {\n${rule}\n}\n` });
+    await scene.install({
+      deployment: { port },
+      service: { targetPort: port },
+      entry: { timeoutSeconds: 3, failurePolicy: 'Ignore' },
+    });
+    return {
+      fails: /^skipped$/,
+      reason: 'PathBlocked',
+      cause: /path from the control plane to pod hook-.* stalls CREATE of configmaps/,
+      advice: new RegExp(`reach the pods' TCP port ${port}`),
+      byHand: () => run('nft', ['delete', 'table', 'ip', table]),
+    };
+  },
+
+  // SeldonIO/seldon-core#3293
+  async 'a script has put the name only into the common name'(scene) {
+    await scene.install({ pair: scene.issue({ name: commonName(`hook.${scene.namespace}.svc`), extensions: [] }) });
+    const byHand = (fix) => runCommands([`${quotedCommand(fix, 'webhook-certs reconcile')} --reload-grace=1s`]);
+    return {
+      fails: /legacy Common Name/,
+      reason: 'NameMissing',
+      advice: /overwrites that Secret, and which nothing renews/,
+      byHand,
+    };
+  },
+
+  // RamenDR/ramen#1284
+  async 'an upgrade drops the webhook from its operator, and leaves the configuration'(scene) {
+    await scene.install({ deployment: { isServing: false } });
+    const byHand = (fix) => runCommands([quotedCommand(fix, 'kubectl delete')]);
+    return {
+      fails: REFUSED,
+      reason: 'PortClosed',
+      advice: /None of its webhooks checks a request after that/,
+      byHand,
+      ends: /^skipped$/,
+    };
+  },
+
+  async 'the Secret has a new CA, the caBundle has not, and one pod has loaded it'(scene) {
+    await scene.install();
+    await scene.store(scene.issue({ from: -1 }));
+    await scene.deploy({ name: 'canary', labels: { app: 'hook', track: 'canary' } });
+    return {
+      fails: UNKNOWN_CA,
+      reason: 'Untrusted',
+      cause: /restarting them would spread that/,
+      advice: /verify its CA/,
+      keeps: scene.podNames,
+    };
+  },
+
+  async 'one pod has the old certificate, and its workload would stop all to restart'(scene) {
+    await scene.install({ deployment: { strategy: { type: 'Recreate' } } });
+    const [stale] = await scene.podNames();
+    await scene.setBundle((await scene.store(scene.issue({ from: -1 }))).ca);
+    await scene.deploy({ name: 'canary', labels: { app: 'hook', track: 'canary' } });
+    const keeps = () => scene.podNames('track=canary');
+    return {
+      fails: UNKNOWN_CA,
+      reason: 'StalePod',
+      cause: new RegExp(`^Pod ${stale} `),
+      advice: /Restart the pods/,
+      keeps,
+    };
+  },
+
+  async 'the caBundle, the Secret and the pods all differ, and the webhook checks its own pods'(scene) {
+    await scene.install({ bundle: scene.issue().ca, entry: { rules: [creating('pods')] } });
+    await scene.store(scene.issue());
+    return { fails: UNKNOWN_CA, reason: 'Untrusted', advice: /first exempt its namespace/ };
+  },
+
+  async 'an entry that has worked gets a path which its server does not have'(scene) {
+    await scene.install({ deployment: { path: '/validate' }, entry: { service: { path: '/validate' } } });
+    const setPath = (value) =>
+      scene.objects.patch(...scene.target, [{ op: 'add', path: '/webhooks/0/clientConfig/service/path', value }]);
+    await scene.untilRequests(1, /^$/, 'pass');
+    await setPath('/v2/validate');
+    const byHand = () => setPath('/validate');
+    return {
+      fails: /could not find/,
+      reason: 'CallsFailing',
+      cause: /does not serve \/v2\/validate/,
+      advice: /Correct the entry's path/,
+      byHand,
+    };
+  },
+
+  async 'an upgrade renames the pods, and not the selector'(scene) {
+    await scene.install({ service: { selector: { app: 'old-name' } } });
+    return { fails: REFUSED, reason: 'NoReadyPod', advice: /have app=hook/ };
+  },
+
+  async 'a downscaler has left no pod'(scene) {
+    await scene.install({ deployment: { replicas: 0 } });
+    return { fails: REFUSED, reason: 'NoReadyPod', advice: /deployment\/hook is scaled to zero/ };
+  },
+
+  async 'cert-manager has let the certificate expire'(scene) {
+    const { issuer } = await scene.install({
+      pair: scene.issue(ENDED),
+      entry: injectedFrom(`${scene.namespace}/serving`),
+    });
+    await addCertificate(scene, -1);
+    const meanwhile = () => reissueWhen(scene, issuer, ({ metadata }) => metadata.annotations?.renewal);
+    return { fails: EXPIRED, reason: 'Expired', advice: /Have it renewed/, meanwhile };
+  },
+
+  async "a Certificate lacks the Service's name"(scene) {
+    const pair = scene.issue({ service: 'former' });
+    await scene.install({ pair, entry: injectedFrom(`${scene.namespace}/serving`) });
+    await addCertificate(scene, 400, [`former.${scene.namespace}.svc`]);
+    const meanwhile = () =>
+      reissueWhen(scene, pair.issuer, ({ spec }) => spec.dnsNames.includes(`hook.${scene.namespace}.svc`));
+    return { fails: /valid for former/, reason: 'NameMissing', advice: /to the Certificate's dnsNames/, meanwhile };
+  },
+
+  async 'a controller writes its caBundle when it starts, and a sync has wiped that'(scene) {
+    const pair = await scene.install({ bundle: '', entry: { metadata: { labels: { 'istio.io/rev': 'default' } } } });
+    const [first] = await scene.podNames();
+    async function meanwhile() {
+      await until('a new pod', async () => (await scene.podNames()).some((name) => name !== first), { every: 500 });
+      await scene.setBundle(pair.ca, 'pilot-discovery');
+    }
+    return { fails: UNKNOWN_CA, reason: 'BundleMissing', advice: /^Istio keeps .* restart it/, meanwhile };
+  },
+};
+
+async function judge(t, setUp) {
+  const scene = await Scene.create();
+  t.after(() => scene.remove());
+  const { fails, reason, cause = /./, advice, byHand, meanwhile, keeps, ends = /^$/ } = await setUp(scene);
+  const isFailing = async () => fails.test((await scene.request()) ?? '');
+  await until('a request to fail', isFailing, { every: 300 });
+
+  // The endpoints may be behind the pods at first, which is another fault.
+  const finding = await until(
+    `audit to find ${reason}`,
+    async () => {
+      const { code, stdout, output } = await attempt(process.execPath, [
+        MAIN,
+        'audit',
+        scene.target[1],
+        '--fail-on=warning',
+        '-o',
+        'json',
+      ]);
+      assert.equal(code, 1, output);
+      const [first] = JSON.parse(stdout).entries[0].findings;
+      assert.equal(first.reason, reason, stdout);
+      return first;
+    },
+    { limit: 30_000, every: 1000 },
+  );
+  assert.match(finding.message, cause);
+  assert.match(finding.fix, advice);
+  assert.equal(finding.commands.length > 0, !byHand, JSON.stringify(finding));
+
+  const kept = await keeps?.();
+  await Promise.all([byHand?.(finding.fix) ?? runCommands(finding.commands), meanwhile?.()]);
+  await scene.untilRequests(10, ends, 'pass');
+  assert.deepEqual(await keeps?.(), kept);
+}
+
+export function testIncidents() {
+  describe('audit names the cause of an incident, and its fix lets requests pass', { concurrency: 8 }, () => {
+    const { kind, metadata, spec } = crdOf('certificates', 'cert-manager.io');
+    before(async () => {
+      await api
+        .within()
+        .create(kind, metadata.name, { spec: { ...spec, scope: 'Namespaced', versions: [spec.versions[0]] } });
+      await until('the CRD', () => api.must('GET', '/apis/cert-manager.io/v1/certificates'));
+    });
+    after(() => api.send('DELETE', pathOf(kind, undefined, metadata.name)));
+    for (const [name, setUp] of Object.entries(INCIDENTS)) test(name, (t) => judge(t, setUp));
+  });
+}
