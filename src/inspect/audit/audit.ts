@@ -27,9 +27,9 @@ import type { Audit, AuditedEntry, Reported } from './result.ts';
 import { judgeSystemReach, systemReachOf } from './system-writes.ts';
 import { hearApiServer } from './testimony.ts';
 import { untestedOf, type Gaps } from './untested.ts';
-import { findWanted, type Wanted } from './wanted.ts';
+import { findWanted, type Selection } from './wanted.ts';
 
-export interface AuditRequest extends Wanted {
+export interface AuditRequest extends Selection {
   expiresWithin: number;
   /** It then holds as it is, however short a certificate's life. */
   isWindowGiven: boolean;

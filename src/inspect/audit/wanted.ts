@@ -6,7 +6,7 @@ import { InputError } from '../../lib/errors.ts';
 import type { TargetEntry } from '../../plan/model/entry.ts';
 import { managementOf, type Management } from './manager.ts';
 
-export interface Wanted {
+export interface Selection {
   /** Those of targets or entries. With none it covers the cluster. */
   names: string[];
   /** Keeps the entries that call a Service there. */
@@ -22,7 +22,7 @@ function checkReachable({ unread }: EntryListing<unknown>): void {
 /** A name is a target's, or else an entry's, as the API server's errors give it. Only that needs the right to list. */
 export async function findWanted(
   client: Client,
-  { names, namespace }: Wanted,
+  { names, namespace }: Selection,
 ): Promise<EntryListing<TargetEntry & Management>> {
   const isNamed = ({ name, target }: TargetEntry): boolean =>
     names.length === 0 || names.includes(target.name) || names.includes(name);
