@@ -18,7 +18,7 @@ import { entriesOfTargets } from '../plan/targets/routes.ts';
 import { isOfRelease } from '../run/observe-pods.ts';
 import type { Release } from '../run/release.ts';
 import { serviceHost, servicesOf, targetName } from '../settings/names.ts';
-import type { Settings, TargetRef } from '../settings/settings.ts';
+import { perCertificate, type Settings, type TargetRef } from '../settings/settings.ts';
 
 export interface ReleaseEntry extends TargetEntry {
   /** Set when it calls the release's Service and is not among its targets: what to do about that. */
@@ -66,7 +66,9 @@ async function findOtherCallers(
 ): Promise<{ entries: ReleaseEntry[]; unread: string[] }> {
   if (!settings.role.isByHand) return { entries: [], unread: [] };
   const listing = await listServiceEntries(client);
-  const hosts = servicesOf(settings).map((service) => serviceHost({ ...settings, service }));
+  const hosts = perCertificate(settings)
+    .flatMap(servicesOf)
+    .map((service) => serviceHost({ ...settings, service }));
   const targetNames = targets.map(({ ref }) => targetName(ref));
   const entries = listing.entries
     .filter(({ host, target }) => hosts.includes(host) && !targetNames.includes(targetName(target)))
@@ -98,7 +100,7 @@ function isOfOtherServer({ entry, servers }: Route<ReleaseEntry>, observed: Obse
 
 export async function followRelease(release: Release, observed: Observed, survey: Survey): Promise<ReleaseRoutes> {
   const { settings, now } = release;
-  const { validity, renewBefore } = settings.certificate;
+  const windows = perCertificate(settings).map(({ certificate }) => certificate.renewBefore);
   const others = await findOtherCallers(release, observed);
   const traces = await traceRoutes<ReleaseEntry>(survey, [...entriesOfTargets(observed, settings), ...others.entries], {
     probesPods: settings.probePods,
@@ -107,7 +109,7 @@ export async function followRelease(release: Release, observed: Observed, survey
     readsPods: settings.role.isByHand,
     asksControlPlane: settings.role.isByHand,
   });
-  const moment = { now: now(), expiresWithin: Math.min(renewBefore, validity / 3) };
+  const moment = { now: now(), expiresWithin: Math.min(...windows) };
   const followed = traces.map((trace) => judgeRoute(trace, moment));
   const routes = followed.filter((route) => !isOfOtherServer(route, observed, settings));
   const brokenTargets = findBrokenTargets(observed, settings);

@@ -28,7 +28,7 @@ const targetFlags = (kinds: TargetKind[], prefix: string, describe: (kind: KindR
 export const CONNECTION_FLAGS = {
   namespace: perRun({ ...text("The release's namespace; the kubeconfig context's by default"), short: 'n' }),
   timeout: perRun(text('Give up after this long; watch ignores it', '4m')),
-  'request-timeout': perRun(text('Give up on one request to an API server after this long', '10s')),
+  'request-timeout': perRun(text('Give up on a request to an API server that stalls for this long', '10s')),
   kubeconfig: perRun(text('Kubeconfig file; found as kubectl does by default')),
   context: perRun(text('Kubeconfig context')),
   as: perRun(text('User to impersonate')),
