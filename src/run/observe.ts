@@ -55,6 +55,21 @@ function noteLoss({ memory: { lostAt }, now }: Release, name: string, secret: Se
   else lostAt.delete(name);
 }
 
+async function observeCertificates(
+  release: Release,
+  secrets: Snapshot['servingSecrets'],
+  areWritten: boolean,
+): Promise<ObservedCertificate[]> {
+  const certificates: ObservedCertificate[] = [];
+  for (const own of perCertificate(release.settings)) {
+    const read = secrets.get(own.secret);
+    const serving = read && (areWritten ? await observeServing(release, own, read) : decodeServingSecret(read));
+    noteLoss(release, own.secret, read);
+    certificates.push({ secret: own.secret, serving, pods: SKIPPED_PODS });
+  }
+  return certificates;
+}
+
 export interface Scope {
   /** For work that does not depend on the user's CA or certificate, which may be gone already. */
   skipsUserMaterial?: boolean;
@@ -69,7 +84,7 @@ async function readAll(release: Release, earlier: CaRecord | undefined, scope: S
   const { settings, client } = release;
   const { namespace } = settings;
   const readSecret = (name: string): Promise<Secret | undefined> => client.get(secretPath({ namespace, name }));
-  const writesServing = issuerOf(settings).makesCertificate || scope.replacesProvided;
+  const writesServing = issuerOf(settings).makesCertificate || scope.replacesProvided === true;
 
   // Targets first and the record last: a write that rests on something outdated then always conflicts.
   const targets = await release.targets.readAll(earlier?.targets ?? []);
@@ -86,13 +101,7 @@ async function readAll(release: Release, earlier: CaRecord | undefined, scope: S
   if (settings.keepsIssuer && stored?.record && !hasIssuer(stored.record, settings.issuer) && recordIn(caSecret)) {
     throw new IssuerChanged("The release's issuer has changed meanwhile. Run this again, to go by its new settings.");
   }
-  const certificates: ObservedCertificate[] = [];
-  for (const own of perCertificate(settings)) {
-    const read = servingSecrets.get(own.secret);
-    const serving = read && (writesServing ? await observeServing(release, own, read) : decodeServingSecret(read));
-    noteLoss(release, own.secret, read);
-    certificates.push({ secret: own.secret, serving, pods: SKIPPED_PODS });
-  }
+  const certificates = await observeCertificates(release, servingSecrets, writesServing);
   const written = [...(writesServing ? servingSecrets.values() : []), caSecret, bundle.raw];
   const immutableSecrets = written.flatMap((secret) => (secret?.immutable ? [whyImmutable(secret, settings)] : []));
   const observed = { ...targets, ...stored, certificates, immutableSecrets, bundleSecret: bundle.seen, user };

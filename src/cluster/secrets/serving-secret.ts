@@ -6,11 +6,11 @@ import { holdsPrivateKey, keyFingerprint, keyToPem, readPrivateKey } from '../..
 import { TAKE_OVER_ANNOTATION, type ServingSecret } from '../../plan/model/observed.ts';
 import type { Successor } from '../../plan/model/successor.ts';
 import { KEY_ROLES, USUAL_KEYS, type KeyRole, type SecretKeys, type Settings } from '../../settings/settings.ts';
-import { helmReleaseOf, RESOURCE_POLICY } from '../helm-marks.ts';
 import { writeTimes } from '../managed-fields.ts';
 import { additionalMarks, mayHaveOtherKeeper } from './additional-secret.ts';
 import { FROM_HELM_ANNOTATION, fromHelm } from './from-helm.ts';
 import { MaterialError, orFault, readKey, readKeyPair, servedChain } from './key-pair.ts';
+import { isProtected, protectingAnnotations } from './protection.ts';
 import { bytesOf, checkRole, hasOurFormat, toBase64, type Secret, type SecretContent } from './secret.ts';
 
 export type Layout = Record<KeyRole, string>;
@@ -55,31 +55,6 @@ const trustDigest = (secret: Secret): string => digestOf(secret, 'certificate', 
 export function helmsPartIn(secret: Secret): ReturnType<typeof fromHelm> {
   const certificate = { key: layoutOf(secret).certificate, digest: digestOf(secret, 'certificate') };
   return fromHelm(secret.metadata, certificate, hasOurFormat(secret));
-}
-
-/** Helm and Argo CD delete a Secret that leaves their manifest, unless the live object says otherwise. */
-function protections(secret: Secret): Record<string, string> {
-  const { annotations = {}, labels = {} } = secret.metadata;
-  const options = annotations['argocd.argoproj.io/sync-options']?.split(',') ?? [];
-  const isArgos = 'argocd.argoproj.io/tracking-id' in annotations || 'app.kubernetes.io/instance' in labels;
-  return {
-    ...(helmReleaseOf(secret.metadata) && { [RESOURCE_POLICY]: 'keep' }),
-    ...(isArgos && {
-      'argocd.argoproj.io/sync-options': [...options.filter((each) => !each.startsWith('Prune=')), 'Prune=false'].join(
-        ',',
-      ),
-    }),
-  };
-}
-
-function isProtected(secret: Secret): boolean {
-  const { annotations = {}, ownerReferences = [] } = secret.metadata;
-  const isKept = Object.entries(protections(secret)).every(([key, value]) => annotations[key] === value);
-  return hasOurFormat(secret) && isKept && ownerReferences.length === 0 && certManagerKeys(secret).length === 0;
-}
-
-function certManagerKeys({ metadata }: Secret): string[] {
-  return Object.keys(metadata.annotations ?? {}).filter((key) => key.startsWith('cert-manager.io/'));
 }
 
 function lastWrite({ metadata }: Secret): number {
@@ -165,16 +140,9 @@ function content(
     ...settings.secretMetadata.annotations,
     ...additionalMarks(trustDigest(written), before, settings),
   };
-  if (!existing) return { role: 'serving', data, labels, annotations };
-  const released = Object.fromEntries(certManagerKeys(existing).map((key) => [key, undefined]));
   // The protections are laid over the user's annotations: without them the Secret could be deleted.
-  const kept = protections({
-    metadata: {
-      ...existing.metadata,
-      annotations: { ...existing.metadata.annotations, ...settings.secretMetadata.annotations },
-    },
-  });
-  return { role: 'serving', data, labels, annotations: { ...annotations, ...kept, ...released } };
+  const protections = existing && protectingAnnotations(existing, settings.secretMetadata.annotations);
+  return { role: 'serving', data, labels, annotations: { ...annotations, ...protections } };
 }
 
 function withAnnotations(base: SecretContent, annotations: SecretContent['annotations']): SecretContent {

@@ -110,13 +110,16 @@ function staleCertificateOf(summary: Summary | undefined, release: string): Rele
   return stale ? { ...stale, advice: `${staleAdvice(stale)} "webhook-certs status ${release}" names it.` } : null;
 }
 
+function leakNotesOf(summary: Summary | undefined): string[] {
+  return (summary?.cas ?? [])
+    .filter(({ leaked }) => leaked)
+    .map(({ fingerprint }) => `Leaked CA ${fingerprint.slice(0, 12)} is still trusted. Run reconcile.`);
+}
+
 function toRow(found: FoundRelease, details: Details, live: OurEntries, rivals: string[], now: number): ReleaseRow {
   const { namespace, name, secret } = found;
   const { settings, summary, whyUnknown } = details;
   const targets = ourEntriesOf(details, live);
-  const leaks = (summary?.cas ?? [])
-    .filter(({ leaked }) => leaked)
-    .map(({ fingerprint }) => `Leaked CA ${fingerprint.slice(0, 12)} is still trusted. Run reconcile.`);
   const release = `${name} -n ${namespace}`;
   const drift = driftOf(targets, summary, release);
   const staleCertificate = staleCertificateOf(summary, release);
@@ -138,7 +141,7 @@ function toRow(found: FoundRelease, details: Details, live: OurEntries, rivals: 
       ...[whyPeersAreApart(found) ?? []].flat(),
       ...(staleCertificate ? [staleCertificate.advice] : []),
       ...findings.map(({ message }) => message),
-      ...leaks,
+      ...leakNotesOf(summary),
       ...drift.details,
       ...(whyUnknown ? [whyUnknown] : []),
     ],

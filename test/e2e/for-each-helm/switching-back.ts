@@ -132,9 +132,23 @@ export function testRollingBack(helm) {
 export function testLeaving(helm) {
   test(`${helm}: leaving for a chart that renders the Secret`, async (t) => {
     const release = await Switching.install(t, helm, withUs());
+    await t.test('switching off, to a Secret that is a hook, needs Helm alone', async (t) => {
+      const probe = startProbe(api, release.probeNamespace);
+      await release.upgrade({ secretIsHook: true });
+      await release.withHastyKubelet(() => release.untilPodsServeSecret());
+      t.diagnostic(`${(await probe.finish()).refused.length} refused`);
+      assert.equal((await release.certificate()).issuer, 'CN=switching');
+      assert.deepEqual(
+        [await release.objects.list('CronJob'), (await release.objects.list('Deployment')).length],
+        [[], 1],
+      );
+    });
+
     await t.test(
       'one that reuses the Secret, in another type, gets a lasting certificate and refuses nothing',
       async (t) => {
+        await release.upgrade(withUs());
+        await release.cli(['rotate', '--nudge']);
         const next = { source: 'lookup', secretType: 'Opaque' };
         const flags = ['--dry-run=server', '--is-upgrade', ...valuesFlags(...release.baseValues, next)];
         const { stdout: manifests } = await release.helm(['template', release.name, release.chart, ...flags]);
@@ -151,23 +165,9 @@ export function testLeaving(helm) {
       },
     );
 
-    await t.test('switching on again, and off to a Secret that is a hook, needs Helm alone', async (t) => {
-      await release.upgrade(withUs());
-      await release.cli(['rotate', '--nudge']);
-      const probe = startProbe(api, release.probeNamespace);
-      await release.upgrade({ secretIsHook: true });
-      await release.withHastyKubelet(() => release.untilPodsServeSecret());
-      t.diagnostic(`${(await probe.finish()).refused.length} refused`);
-      assert.equal((await release.certificate()).issuer, 'CN=switching');
-      assert.deepEqual(
-        [await release.objects.list('CronJob'), (await release.objects.list('Deployment')).length],
-        [[], 1],
-      );
-    });
-
-    await t.test('an uninstall leaves only the hook and the CA Secret', async () => {
+    await t.test('an uninstall leaves nothing', async () => {
       await release.helm(['uninstall', release.name]);
-      await release.untilOnlyLeft([`Secret/${release.secretName}`, `Secret/${release.secretName}-ca`]);
+      await release.untilOnlyLeft([]);
     });
   });
 }
