@@ -106,9 +106,13 @@ function valuesWith(mode, texts, expandsTemplates) {
   return merged(build(SCHEMA, textAt), mode.values);
 }
 
+const JSON_FLAG = '--additional-certificate=';
+
 /** The objects as their readers see them, with `change` applied to each text and key. Digests are left out. */
 function asRead(value, change, key = '') {
   if (key === 'webhook-certs/digest') return '';
+  if (key === 'args' && typeof value === 'string' && value.startsWith(JSON_FLAG))
+    return asRead(JSON.parse(value.slice(JSON_FLAG.length).replaceAll('$$', '$')), change);
   if (typeof value === 'string')
     return key.endsWith('.json') ? asRead(JSON.parse(value), change) : change(value, key === 'args');
   if (Array.isArray(value)) return value.map((item) => asRead(item, change, key));

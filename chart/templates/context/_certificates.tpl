@@ -30,7 +30,9 @@ resource), `window` (in seconds) and the `flags` that it has for itself.
 {{- toJson $certificates -}}
 {{- end }}
 
-{{/* (context, at, values, secret, service, deployment): one of those. Its `values` stand `at` that path of the context's. */}}
+{{/*
+(context, at, values, secret, service, deployment): one of those. Its `values` stand `at` that path of the context's.
+*/}}
 {{- define "_certs.certificate" -}}
 {{- $certificate := .values.certificate -}}
 {{- $flags := dict
@@ -128,7 +130,8 @@ resource), `window` (in seconds) and the `flags` that it has for itself.
   {{- $_ := set $names "secrets" (append ($names.secrets | default list) .secret) -}}
   {{- $_ = set $names "services" (concat ($names.services | default list) .services | default list) -}}
   {{- range $resource, $workloads := .restarts -}}
-    {{- $_ = set $restarts $resource (concat (get $restarts $resource | default list) $workloads | default list | uniq) -}}
+    {{- $earlier := get $restarts $resource | default list -}}
+    {{- $_ = set $restarts $resource (concat $earlier $workloads | default list | uniq) -}}
   {{- end -}}
 {{- end -}}
 {{- $_ := set . "restarts" $restarts -}}

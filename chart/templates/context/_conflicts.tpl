@@ -30,7 +30,8 @@
 {{- range $certificate := .certificates -}}
   {{- $keys := list -}}
   {{- range $usual, $flag := dict "tls.crt" "certificate" "tls.key" "private-key" "ca.crt" "ca" -}}
-    {{- $keys = concat $keys (append (get $certificate.flags (print "extra-" $flag "-key") | default list) $usual | uniq) -}}
+    {{- $extra := get $certificate.flags (print "extra-" $flag "-key") | default list -}}
+    {{- $keys = concat $keys (append $extra $usual | uniq) -}}
   {{- end -}}
   {{- if ne (len $keys) (len (uniq $keys)) }}{{ $clashingKeys = $keys }}{{ end -}}
 {{- end -}}

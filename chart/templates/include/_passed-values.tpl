@@ -45,8 +45,8 @@
 {{- end }}
 
 {{/*
-(base, over, schema, root): merges maps and replaces all else, as Helm does. One of our values that is null counts as not
-passed. Inside a map of free form, such as a security context, null removes the key.
+(base, over, schema, root): merges maps and replaces all else, as Helm does. One of our values that is null counts as
+not passed. Inside a map of free form, such as a security context, null removes the key.
 */}}
 {{- define "_certs.overlay" -}}
 {{- $properties := .schema.properties | default dict -}}

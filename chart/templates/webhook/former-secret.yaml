@@ -63,7 +63,8 @@ src/cluster/secrets/from-helm.ts.
 {{- range dig "metadata" "managedFields" list $secret -}}
   {{- $isHelm := contains "helm" .manager -}}
   {{- if and $isHelm (hasKey (dig "fieldsV1" "f:data" dict .) (print "f:" $key)) }}{{ $isRendered = true }}{{ end -}}
-  {{- $isHelm = or $isHelm (hasKey (dig "fieldsV1" "f:metadata" "f:annotations" dict .) "f:meta.helm.sh/release-name") -}}
+  {{- $claimed := dig "fieldsV1" "f:metadata" "f:annotations" dict . -}}
+  {{- $isHelm = or $isHelm (hasKey $claimed "f:meta.helm.sh/release-name") -}}
   {{- $isOurs := hasPrefix "webhook-certs" .manager -}}
   {{- if and (hasKey .fieldsV1 "f:data") (not $isHelm) (not $isOurs) }}{{ $isHelms = false }}{{ end -}}
 {{- end -}}
