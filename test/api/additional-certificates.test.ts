@@ -152,8 +152,7 @@ describe('additional certificates', { concurrency: 3 }, () => {
     );
     await release.cli(['reconcile']);
     const input = await release.template({ source: 'lookup' });
-    assert.match((await release.cli(['leave'], { input, code: 2 })).stderr, /do not render Secret \S+client-tls/);
-    await release.cli(['leave', '--ignore=NoSecret'], { input });
+    await release.cli(['leave'], { input });
     const names = [release.secretName, 'client-tls'];
     const [server, client] = await secretsOf(release, names);
     assert.equal(certificateOf(client).issuer, certificateOf(server).issuer);
@@ -163,6 +162,31 @@ describe('additional certificates', { concurrency: 3 }, () => {
     assert.doesNotMatch(JSON.stringify([client.metadata.labels, client.metadata.annotations]), /webhook-certs/);
     await assertTrustEachOther(release, names);
     assert.deepEqual(await release.ourObjects(), []);
+  });
+
+  test("a client's Secret without our marks is taken if it has the subject that is asked for", async () => {
+    const subject = await Subject.create();
+    const flagsFor = (name) => [...asFlag({ secret: 'client-tls', subject: `CN=${name}` }), '--reload-grace', '0s'];
+    const other = await Subject.create();
+    await other.reconcile(...flagsFor('client'));
+    const { data } = await other.objects.get('Secret', 'client-tls');
+    await subject.objects.create('Secret', 'client-tls', { data });
+    assert.match(await subject.refuses(flagsFor('somebody')), /nothing shows that it belongs/);
+    await subject.reconcile(...flagsFor('client'));
+    await assertTrustEachOther(subject, NAMES.slice(0, 2));
+  });
+
+  test("status says so if it cannot see a pod's second server", async () => {
+    const subject = await installed();
+    const samePod = { op: 'add', path: '/endpoints/0/targetRef', value: { kind: 'Pod', name: 'web-0' } };
+    await subject.objects.patch(VALIDATING, subject.name, [{ op: 'remove', path: '/webhooks/1' }]);
+    await subject.objects.patch('EndpointSlice', 'svc-pod', [samePod]);
+    await subject.objects.patch('EndpointSlice', 'metrics-pod', [
+      samePod,
+      { op: 'add', path: '/ports/0/port', value: 1 },
+    ]);
+    const { stdout } = await subject.cli(['status']);
+    assert.match(stdout, /metrics-tls +true +unknown[^]*not all is verified/);
   });
 
   test("a runner's flags do not lend it a Secret that its account may not write", async () => {

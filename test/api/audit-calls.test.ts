@@ -14,7 +14,7 @@ import { Subject } from '../support/subject.ts';
 const root = ca({ until: 900 });
 const tls = tlsOf(leaf(root, { until: 400 }));
 
-async function audit({ kubeconfig }, ...names) {
+async function reportOn({ kubeconfig }, ...names) {
   const { stdout } = await attempt(process.execPath, [
     MAIN,
     'audit',
@@ -25,8 +25,14 @@ async function audit({ kubeconfig }, ...names) {
     '--kubeconfig',
     kubeconfig,
   ]);
+  return JSON.parse(stdout);
+}
+
+async function audit(subject, ...names) {
   const told = ({ level, reason, message }) => `${level} ${reason} ${message}`;
-  return JSON.parse(stdout).entries.map(({ verdict, findings }) => [verdict, ...findings.map(told)].join(': '));
+  return (await reportOn(subject, ...names)).entries.map(({ verdict, findings }) =>
+    [verdict, ...findings.map(told)].join(': '),
+  );
 }
 
 /** Its entry has a name that no other test counts under. */
@@ -78,6 +84,17 @@ describe('audit', { concurrency: 3 }, () => {
       assert.equal(await outcome(), 'ok');
     });
   }
+
+  test('says that earlier failures may last, unless a call succeeds meanwhile', async (t) => {
+    const { subject, server, request } = await webhookOn(t);
+    const untested = async () => (await reportOn(subject, subject.name)).untested.join('\n');
+    await until('a call', async () => (await request()).outcome === 'admitted' && server.connections > 0);
+    server.status = 500;
+    assert.equal((await request()).outcome, 'refused');
+    assert.match(await untested(), /Whether calls of \S+ still fail: .*Repeat a request while audit runs/);
+    server.status = 200;
+    assert.doesNotMatch(await whileRequesting(request, untested), /still fail/);
+  });
 
   test('says that a client certificate is demanded, and warns once calls have failed for that', async (t) => {
     const { request, outcome } = await webhookOn(t, { requestCert: true, ca: root.pem });

@@ -270,6 +270,13 @@ test('with fewer rights it does what it can, and names the rest', async () => {
   );
 });
 
+test('a namespace that does not exist is an error', async () => {
+  const { code, stdout, stderr } = await cli('-n', 'mistyped');
+  assert.equal(code, 2);
+  assert.match(stdout + stderr, /Namespace \S*mistyped\S* does not exist/);
+  assert.equal((await cli('-n', 'kube-public')).code, 0);
+});
+
 test('text from the cluster cannot steer a request or the terminal', async (t) => {
   const service = { namespace: 'hooks', name: 'a),b\u001b[2J' };
   await addTarget('odd', [webhook('first', { service, caBundle: btoa(root.pem) })]);

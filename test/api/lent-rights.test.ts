@@ -134,9 +134,8 @@ test('each flag that leads to an object needs the right of the account', async (
   // Its webhook, which has no server, would refuse the ConfigMap.
   await team.objects.patch(VALIDATING, team.name, [{ op: 'add', path: '/webhooks/0/failurePolicy', value: 'Ignore' }]);
   const planted = [{ kind: VALIDATING, metadata: { name: `${team.name}-new` }, webhooks: [team.webhook()] }];
-  await team.objects.create('ConfigMap', 'list', {
-    data: { 'local.json': JSON.stringify(planted), 'remote.json': '[]' },
-  });
+  const data = { 'local.json': JSON.stringify(planted), 'remote.json': '[]' };
+  await until('the API server to take that in', () => team.objects.create('ConfigMap', 'list', { data }));
   const mayUseList = [{ apiGroups: [''], resources: ['configmaps'], resourceNames: ['list'], verbs: ['*'] }];
   await grant(team, 'Role', 'list', { kind: 'ServiceAccount', name: 'runner', namespace: team.name }, mayUseList);
   await untilAllowed(team.api, team.name, 'runner', {

@@ -72,10 +72,19 @@ export class OptionalChart {
 
   /** With its pod's arguments and rights. Helm cannot end it, so it outlasts any upgrade, which is the worst case. */
   async startWatch(t, main = MAIN) {
-    const { args, kubeconfig } = await asItsPod(this, (await this.objects.list('Deployment'))[0]);
+    const [deployment] = await this.objects.list('Deployment');
+    const { args, kubeconfig } = await asItsPod(this, deployment);
     const anyPort = args.map((arg) => arg.replace(/^--metrics-port=.*/, '--metrics-port=0'));
     const running = start(process.execPath, [main, ...anyPort], { env: { KUBECONFIG: kubeconfig } });
-    t.after(() => running.child.kill('SIGKILL'));
+    // As the Deployment controller would.
+    const scaler = setInterval(async () => {
+      const live = await this.objects.get('Deployment', deployment.metadata.name);
+      if (live?.spec.replicas === 0) running.child.kill('SIGKILL');
+    }, 300);
+    t.after(() => {
+      clearInterval(scaler);
+      running.child.kill('SIGKILL');
+    });
     await until('watch to have made a pass', async () =>
       (await this.objects.list('ServiceAccount')).some(({ metadata }) =>
         JSON.stringify(metadata.annotations).includes('succeededAt'),

@@ -65,8 +65,8 @@
   admissionPolicies.fill keeps its bundle in Secret {{ .names.bundleSecret }}. Choose another name in secret.caName or
   issuer.secretName.
 {{- else if ne (len $secrets) (len (uniq $secrets)) }}
-  {{ if $values.additionalCertificates }}each {{ end }}secret.name, secret.caName and issuer.secretName must all differ,
-  but are {{ join ", " $secrets }}.
+  secret.name{{ if $values.additionalCertificates }} (also in additionalCertificates){{ end }}, secret.caName and
+  issuer.secretName must all differ, but are {{ join ", " $secrets }}.
 {{- else if and $modes.hasJobs $clashingKeys }}
   one key of the Secret would hold two things, among {{ join ", " $clashingKeys }}. Rename it in secret.extraKeys.
 {{- else if and $isTheirCertificate $values.additionalCertificates }}

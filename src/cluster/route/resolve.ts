@@ -64,7 +64,10 @@ function noReadyPod(ref: ServiceRef, service: Service | undefined, endpoints: En
   const describe = `kubectl -n ${ref.namespace} describe pods${selector.length > 0 ? ` -l ${selector.join()}` : ''}`;
   return endpoints.length > 0
     ? finding('', `See why with "${describe}".`)
-    : finding(', and none is running', `Start the pods, or correct the Service's selector. See "${describe}".`);
+    : finding(
+        ', which selects no running pod',
+        `Start the pods, or correct the Service's selector. See "${describe}".`,
+      );
 }
 
 function dependsOnRouting(level: Finding['level'], ref: ServiceRef, what: string, fix: string): Finding {

@@ -79,8 +79,9 @@ async function followRoutes(
     );
   });
   onProgress("Reading the counts of the API server's calls");
-  const routes = await hearApiServer(survey, judged, typeof sample === 'string' ? undefined : sample);
-  return { routes, gaps: { calls: typeof sample === 'string' ? sample : undefined, runners: gap } };
+  const { routes, inDoubt } = await hearApiServer(survey, judged, typeof sample === 'string' ? undefined : sample);
+  const calls = typeof sample === 'string' ? sample : undefined;
+  return { routes, gaps: { calls, runners: gap, inDoubt: inDoubt.map(({ entry }) => entry.name) } };
 }
 
 /** Adds the risks that lie off the route. */

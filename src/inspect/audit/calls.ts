@@ -64,6 +64,12 @@ function showsSuccess({ calls, recent, namesakes }: Testimony): boolean {
   return calls.failed === 0 || (recent?.answered ?? 0) > 0;
 }
 
+/** Its calls have failed, and nothing shows whether they still do. */
+export function isInDoubt(route: Route, testimony: Testimony): boolean {
+  const { calls, recent, namesakes } = testimony;
+  return !namesakes && !!calls?.failed && !recent?.answered && !symptomOf(route, testimony);
+}
+
 /** The API server has reached what we could not. */
 function vouchedFor(server: Server, isAnswering: boolean, { isAvailable }: Testimony): Server {
   const { finding, answer } = server;

@@ -23,9 +23,12 @@ type Troubled = Route<ManagedEntry>;
 
 const reasonsOf = (route: Troubled): Reason[] => findingsOf(route).map(({ reason }) => reason);
 
-/** The same name in another namespace, or the same but for a prefix, as Kustomize and Helm add. */
-const isSimilar = (one: string, other: string): boolean =>
-  one === other || one.endsWith(`-${other}`) || other.endsWith(`-${one}`);
+/** The same name but for a prefix, as Kustomize and Helm add, or in one namespace also but for a suffix. */
+function isSimilar(one: ServiceRef, other: ServiceRef): boolean {
+  const holds = ({ name }: ServiceRef, part: ServiceRef): boolean =>
+    `-${name}`.endsWith(`-${part.name}`) || (one.namespace === other.namespace && name.startsWith(`${part.name}-`));
+  return holds(one, other) || holds(other, one);
+}
 
 /** The Services that its pods' certificates are for. */
 function namedServices({ servers }: Troubled, { port }: ServiceRef): ServiceRef[] {
@@ -103,10 +106,12 @@ export class Investigator {
 
   async #findService(route: Troubled, ref: ServiceRef): Promise<Leads> {
     if (!reasonsOf(route).includes('ServiceMissing')) return {};
-    const similar = (await this.#allServices())
-      .filter(({ name }) => isSimilar(name, ref.name))
-      .map(({ namespace = '', name }) => ({ namespace, name, port: ref.port }));
-    return { similar, service: await tryServices(this.#survey, route.entry, similar, this.#now) };
+    const all = (await this.#allServices()).map(({ namespace = '', name }) => ({ namespace, name, port: ref.port }));
+    const similar = all.filter((each) => isSimilar(each, ref));
+    const service = await tryServices(this.#survey, route.entry, similar, this.#now);
+    if (service) return { similar, service };
+    const neighbours = all.filter((each) => each.namespace === ref.namespace && !similar.includes(each));
+    return { similar, service: await tryServices(this.#survey, route.entry, neighbours, this.#now), isUnlike: true };
   }
 
   async #tryChanges(route: Troubled, ref: ServiceRef, service: Service, pods: PodFacts[]): Promise<Leads> {

@@ -5,7 +5,7 @@ import { minorVersion } from '../../kube/about-server.ts';
 import { verdictOf } from '../../plan/judge/verdict.ts';
 import type { Route } from '../../plan/model/route.ts';
 import { counterOf, NO_CALLS, takeLaterSample, type Calls, type Sample } from './call-counts.ts';
-import { withTestimony, type Testimony } from './calls.ts';
+import { isInDoubt, withTestimony, type Testimony } from './calls.ts';
 
 /** From this version, the check behind an APIService's condition verifies the certificate. */
 const VERIFYING_MINOR = 36;
@@ -41,7 +41,11 @@ const isUnseenApi = (route: Route): boolean =>
   route.entry.target.kind === 'apiService' && !route.entry.unavailable && verdictOf(route) === 'unknown';
 
 /** `first` is a sample from before the routes were followed, if there is one. */
-export async function hearApiServer<R extends Route>(survey: Survey, routes: R[], first?: Sample): Promise<R[]> {
+export async function hearApiServer<R extends Route>(
+  survey: Survey,
+  routes: R[],
+  first?: Sample,
+): Promise<{ routes: R[]; inDoubt: R[] }> {
   const open = routes.filter((route) => !fails(route));
   const callsIn = (sample: Sample, { entry }: Route): Calls => sample.calls.get(counterOf(entry)) ?? NO_CALLS;
   const hasFailed = first && open.some((route) => callsIn(first, route).failed > 0);
@@ -65,7 +69,11 @@ export async function hearApiServer<R extends Route>(survey: Survey, routes: R[]
       lacksPath: calls.notFound > 0 && (await lacksPath(survey, route)),
     };
   }
-  return Promise.all(
-    routes.map(async (route) => (fails(route) ? route : withTestimony(route, await testimonyOn(route)))),
+  const heard = await Promise.all(
+    routes.map(async (route) => ({ route, testimony: fails(route) ? undefined : await testimonyOn(route) })),
   );
+  return {
+    routes: heard.map(({ route, testimony }) => (testimony ? withTestimony(route, testimony) : route)),
+    inDoubt: heard.filter(({ route, testimony }) => testimony && isInDoubt(route, testimony)).map(({ route }) => route),
+  };
 }

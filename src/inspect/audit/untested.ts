@@ -8,6 +8,8 @@ export interface Gaps {
   calls?: string;
   /** Why not all runners were listed. */
   runners?: string;
+  /** The entries whose calls have failed earlier, and that had none during the audit. */
+  inDoubt?: string[];
 }
 
 const sentence = (what: string, why: string): string => `${what}: ${why.replace(/\.$/, '')}.`;
@@ -21,10 +23,16 @@ function ofPaths(routes: Route[]): string | undefined {
   return failed?.why && sentence(what, failed.why);
 }
 
-export function untestedOf(routes: Route[], { calls, runners }: Gaps): string[] {
+export function untestedOf(routes: Route[], { calls, runners, inDoubt = [] }: Gaps): string[] {
   return [
     ofPaths(routes),
     calls && sentence("Whether the API server's own calls succeed, past the handshake", calls),
+    inDoubt.length > 0
+      ? sentence(
+          `Whether calls of ${someOf(inDoubt)} still fail`,
+          'some have since the API server started, and none was made just now. Repeat a request while audit runs',
+        )
+      : undefined,
     runners && routes.some(showsOurs)
       ? sentence('Whether a release renews what webhook-certs made', runners)
       : undefined,

@@ -1,7 +1,8 @@
 // The entries that a command line means.
 import { findEntries, type EntryListing, type Keep } from '../../cluster/route/entries.ts';
 import { TARGET_KINDS } from '../../cluster/targets/kinds.ts';
-import type { Client } from '../../kube/client.ts';
+import { METADATA_ONLY, type Client } from '../../kube/client.ts';
+import { unlessForbidden } from '../../kube/errors.ts';
 import { InputError } from '../../lib/errors.ts';
 import type { TargetEntry } from '../../plan/model/entry.ts';
 import { managementOf, type Management } from './manager.ts';
@@ -19,6 +20,14 @@ function checkReachable({ unread }: EntryListing<unknown>): void {
   if (failures.length === TARGET_KINDS.length) throw new Error(failures[0]?.fix);
 }
 
+/** A mistyped namespace has no entries, and must not pass for a healthy one. */
+async function checkExists(client: Client, namespace: string): Promise<void> {
+  const isMissing = await client
+    .get(`/api/v1/namespaces/${encodeURIComponent(namespace)}`, METADATA_ONLY)
+    .then((found) => !found, unlessForbidden);
+  if (isMissing) throw new InputError(`Namespace ${JSON.stringify(namespace)} does not exist. Check --namespace.`);
+}
+
 /** A name is a target's, or else an entry's, as the API server's errors give it. Only that needs the right to list. */
 export async function findWanted(
   client: Client,
@@ -32,6 +41,7 @@ export async function findWanted(
       : [];
   const byTarget = await findEntries(client, keep, names);
   checkReachable(byTarget);
+  if (namespace && byTarget.entries.length === 0) await checkExists(client, namespace);
   const others = names.filter((name) => !byTarget.targetNames.has(name));
   if (others.length === 0 || byTarget.unread.size > 0) return byTarget;
 

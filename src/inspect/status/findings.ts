@@ -10,7 +10,7 @@ import type { Route, Server } from '../../plan/model/route.ts';
 import { staleAdvice, type Summary } from '../../plan/model/summary.ts';
 import { isAboutToExpire } from '../../plan/pods/stale.ts';
 import type { CertificateSituation, Situation } from '../../plan/situation.ts';
-import { targetName } from '../../settings/names.ts';
+import { servicesOf, targetName } from '../../settings/names.ts';
 import type { FoundRelease } from '../../settings/release/found.ts';
 import { whyPeersAreApart } from '../peers.ts';
 import type { FindingRow } from '../plan-rows.ts';
@@ -74,14 +74,16 @@ export const unreadFinding = (message: string): Finding => ({
 
 /** Those that no entry calls. An old CA is kept for their sake all the same. */
 export function unseenPods(
-  { observed: { pods }, settings: { probePods } }: CertificateSituation,
+  { observed: { pods }, settings }: CertificateSituation,
   { routes }: ReleaseRoutes,
 ): Finding[] {
-  const called = routes.flatMap(({ servers }) => servers.map(({ name }) => name));
+  // A pod may serve several certificates, each behind its own Service.
+  const own = routes.filter(({ entry }) => servicesOf(settings).includes(entry.service?.name ?? ''));
+  const called = own.flatMap(({ servers }) => servers.map(({ name }) => name));
   const unseen = unique(pods.pods.filter(({ ready, chain }) => ready && !chain).map(podName)).filter(
     (name) => !called.includes(name),
   );
-  if (!probePods || unseen.length === 0) return [];
+  if (!settings.probePods || unseen.length === 0) return [];
   const message = `What these ready pods serve could not be seen, so it is not verified: ${unseen.join(', ')}.`;
   return [{ level: 'warning', reason: 'PodUnseen', message, unverified: message }];
 }

@@ -60,8 +60,8 @@ export function statusText(report: StatusReport, now: number): string {
     ),
     ...section(['TARGET', 'STATE', 'TRUSTS'], targetCells),
     ...section(
-      ['POD', 'READY', 'SERVES'],
-      pods.map((pod) => [pod.name, String(pod.ready), served(pod)]),
+      ['POD', 'SECRET', 'READY', 'SERVES'],
+      pods.map((pod) => [pod.name, pod.secret, String(pod.ready), served(pod)]),
     ),
     ...section(['RENEWAL', 'SCHEDULE', 'STATE', 'LAST SUCCESS'], renewalCells(renewal, now)),
     ...section(['POLICY', 'STATE', 'DETAIL'], [['fill', FILL_STATES[fill.state], fill.message]]),

@@ -75,7 +75,7 @@ function whyNeeded(
   const until = Math.max(signedUntil, refreshed);
   if (!unseen || settings.rotation.dropUnseen || now > until) return undefined;
   const closer = settings.service ? 'Run the CronJob, which is closer to them; or, once' : 'Once';
-  return `the pods cannot be seen (${unseen}), so it stays until ${formatTime(until)}. ${closer} they have all reloaded, reconcile --drop-unseen`;
+  return `the pods cannot be seen (${unseen}), so it stays until ${formatTime(until)}. ${closer} they have all reloaded, run "webhook-certs reconcile --drop-unseen -n ${settings.namespace} --secret ${settings.secret}"`;
 }
 
 function whyKept(ca: Leaving, { certificates }: Situation): string | undefined {

@@ -40,7 +40,8 @@ function besideTrusted(server: Server, finding: Finding, trusted: Server[]): Fin
   }
   const { name, namespace = '' } = server.pod ?? {};
   const restart = name ? `: "${commandLine(['kubectl', '-n', namespace, 'delete', 'pod', name])}"` : '';
-  const message = `it serves a stale certificate, unlike the others: ${finding.message}`;
+  const isOlder = trusted.every((other) => servesNewerThan(other, server));
+  const message = `it serves ${isOlder ? 'an older' : 'another'} certificate than the others: ${finding.message}`;
   const fix = `Restart it${restart}. A server that does not reload its certificate needs that after each renewal.`;
   return { level: 'error', reason: 'StalePod', message, fix };
 }

@@ -4,6 +4,7 @@ import { covers } from '../../lib/addresses.ts';
 import { unique } from '../../lib/lists.ts';
 import { isSame, type Certificate, type Chain } from '../../pki/certificate.ts';
 import { isUnder } from '../../pki/chain.ts';
+import { lacks } from '../../pki/fields.ts';
 import { whyRefused } from '../../pki/verify.ts';
 import { certificateNames, servicesOf } from '../../settings/names.ts';
 import type { Settings } from '../../settings/settings.ts';
@@ -35,6 +36,16 @@ function namesThisWebhook(certificate: Certificate, settings: Settings): boolean
     hostsIn(certificate).some((host) => hosts.includes(host)) ||
     servicesIn(certificate, settings).some((service) => ours.includes(service))
   );
+}
+
+/** One with no Service is known by its subject and names: it has all that were asked for, and no other name. */
+function isAsAsked(certificate: Certificate, settings: Settings): boolean {
+  const { subject = [] } = settings.fields;
+  const names = certificateNames(settings);
+  const isNamed = names.length > 0 || subject.some(({ key }) => key === 'CN');
+  if (settings.service || !isNamed || certificate.isCa || !certificate.details) return false;
+  const hasSameNames = certificate.names.toSorted().join() === names.toSorted().join();
+  return hasSameNames && lacks(certificate, { subject }).length === 0;
 }
 
 const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
@@ -85,6 +96,6 @@ export function isForeignSecret(observed: Observed, settings: Settings, now: num
   // Our marks say nothing of a certificate that someone has put there since.
   const wasAdopted = marks === 'adopted' && !!record?.trusted.some(({ certificate }) => isUnder(chain, certificate));
   const [leaf] = chain;
-  if (wasAdopted || namesThisWebhook(leaf, settings)) return false;
+  if (wasAdopted || namesThisWebhook(leaf, settings) || isAsAsked(leaf, settings)) return false;
   return !isLeftover(leaf, observed, settings) && !isInUse(chain, observed, settings, now);
 }

@@ -101,11 +101,13 @@ async function choose(live: Secret | undefined, choice: Choice, situation: Certi
   if (keeper?.is === 'cert-manager') return {};
   if (keeper?.is === 'certgen') return keptOrLasting(live, keeper.keys, choice, situation);
   if (!keeper) {
-    choice.refusals.refuse(
-      'NoSecret',
-      `These manifests do not render Secret ${namespace}/${name}, and have no Certificate or certgen Job for it. Give ` +
-        `those of a revision or chart that does, rendered with -n ${namespace}. Otherwise it gets a certificate that needs no renewal.`,
-    );
+    // Most charts had no such certificate before, so its absence is no sign of the wrong manifests.
+    if (!settings.addedBy)
+      choice.refusals.refuse(
+        'NoSecret',
+        `These manifests do not render Secret ${namespace}/${name}, and have no Certificate or certgen Job for it. Give ` +
+          `those of a revision or chart that does, rendered with -n ${namespace}. Otherwise it gets a certificate that lasts 100 years.`,
+      );
     return keptOrLasting(live, {}, choice, situation);
   }
   const { rendered } = keeper;

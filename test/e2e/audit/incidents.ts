@@ -136,6 +136,11 @@ const INCIDENTS = {
     return { fails: /not found/, reason: 'ServiceMissing', advice: /answer at Service incident-\w+\/incident-/ };
   },
 
+  async "the entry's Service name has a suffix that the Service lacks"(scene) {
+    await scene.install({ entry: { service: { name: 'hook-service' } } });
+    return { fails: /not found/, reason: 'ServiceMissing', advice: /answer at Service \S+\/hook,/ };
+  },
+
   // projectcapsule/capsule#321
   async 'Kustomize gives the Service a prefix, and the CRD still converts through the old name'(scene) {
     const [service, group] = ['shop-webhook-service', `${scene.namespace}.example.com`];
@@ -225,7 +230,7 @@ const INCIDENTS = {
     return {
       fails: /legacy Common Name/,
       reason: 'NameMissing',
-      advice: /overwrites that Secret, and which nothing renews/,
+      advice: /overwrites that Secret and sets up no renewal/,
       byHand,
     };
   },

@@ -21,6 +21,8 @@ export interface Advice {
 export interface Leads {
   /** For the entry to call. */
   service?: ServiceRef;
+  /** That Service's name is not like the one that the entry calls, so it may be another webhook's. */
+  isUnlike?: boolean;
   targetPort?: number;
   selector?: Labels;
   /** Services with a name like the missing one's, whether they work or not. */

@@ -121,7 +121,7 @@ export function repairFromSecret(servers: Server[], about: Case): Advice | undef
     areAlike && restart.commands.length > 0
       ? [unlessServed(about, secret, served, restart.commands)]
       : restart.commands;
-  const adds = `The commands go by Secret ${secret.name}, which the pods mount. If the caBundle does not trust its certificate, they verify its CA and add that.`;
+  const adds = `The commands go by Secret ${secret.name}, which the pods mount. If the caBundle does not trust its certificate, they verify its CA and add that. If that verification fails, the Secret holds the wrong CA: put the certificate's own there first.`;
   const otherwise =
     restarts.length > 0
       ? 'If the pods serve another certificate, they restart them.'

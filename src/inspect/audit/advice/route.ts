@@ -3,6 +3,7 @@ import { serviceName } from '../../../cluster/pods/services.ts';
 import { someOf, unique } from '../../../lib/lists.ts';
 import { selects, type Labels } from '../../../lib/selectors.ts';
 import { selectorText, strangersAmong } from '../../../plan/judge/strangers.ts';
+import type { ServiceRef } from '../../../plan/model/entry.ts';
 import { workloadName } from '../../../plan/pods/refusals.ts';
 import type { ManagedEntry } from '../keepers.ts';
 import { advice, alsoInManifest, helmReleaseOf, type Advice, type Advisor, type Case } from './case.ts';
@@ -25,21 +26,25 @@ const namespacesOf = ({ service, helmRelease, injection }: ManagedEntry): (strin
   injection?.source.split('/')[0],
 ];
 
+function callInstead({ route: { entry }, tools }: Case, service: ServiceRef): string {
+  const operations = Object.entries<unknown>({ ...service }).map(([key, value]): PatchOperation => ({
+    op: 'add',
+    path: `${entry.pointer}/service/${key}`,
+    value,
+  }));
+  return patchEntry(tools, entry, operations);
+}
+
 /** Undefined unless another Service or port was seen to work. */
 export function redirect(about: Case): Advice | undefined {
-  const { route, leads, tools } = about;
+  const { route, leads } = about;
   const { entry } = route;
   if (!leads.service) return undefined;
   const field = entry.target.kind === 'crd' ? "the CRD's spec.conversion" : 'the entry';
   const found = `Its pods answer at Service ${serviceName(leads.service)}, port ${leads.service.port}: have ${field} call that.`;
   if (entry.controller)
     return advice([found, `Set that in the settings of ${entry.controller.name}, which may undo an edit.`]);
-  const operations = Object.entries<unknown>({ ...leads.service }).map(([key, value]): PatchOperation => ({
-    op: 'add',
-    path: `${entry.pointer}/service/${key}`,
-    value,
-  }));
-  const command = patchEntry(tools, entry, operations);
+  const command = callInstead(about, leads.service);
   if (namespacesOf(entry).includes(leads.service.namespace)) return advice([found, alsoInManifest(about)], [command]);
   // Where many share a CA, anyone can have a trusted certificate for a Service of a similar name.
   const cost = 'Whoever runs that namespace then gets these requests, so first check that it is the same application';
@@ -93,10 +98,12 @@ export const adviseOnMissingService: Advisor = (_, about) => {
   const release = helmReleaseOf(entry) ?? entry.controller?.name;
   const similar = (leads.similar ?? []).map(serviceName);
   return (
-    redirect(about) ??
+    (leads.isUnlike ? undefined : redirect(about)) ??
     advice([
       `Restore the Service${release ? `, which ${release} should have` : ''}, or correct its name in ${where}.`,
       similar.length > 0 && `These have a similar name: ${someOf(similar)}.`,
+      leads.service &&
+        `The caBundle trusts the pods of Service ${serviceName(leads.service)}. If they are this webhook's, call that: "${callInstead(about, leads.service)}".`,
       removal(about),
     ])
   );

@@ -44,7 +44,7 @@ function adoption(about: Case): string | undefined {
   const targets = unique(peers.map(({ entry: { target } }) => `--${KINDS[target.kind].flag}=${target.name}`));
   const which = ['-n', service.namespace, `--service=${service.name}`, `--secret=${secret.name}`];
   const command = tools.ours('reconcile', ...which, ...targets, ...restartFlags(about));
-  return `Or let webhook-certs adopt it once, which overwrites that Secret, and which nothing renews: "${command}".`;
+  return `Or let webhook-certs adopt it once, which overwrites that Secret and sets up no renewal: "${command}".`;
 }
 
 /** For a manager that made the certificate once. `again` says how to have it make another. */
@@ -55,7 +55,7 @@ function madeOnce(origin: (about: Case) => string | undefined, again: (about: Ca
     const secret = mountedSecret(factsOf(servers, about));
     const restart = restartInWords(servers, about);
     if (remedy === 'certificate') {
-      const ifRenewed = secret && `If Secret ${secret.name} has a newer certificate, ${restart}.`;
+      const ifRenewed = secret && `If Secret ${secret.name} has a newer certificate, ${restart}. If not:`;
       const steps = `${again(about)}, and restart the pods. Calls fail until they have restarted.`;
       return advice([origin(about), ifRenewed, steps, adoption(about), SWITCH]);
     }
