@@ -114,7 +114,7 @@ async function byConvert(release) {
 
 async function goBack(release, way) {
   if (way === 'convert' && release.helmProgram === 'helm3')
-    await release.follow(await release.leave(await release.manifestOf(1)));
+    await release.follow(await release.leave(['--to-revision=1']));
   else await release.helm(['rollback', release.name, '1']);
 }
 

@@ -134,12 +134,12 @@ test('leave stops at a server that never reloads, and rolls it when told to', as
   const before = await release.served();
 
   await release.withoutRefusals(t, async () => {
-    const { code, output } = await release.leave(manifests, [], attempt);
+    const { code, output } = await release.leave([], manifests, attempt);
     assert.deepEqual([code, /give --restart/.test(output)], [1, true], output);
     assert.deepEqual(await release.served(), before);
     assert.ok(await release.caSecret());
 
-    await release.leave(manifests, ['--restart', `deployment/${release.name}`]);
+    await release.leave(['--restart', `deployment/${release.name}`], manifests);
   });
   assert.ok(manifests.includes((await release.secret()).data['tls.crt']));
   await release.untilPodsServeSecret();

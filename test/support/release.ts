@@ -132,9 +132,12 @@ export class Release {
   async withBundleDropped(test, action) {
     if (SERVES_FILL) return this.withoutRefusals(test, action);
     await action();
-    await until('every caBundle', async () =>
-      (await this.objects.get(VALIDATING, this.name)).webhooks.every(({ clientConfig }) => clientConfig.caBundle),
-    );
+    // Dropping the claim is a repair's last write, with which the next "kubectl replace" would conflict.
+    await until('every caBundle, with no claim of ours', async () => {
+      const { metadata, webhooks } = await this.objects.get(VALIDATING, this.name);
+      const isClaimed = metadata.managedFields.some(({ manager }) => manager.startsWith('webhook-certs'));
+      return !isClaimed && webhooks.every(({ clientConfig }) => clientConfig.caBundle);
+    });
     await this.untilOutcome('admitted');
   }
 

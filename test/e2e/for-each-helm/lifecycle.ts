@@ -107,7 +107,7 @@ export function testLifecycle(helm) {
       const kept = [`Pod/${testPod.name}`, `Secret/${release.secretName}`, `Secret/${release.secretName}-ca`];
       await untilLeftovers(release, kept);
       await release.objects.delete('Pod', testPod.name);
-      assert.equal((await release.objects.list('Secret', 'app.kubernetes.io/managed-by=webhook-certs')).length, 2);
+      assert.equal((await release.objects.list('Secret', 'webhook-certs/role')).length, 2);
       await release.install({ secret: { deleteOnUninstall: true }, webhook: { replicas: 1 } });
       await release.assertAdmits();
       assert.deepEqual(await release.secrets(), secrets);
