@@ -135,7 +135,7 @@ test('leave stops at a server that never reloads, and rolls it when told to', as
 
   await release.withoutRefusals(t, async () => {
     const { code, output } = await release.leave([], manifests, attempt);
-    assert.deepEqual([code, /give --restart/.test(output)], [1, true], output);
+    assert.deepEqual([code, /have not all moved .*--restart/.test(output)], [1, true], output);
     assert.deepEqual(await release.served(), before);
     assert.ok(await release.caSecret());
 
