@@ -239,7 +239,11 @@ test('from a laptop, with the example roles, it says the same where it can, and 
   const report = await auditFrom(laptop, ['--namespace', namespace, ...rights]);
   const isUnseen = ({ name, needsAddresses }) => needsAddresses && name !== 'no-selector';
   assertVerdicts(report, LASTING_KINDS, (each) => (isUnseen(each) ? 'unknown PodUnseen' : withoutUrls(each)));
-  assert.doesNotMatch(report.untested.join('\n'), /can reach|own calls|renews/);
+  // A call may have failed while the pods started.
+  assert.deepEqual(
+    report.untested.filter((each) => !/^Whether calls of .* still fail/.test(each)),
+    [],
+  );
 
   const requests = new Release(undefined, namespace).audit().filter(({ user }) => user.username.endsWith(':laptop'));
   const distinct = (part) => [...new Set(requests.map(part))].sort();
