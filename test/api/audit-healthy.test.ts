@@ -168,8 +168,12 @@ test('a webhook on all writes is a warning, its stall is named, and the command 
   });
   t.after(() => api.within().delete(VALIDATING, 'all'));
   const renewal = () => ({ metadata: { annotations: { at: String(Date.now()) } } });
-  const renew = async () =>
-    (await api.send('PATCH', `${path}/node?timeout=1s`, renewal(), 'application/merge-patch+json')).status;
+  // The API server hangs up in place of a 504, if the timeout comes while it has begun to answer.
+  const renew = () =>
+    api.send('PATCH', `${path}/node?timeout=1s`, renewal(), 'application/merge-patch+json').then(
+      ({ status }) => status,
+      (error) => (error.code === 'ECONNRESET' ? 504 : Promise.reject(error)),
+    );
   await until('the webhook to see a Lease', async () => (await renew()) === 200 && hook.connections > 0);
   assert.deepEqual((await audit('all')).told, ['warning ReachesSystem all']);
 

@@ -233,17 +233,16 @@ test('on the node, each verdict on admission and conversion is that of the API s
   );
 });
 
+/** Without the sentence on earlier failures, since a call may have failed while the pods started. */
+const untestedIn = ({ untested }) => untested.filter((each) => !/^Whether calls of .* still fail/.test(each));
+
 test('from a laptop, with the example roles, it says the same where it can, and only reads', async (t) => {
   const laptop = await openLaptop(t, api);
   const rights = await accountWith('laptop', 'audit', 'audit-port-forward');
   const report = await auditFrom(laptop, ['--namespace', namespace, ...rights]);
   const isUnseen = ({ name, needsAddresses }) => needsAddresses && name !== 'no-selector';
   assertVerdicts(report, LASTING_KINDS, (each) => (isUnseen(each) ? 'unknown PodUnseen' : withoutUrls(each)));
-  // A call may have failed while the pods started.
-  assert.deepEqual(
-    report.untested.filter((each) => !/^Whether calls of .* still fail/.test(each)),
-    [],
-  );
+  assert.deepEqual(untestedIn(report), []);
 
   const requests = new Release(undefined, namespace).audit().filter(({ user }) => user.username.endsWith(':laptop'));
   const distinct = (part) => [...new Set(requests.map(part))].sort();
@@ -310,7 +309,10 @@ test('with no right to port-forward, a pod sees all, and a laptop names the righ
   await until('the audit in a pod', async () => (await objects.get('Pod', 'audit')).status.phase === 'Failed');
   const log = await api.must('GET', `${pathOf('Pod', namespace, 'audit')}/log`);
   assertVerdicts(JSON.parse(log), LASTING_KINDS, withoutUrls);
-  assert.match(JSON.parse(log).untested.join('\n'), /^Whether the control plane can reach .*pods\/proxy in [\w-]+\.$/);
+  assert.match(
+    untestedIn(JSON.parse(log)).join('\n'),
+    /^Whether the control plane can reach .*pods\/proxy in [\w-]+\.$/,
+  );
 });
 
 test('a webhook is said to block its own pods exactly when the API server would ask it about one', async () => {
