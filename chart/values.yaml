@@ -285,7 +285,8 @@ cronJob:
 
 watch:
   # Run a pod that repairs bundles at once and serves metrics: `true`, `false`, or `auto`, which is on if a target has
-  # no fill policy, or with `podMonitor`. It takes the release Job's place, and always runs without `hooks.enabled`.
+  # no fill policy, with a provided certificate, or with `podMonitor`. It takes the release Job's place, and always runs
+  # without `hooks.enabled`.
   enabled: auto
   # The port of its metrics and health checks.
   port: 8080

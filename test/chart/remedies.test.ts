@@ -19,6 +19,7 @@ for (const [what, values, options, expected] of [
   ['with the policy switched off', { admissionPolicies: { fill: false } }, WITH_FILL, ['watch']],
   ['with a PodMonitor', { watch: { podMonitor: { enabled: true } } }, WITH_FILL, ['watch']],
   ['with a target that the policy does not reach', REMOTE, WITH_FILL, ['watch']],
+  ['with a provided certificate', { issuer: { type: 'provided' }, secret: { name: 'a' } }, WITH_FILL, ['watch']],
   ['with no target', NO_TARGET, {}, ['Job']],
   ['with watch switched off', { watch: { enabled: false } }, {}, ['Job']],
   ['with registerAfterReady', { webhookConfiguration: { registerAfterReady: true } }, {}, ['Job', 'watch']],

@@ -29,8 +29,8 @@
 
 {{- $wish := toString $values.watch.enabled -}}
 {{- $isAskedToWatch := or (eq $wish "true") (not $hasHooks) (and (eq $wish "auto") $values.watch.podMonitor.enabled) -}}
-{{- /* The fill policy does not reach other clusters. */ -}}
-{{- $hasUnfilledTarget := and $hasTargets (or (not $fills) $hasRemote) -}}
+{{- /* The fill policy does not reach other clusters, and does not act when a provided Secret gets a new CA. */ -}}
+{{- $hasUnfilledTarget := and $hasTargets (or (not $fills) $hasRemote (eq $values.issuer.type "provided")) -}}
 {{- $watches := and $hasJobs (or $isAskedToWatch (and (eq $wish "auto") $hasUnfilledTarget)) -}}
 
 {{- /* watch does the release Job's work, but only a Job can hold Argo CD's later waves back. */ -}}
