@@ -19,12 +19,18 @@ export interface CertificateState {
   dnsNames?: string[];
   /** The end of the certificate that it has put into the Secret. */
   notAfter?: number;
+  renewalTime?: number;
   revision?: number;
 }
 
 interface CertificateObject extends KubeObject {
   spec?: { secretName?: string; dnsNames?: string[] };
-  status?: { notAfter?: string; revision?: number; conditions?: { type: string; status: string; message?: string }[] };
+  status?: {
+    notAfter?: string;
+    renewalTime?: string;
+    revision?: number;
+    conditions?: { type: string; status: string; message?: string }[];
+  };
 }
 
 export interface CertificateReader {
@@ -45,6 +51,7 @@ function stateOf({ metadata: { namespace = '', name }, spec = {}, status = {} }:
     secret: spec.secretName,
     dnsNames: spec.dnsNames,
     notAfter: status.notAfter ? Date.parse(status.notAfter) : undefined,
+    renewalTime: status.renewalTime ? Date.parse(status.renewalTime) : undefined,
     revision: status.revision,
   };
 }

@@ -61,7 +61,13 @@ function reissue(words: string, command: string, state: CertificateState, server
 
 function newCertificate({ reason }: Finding, state: CertificateState, servers: Server[], about: Case): Advice {
   const { host } = about.route.entry;
-  const { namespace, name, dnsNames = [] } = state;
+  const { namespace, name, dnsNames = [], renewalTime = Infinity } = state;
+  // Only the controller updates a Certificate's status, and only it acts on a request to renew.
+  if (renewalTime < about.now)
+    return advice([
+      "But its renewal is overdue, so cert-manager's controller does not run, or its issuer fails:",
+      `see "${kubectlOn(about, state, 'describe')}". Restart the pods once it is renewed.`,
+    ]);
   if (reason === 'NameMissing' && !covers(dnsNames, host)) {
     const patch = kubectlOn(
       about,
