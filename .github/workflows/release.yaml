@@ -13,14 +13,17 @@ jobs:
   test:
     uses: ./.github/workflows/test.yaml
 
+  peers:
+    uses: ./.github/workflows/peers.yaml
+
   release:
-    needs: test
+    needs: [test, peers]
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
       contents: write # the GitHub Release
       packages: write # the image and the chart
-      id-token: write # cosign and npm
+      id-token: write # cosign
     defaults:
       run:
         # Naming the shell makes a pipeline fail when any part of it does.
@@ -110,9 +113,24 @@ jobs:
           gh release create "v$VERSION" artifacts/* --verify-tag --title "$VERSION" \
             --notes-file "$RUNNER_TEMP/notes.md" --prerelease="$PRERELEASE"
 
-      # By trusted publishing, which needs no token.
-      - name: Publish to npm
-        if: env.PUBLISH == 'true' && vars.PUBLISH_TO_NPM == 'true'
+  # A job of its own, so that it can be run again when the GitHub Release exists.
+  npm:
+    needs: release
+    if: github.event_name == 'push' && vars.PUBLISH_TO_NPM == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: read
+      id-token: write # trusted publishing, which needs no token
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+      - name: Publish the release's package
         env:
-          TAG: ${{ env.PRERELEASE == 'true' && 'next' || 'latest' }}
-        run: scripts/with-tools npm publish "./artifacts/webhook-certs-npm-$VERSION.tgz" --tag "$TAG"
+          GH_TOKEN: ${{ github.token }}
+          TAG: ${{ contains(github.ref_name, '-') && 'next' || 'latest' }}
+        run: |
+          gh release download "$GITHUB_REF_NAME" --pattern 'webhook-certs-npm-*.tgz' --output package.tgz
+          scripts/with-tools npm publish ./package.tgz --tag "$TAG"
