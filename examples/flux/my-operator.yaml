@@ -6,6 +6,7 @@ metadata:
   namespace: my-operator
 spec:
   interval: 10m
+  driftDetection: { mode: enabled }
   dependsOn: [{ name: my-operator-certs }]
   chart:
     spec:

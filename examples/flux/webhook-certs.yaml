@@ -6,6 +6,7 @@ metadata:
   namespace: my-operator
 spec:
   interval: 10m
+  driftDetection: { mode: enabled }
   chart:
     spec:
       chart: ./chart
@@ -25,4 +26,5 @@ spec:
       extraKeys: { certificate: [tls.crt], privateKey: [tls.key], ca: [ca.crt] }
     targets:
       validatingWebhooks: [my-operator]
+    reload: { restart: { deployments: [my-operator] } }
     certificate: { algorithm: rsa-2048, keyEncoding: pkcs1, validity: 90d, renewBefore: 30d, usages: [client auth] }
