@@ -76,20 +76,21 @@ need_npm() {
   fi
 }
 
-# need_helm MAJOR PATTERN: as helm3 or helm4.
+# need_helm MAJOR MINOR: as helm3 or helm4.
 need_helm() {
-  prints "$2" "helm$1" version --short && return
-  if prints "$2" helm version --short; then
+  prints "^v$1\\.$2\\." "helm$1" version --short && return
+  if prints "^v$1\\.$2\\." helm version --short; then
     ln -sf "$(command -v helm)" "$tools/bin/helm$1"
   else
-    from_conda "helm$1" helm "kubernetes-helm=$1"
+    from_conda "helm$1" helm "kubernetes-helm=$1.$2"
     ln -sf "$tools/helm$1/bin/helm" "$tools/bin/helm$1"
   fi
 }
 
+# The oldest that we support. test/peers/helm has the newest.
 need_helms() {
-  need_helm 3 '^v3\.(19|[2-9][0-9])\.'
-  need_helm 4 '^v4\.'
+  need_helm 3 19
+  need_helm 4 2
 }
 
 # need PROGRAM PACKAGE
@@ -114,23 +115,74 @@ need_go() {
   link go go
 }
 
-# Builds the Kubernetes of test/kubernetes/go.mod, once, and links each program as PROGRAM-newest.
-# Run from the project's root.
+# from_go FOLDER MODULE PACKAGE [STAMP...]: builds the programs of PACKAGE once for each state of the module's files,
+# and sets `built` to their folder. A stamp is VARIABLE=VALUE. Run from the project's root.
+from_go() {
+  local module=$2 toolchain stamp flags='-s -w'
+  built=$tools/$1/$(find "$module" -name 'go.*' -o -name '*.go' | sort | xargs cat | sha256sum | cut -c1-16)
+  [[ -d $built ]] && return
+  need_go
+  echo "Building $3 of $module into $built" >&2
+  rm -rf "${tools:?}/$1"
+  for stamp in "${@:4}"; do flags+=" -X $stamp"; done
+  # Go fetches a newer toolchain if the module names one, unless it is set up not to.
+  toolchain=$(sed -n 's/^toolchain //p' "$module/go.mod")
+  CGO_ENABLED=0 GOTOOLCHAIN=${toolchain:-local} go -C "$module" build -o "$built.part/" -ldflags "$flags" "$3" >&2
+  mv "$built.part" "$built"
+}
+
+# pinned MODULE DEPENDENCY: its version in that go.mod.
+pinned() { awk -v name="$2" '$1 == name && $2 ~ /^v/ { print $2 }' "$1/go.mod"; }
+
+# Links each program of test/kubernetes/go.mod as PROGRAM-newest.
 need_newest_kubernetes() {
-  local folder version minor program stamp=k8s.io/component-base/version
-  folder=$tools/kubernetes-newest/$(cat test/kubernetes/go.{mod,sum} | sha256sum | cut -c1-16)
-  if [[ ! -d $folder ]]; then
-    need_go
-    version=$(go -C test/kubernetes list -m -f '{{.Version}}' k8s.io/kubernetes)
-    minor=$(cut -d. -f2 <<<"$version")
-    echo "Building Kubernetes $version into $folder" >&2
-    rm -rf "$tools/kubernetes-newest"
-    # Without its version stamped in, a server tells Helm that it is v0.0.0.
-    CGO_ENABLED=0 go -C test/kubernetes build -o "$folder.part/" \
-      -ldflags "-s -w -X $stamp.gitVersion=$version -X $stamp.gitMajor=1 -X $stamp.gitMinor=$minor" tool >&2
-    mv "$folder.part" "$folder"
+  local version program stamp=k8s.io/component-base/version
+  version=$(pinned test/kubernetes k8s.io/kubernetes)
+  # Without its version stamped in, a server tells Helm that it is v0.0.0.
+  from_go kubernetes-newest test/kubernetes tool \
+    "$stamp.gitVersion=$version" "$stamp.gitMajor=1" "$stamp.gitMinor=$(cut -d. -f2 <<<"$version")"
+  for program in "${kubernetes_programs[@]}"; do ln -sf "$built/$program" "$tools/bin/$program-newest"; done
+}
+
+# Puts the Helms of test/peers/helm/go.mod first on the PATH, as helm3 and helm4.
+use_newest_helms() {
+  local major module minor offline=helm.sh/helm/v3/pkg/chartutil.k8sVersion
+  minor=$(pinned test/peers/helm k8s.io/client-go | cut -d. -f2)
+  for major in 3 4; do
+    module=helm.sh/helm/v$major
+    # Like a released Helm 3, it must be told which Kubernetes to assume when it sees no cluster.
+    from_go "helm$major-newest" test/peers/helm "$module/cmd/helm" \
+      "$module/internal/version.version=$(pinned test/peers/helm "$module")" "${offline}Major=1" "${offline}Minor=$minor"
+    ln -sf helm "$built/helm$major"
+    PATH=$built:$PATH
+  done
+}
+
+# need_peer NAME DEPENDENCY PACKAGE CRDS: builds test/peers/NAME into $tools/peers/NAME, with the dependency's CRDs.
+need_peer() {
+  local source
+  need_go
+  from_go "$1" "test/peers/$1" "$3"
+  if [[ ! -d $built/crds ]]; then
+    source=$(go env GOMODCACHE)/$2@$(pinned "test/peers/$1" "$2")
+    install -D -m 644 -t "$built/crds" "$source/$4"/*.yaml
   fi
-  for program in "${kubernetes_programs[@]}"; do ln -sf "$folder/$program" "$tools/bin/$program-newest"; done
+  mkdir -p "$tools/peers"
+  ln -sfn "$built" "$tools/peers/$1"
+  export PEERS=$tools/peers
+}
+
+need_cert_manager() { need_peer cert-manager github.com/cert-manager/cert-manager ./... deploy/crds; }
+
+need_flux() { need_peer flux github.com/fluxcd/helm-controller tool config/crd/bases; }
+
+# Python with the packages that examples/kopf pins, in $tools/kopf.
+need_kopf() {
+  local pins=examples/kopf/requirements.txt
+  cmp --silent "$pins" "$tools/kopf/requirements.txt" && return
+  from_conda kopf python python=3.12 pip
+  "$tools/kopf/bin/python" -m pip install --quiet --root-user-action ignore --no-deps --requirement "$pins" >&2
+  cp "$pins" "$tools/kopf/"
 }
 
 # The oldest version that the chart's kubeVersion allows, as kube-apiserver-oldest.
@@ -160,7 +212,6 @@ need_argo_cd() {
   link argo-cd argocd redis-server
 }
 
-# Flux's post-renderer is Kustomize, which stands in for it.
 need_kustomize() { need kustomize kustomize; }
 
 # Run from the project's root.

@@ -1,10 +1,7 @@
-// A chart that needs cert-manager, on a cluster that has none. Where a release starts on cert-manager, these tests play
-// its part: they install its CRDs, and write the Secret and the caBundles as it does.
+// A chart that needs cert-manager, on a cluster that has none.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { decode, encode, MUTATING, VALIDATING } from '../support/api.ts';
+import { decode, encode, VALIDATING } from '../support/api.ts';
 import { IMAGE, IMAGE_NAME } from '../support/charts.ts';
 import {
   chartWithCrdsFolder,
@@ -15,11 +12,8 @@ import {
   renderShape,
   SHAPES,
 } from '../support/convert.ts';
-import { crdOf } from '../support/crd.ts';
-import { withDeliveryHeld } from '../support/kubelet.ts';
-import { runBlocks } from '../support/manual.ts';
-import { certificateOf, fingerprintsIn, makeCa, makeLeaf, verifyStrictly } from '../support/pki.ts';
-import { ROOT, run, temporaryFolder, until } from '../support/process.ts';
+import { certificateOf, makeCa, makeLeaf } from '../support/pki.ts';
+import { run, until } from '../support/process.ts';
 import { api, Release } from '../support/release.ts';
 
 const CRD = 'CustomResourceDefinition';
@@ -150,127 +144,5 @@ describe('a target that keeps its inject annotation', () => {
     await release.untilOutcome('admitted');
     await release.wipeBundle();
     await until('the bundle to be back', release.bundle);
-  });
-});
-
-/** Installs the chart as it is, and does what cert-manager would. Returns the CA that it would have made. */
-async function installOnCertManager(release) {
-  const { name, objects } = release;
-  const ca = await makeCa();
-  const { cert, key } = await makeLeaf(ca, [`${name}.${name}.svc`, `${name}.${name}.svc.cluster.local`], {
-    days: 90,
-    subject: '/O=Hooks, "Inc."',
-  });
-  await objects.create('Secret', release.secretName, {
-    type: 'kubernetes.io/tls',
-    metadata: { annotations: { 'cert-manager.io/certificate-name': 'serving' } },
-    data: encode({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca.cert }),
-  });
-  await objects.create('Secret', `${release.secretName}-ca`, {
-    type: 'kubernetes.io/tls',
-    data: encode({ 'tls.crt': ca.cert, 'tls.key': ca.key, 'ca.crt': ca.cert }),
-  });
-  await release.install();
-  const inject = (kind, target, path) =>
-    objects.patch(
-      kind,
-      target,
-      [{ op: 'add', path: `${path}/caBundle`, value: btoa(ca.cert) }],
-      'cert-manager-cainjector',
-    );
-  for (const kind of [VALIDATING, MUTATING]) await inject(kind, name, '/webhooks/0/clientConfig');
-  await inject(CRD, `items.${name}.example.com`, '/spec/conversion/webhook/clientConfig');
-  await release.untilOutcome('admitted');
-  return ca;
-}
-
-function followTheManual({ name }) {
-  const [steps] = readFileSync(join(ROOT, 'docs', 'convert.md'), 'utf8').match(/^record=[^`]+/m);
-  return run('bash', ['-eo', 'pipefail', '-c', steps.replace(/\b(NS|RELEASE)\b/g, name)], { cwd: temporaryFolder() });
-}
-
-describe('a release with placeholders switches from cert-manager with no request refused', () => {
-  const plurals = ['certificates', 'issuers'];
-  test.before(async () => {
-    for (const plural of plurals) {
-      const { metadata, spec } = crdOf(plural, 'cert-manager.io');
-      await api.within().create(CRD, metadata.name, { spec: { ...spec, scope: 'Namespaced' } });
-      await until(plural, () => api.must('GET', `/apis/cert-manager.io/v1/${plural}`));
-    }
-  });
-  test.after(() => Promise.all(plurals.map((plural) => api.within().delete(CRD, `${plural}.cert-manager.io`))));
-
-  for (const helm of ['helm4', 'helm3']) {
-    test(helm, async (t) => {
-      const release = await releaseOf(t, helm, { ...SHAPES.selfSigned, ...SHAPES.caChain, guard: 'fail' });
-      const ca = await installOnCertManager(release);
-      const before = await release.secrets();
-      await release.withoutRefusals(t, async () => {
-        if (helm === 'helm3') await followTheManual(release);
-        await release.upgrade({}, [...converting(release), '--wait']);
-      });
-      const [secret, theirCa] = await release.secrets();
-      assert.deepEqual([secret.data, theirCa], [before[0].data, before[1]]);
-      const trusted = await release.trusted();
-      assert.equal(trusted.length, 2);
-      assert.ok(trusted.includes(fingerprintsIn(ca.cert)[0]));
-      await verifyStrictly(
-        decode(secret.data['tls.crt']),
-        await release.bundle(),
-        `${release.name}.${release.name}.svc`,
-      );
-      await assertConverts(release);
-      assert.deepEqual(
-        (await api.must('GET', `/apis/cert-manager.io/v1/namespaces/${release.name}/certificates`)).items,
-        [],
-      );
-    });
-  }
-
-  test('a Secret that its Certificate owns is kept, if the Certificate is deleted as the manual says', async (t) => {
-    const release = await releaseOf(t, 'helm4', SHAPES.selfSigned);
-    const { name, objects, secretName } = release;
-    await installOnCertManager(release);
-    const path = `/apis/cert-manager.io/v1/namespaces/${name}/certificates/serving`;
-    const { apiVersion, kind, metadata } = await api.must('GET', path);
-    const ownerReferences = [{ apiVersion, kind, name: 'serving', uid: metadata.uid, controller: true }];
-    const before = await objects.patch('Secret', secretName, { metadata: { ownerReferences } });
-    await release.withoutRefusals(t, async () => {
-      await run('kubectl', ['delete', 'certificate', 'serving', '-n', name, '--cascade=orphan']);
-      await release.upgrade({}, [...converting(release, `secret.caName=${name}-our-ca`), '--wait']);
-    });
-    assert.deepEqual((await release.secret()).data, before.data);
-  });
-
-  test('the way back to a cert-manager that does not merge bundles ends the refusals at once', async (t) => {
-    const release = await releaseOf(t, 'helm4', {});
-    const { name, objects, secretName } = release;
-    await release.install({}, [...converting(release), '--wait']);
-    await release.untilOutcome('admitted');
-    await release.upgrade();
-
-    // It reissues a Secret that lacks its annotations, and its injector replaces the bundle.
-    await withDeliveryHeld(await release.pods(), async () => {
-      const ca = await makeCa();
-      const { cert, key } = await makeLeaf(ca, [`${name}.${name}.svc`]);
-      await objects.patch('Secret', secretName, {
-        data: encode({ 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca.cert }),
-      });
-      await objects.patch(VALIDATING, name, [
-        { op: 'add', path: '/webhooks/0/clientConfig/caBundle', value: btoa(ca.cert) },
-      ]);
-      await release.untilOutcome('refused');
-    });
-    const status = { conditions: [{ type: 'Ready', status: 'True' }] };
-    const path = `/apis/cert-manager.io/v1/namespaces/${name}/certificates/serving`;
-    await api.must('PATCH', path, { status }, 'application/merge-patch+json');
-
-    const variables = { NS: name, SECRET: secretName, PODS: 'app.kubernetes.io/component=webhook' };
-    await runBlocks('switching.md', ['Finish going back to cert-manager'], 'helm4', variables);
-    const recipeEnded = Date.now();
-    await release.untilOutcome('admitted');
-    t.diagnostic(`admitted ${Date.now() - recipeEnded} ms after the recipe`);
-    assert.ok((await release.pods()).every(({ metadata }) => metadata.annotations['refreshed-at']));
-    assert.deepEqual([await release.caSecret(), await objects.list('CronJob')], [undefined, []]);
   });
 });

@@ -29,7 +29,7 @@ export function runScript(script, helm, { env, cwd } = {}) {
 }
 
 export const runBlocks = (page, titles, helm, env) =>
-  runScript(titles.map((title) => blockOf(page, title)).join(''), helm, { env });
+  runScript(titles.map((title) => blockOf(page, title)).join(''), helm, { env, cwd: temporaryFolder() });
 
 /** The tests run every command of these pages, but for those in CANNOT_RUN. */
 export const FOLLOWED_PAGES = ['README.md', 'docs/guide.md'];

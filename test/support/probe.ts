@@ -20,14 +20,14 @@ export async function tryAdmission(api, namespace) {
   return { outcome: headers.warning?.includes('admitted by') ? 'admitted' : 'unchecked' };
 }
 
-/** Sends such a request up to 20 times a second, until it is stopped. */
-export function startProbe(api, namespace) {
+/** Sends such a request, or the one of `send`, up to 20 times a second, until it is stopped. */
+export function startProbe(api, namespace, send = tryAdmission) {
   const results = [];
   const sent = [];
   const timer = setInterval(() => {
     if (sent.length - results.length >= MOST_IN_FLIGHT) return;
     const at = Date.now();
-    const request = tryAdmission(api, namespace).catch((error) => ({ outcome: 'refused', message: error.message }));
+    const request = send(api, namespace).catch((error) => ({ outcome: 'refused', message: error.message }));
     if (sent.push(request.then((result) => results.push({ ...result, at }))) >= MOST_REQUESTS) clearInterval(timer);
   }, INTERVAL).unref();
   const withOutcome = (outcome) => results.filter((result) => result.outcome === outcome);
@@ -57,8 +57,8 @@ export function startProbe(api, namespace) {
 }
 
 /** Runs `action` under the probe: the webhook must have been asked about every request, and have admitted it. */
-export async function withoutRefusals(test, api, namespace, action) {
-  const probe = startProbe(api, namespace);
+export async function withoutRefusals(test, api, namespace, action, send?) {
+  const probe = startProbe(api, namespace, send);
   try {
     await action();
   } catch (error) {

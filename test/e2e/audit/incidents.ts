@@ -1,27 +1,17 @@
 // Outages that people have reported, rebuilt in small form, and near relations of them that take another repair.
-//
-// Each sets its scene up, and returns:
-// - `fails`: what the API server says of a request;
-// - `reason`, `cause` and `advice`: what the first finding must be, and say;
-// - `byHand`: how a person follows that advice, if it must have no commands;
-// - `meanwhile`: what a controller does while the commands run;
-// - `keeps`: what the repair must leave as it is;
-// - `ends`: what a request gets afterwards, if the webhook is then gone.
-import assert from 'node:assert/strict';
-import { after, before, describe, test } from 'node:test';
-import { pathOf } from '../../support/api.ts';
+// judge.ts says what each returns.
+import { describe, test } from 'node:test';
 import { crdOf } from '../../support/crd.ts';
-import { addProgram, quotedCommand, runCommands } from '../../support/fixes.ts';
+import { quotedCommand, runCommands } from '../../support/fixes.ts';
 import { commonName } from '../../support/handmade.ts';
-import { attempt, MAIN, run, until } from '../../support/process.ts';
+import { run, until } from '../../support/process.ts';
 import { api } from '../../support/release.ts';
-import { PORT, Scene } from './scene.ts';
+import { judge } from './judge.ts';
+import { PORT } from './scene.ts';
 
 const UNKNOWN_CA = /signed by unknown authority/;
 const REFUSED = /connection refused/;
-const EXPIRED = /has expired/;
 const HELM = { annotations: { 'meta.helm.sh/release-name': 'shop', 'meta.helm.sh/release-namespace': 'apps' } };
-const ENDED = { from: -90, until: -1 };
 
 const creating = (resource) => ({
   apiGroups: [''],
@@ -30,31 +20,6 @@ const creating = (resource) => ({
   resources: [resource],
 });
 const injectedFrom = (source) => ({ metadata: { annotations: { 'cert-manager.io/inject-ca-from': source } } });
-
-// cert-manager does not run here. The tests keep its Certificates, and act on them as its documentation says.
-const certificatePath = ({ namespace }, name = '') =>
-  `/apis/cert-manager.io/v1/namespaces/${namespace}/certificates/${name}`;
-const issuedStatus = (revision, days) => ({
-  revision,
-  notAfter: new Date(Date.now() + days * 86_400_000 - 600_000).toISOString(),
-  conditions: [{ type: 'Ready', status: 'True' }],
-});
-const addCertificate = (scene, days, dnsNames = [`hook.${scene.namespace}.svc`]) =>
-  api.must('POST', certificatePath(scene), {
-    apiVersion: 'cert-manager.io/v1',
-    kind: 'Certificate',
-    metadata: { name: 'serving' },
-    spec: { secretName: 'hook-tls', dnsNames },
-    status: issuedStatus(1, days),
-  });
-addProgram('cmctl', `[ "$1" = renew ] && shift && kubectl annotate certificate.cert-manager.io "$@" renewal=requested`);
-
-async function reissueWhen(scene, issuer, isAsked) {
-  const path = certificatePath(scene, 'serving');
-  await until('a request to cert-manager', async () => isAsked(await api.must('GET', path)), { every: 500 });
-  await scene.store(scene.issue({ issuer }));
-  await api.must('PATCH', path, { status: issuedStatus(2, 400) }, 'application/merge-patch+json');
-}
 
 async function deadlock(scene, resource) {
   await scene.install({ entry: { rules: [creating(resource)] } });
@@ -171,39 +136,6 @@ const INCIDENTS = {
   // SlinkyProject/slurm-operator#189
   'a webhook on bindings keeps its own pod from a node': (scene) => deadlock(scene, 'pods/binding'),
 
-  // kubernetes-sigs/windows-gmsa#135
-  async 'cert-manager has renewed the certificate, and the server never loads it'(scene) {
-    const { issuer } = await scene.install({
-      pair: scene.issue(ENDED),
-      entry: injectedFrom(`${scene.namespace}/serving`),
-    });
-    await Promise.all([scene.store(scene.issue({ issuer })), addCertificate(scene, 400)]);
-    return {
-      fails: EXPIRED,
-      reason: 'Expired',
-      advice: /has been renewed, and the pods have not loaded/,
-      keeps: scene.bundle,
-    };
-  },
-
-  // Azure/azure-service-operator#3082
-  async 'the annotation for cert-manager names a namespace that is fixed in the manifest'(scene) {
-    const pair = await scene.install({ bundle: '', entry: injectedFrom('operator-system/serving') });
-    await addCertificate(scene, 400);
-    async function meanwhile() {
-      const source = async () =>
-        (await scene.objects.get(...scene.target)).metadata.annotations['cert-manager.io/inject-ca-from'];
-      await until('the annotation', async () => (await source()) === `${scene.namespace}/serving`, { every: 500 });
-      await scene.setBundle(pair.ca, 'cert-manager-cainjector');
-    }
-    return {
-      fails: UNKNOWN_CA,
-      reason: 'BundleMissing',
-      advice: /names Certificate operator-system\/serving, but/,
-      meanwhile,
-    };
-  },
-
   // kyverno/kyverno#1336
   async "a firewall drops the control plane's packets to the pod's port"(scene) {
     const [table, port] = [scene.namespace, PORT + 1];
@@ -308,25 +240,6 @@ const INCIDENTS = {
     return { fails: REFUSED, reason: 'NoReadyPod', advice: /deployment\/hook is scaled to zero/ };
   },
 
-  async 'cert-manager has let the certificate expire'(scene) {
-    const { issuer } = await scene.install({
-      pair: scene.issue(ENDED),
-      entry: injectedFrom(`${scene.namespace}/serving`),
-    });
-    await addCertificate(scene, -1);
-    const meanwhile = () => reissueWhen(scene, issuer, ({ metadata }) => metadata.annotations?.renewal);
-    return { fails: EXPIRED, reason: 'Expired', advice: /Have it renewed/, meanwhile };
-  },
-
-  async "a Certificate lacks the Service's name"(scene) {
-    const pair = scene.issue({ service: 'former' });
-    await scene.install({ pair, entry: injectedFrom(`${scene.namespace}/serving`) });
-    await addCertificate(scene, 400, [`former.${scene.namespace}.svc`]);
-    const meanwhile = () =>
-      reissueWhen(scene, pair.issuer, ({ spec }) => spec.dnsNames.includes(`hook.${scene.namespace}.svc`));
-    return { fails: /valid for former/, reason: 'NameMissing', advice: /to the Certificate's dnsNames/, meanwhile };
-  },
-
   async 'a controller writes its caBundle when it starts, and a sync has wiped that'(scene) {
     const pair = await scene.install({ bundle: '', entry: { metadata: { labels: { 'istio.io/rev': 'default' } } } });
     const [first] = await scene.podNames();
@@ -338,52 +251,8 @@ const INCIDENTS = {
   },
 };
 
-async function judge(t, setUp) {
-  const scene = await Scene.create();
-  t.after(() => scene.remove());
-  const { fails, reason, cause = /./, advice, byHand, meanwhile, keeps, ends = /^$/ } = await setUp(scene);
-  const isFailing = async () => fails.test((await scene.request()) ?? '');
-  await until('a request to fail', isFailing, { every: 300 });
-
-  // The endpoints may be behind the pods at first, which is another fault.
-  const finding = await until(
-    `audit to find ${reason}`,
-    async () => {
-      const { code, stdout, output } = await attempt(process.execPath, [
-        MAIN,
-        'audit',
-        scene.target[1],
-        '--fail-on=warning',
-        '-o',
-        'json',
-      ]);
-      assert.equal(code, 1, output);
-      const [first] = JSON.parse(stdout).entries[0].findings;
-      assert.equal(first.reason, reason, stdout);
-      return first;
-    },
-    { limit: 30_000, every: 1000 },
-  );
-  assert.match(finding.message, cause);
-  assert.match(finding.fix, advice);
-  assert.equal(finding.commands.length > 0, !byHand, JSON.stringify(finding));
-
-  const kept = await keeps?.();
-  await Promise.all([byHand?.(finding.fix) ?? runCommands(finding.commands), meanwhile?.()]);
-  await scene.untilRequests(10, ends, 'pass');
-  assert.deepEqual(await keeps?.(), kept);
-}
-
 export function testIncidents() {
   describe('audit names the cause of an incident, and its fix lets requests pass', { concurrency: 8 }, () => {
-    const { kind, metadata, spec } = crdOf('certificates', 'cert-manager.io');
-    before(async () => {
-      await api
-        .within()
-        .create(kind, metadata.name, { spec: { ...spec, scope: 'Namespaced', versions: [spec.versions[0]] } });
-      await until('the CRD', () => api.must('GET', '/apis/cert-manager.io/v1/certificates'));
-    });
-    after(() => api.send('DELETE', pathOf(kind, undefined, metadata.name)));
     for (const [name, setUp] of Object.entries(INCIDENTS)) test(name, (t) => judge(t, setUp));
   });
 }

@@ -1,4 +1,4 @@
-// A real Argo CD with the example Applications, and kubectl. Flux does not run here.
+// A real Argo CD with the example Applications, and kubectl.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
