@@ -227,6 +227,18 @@ describe('of webhook-certs', { concurrency: 2 }, () => {
     assert.match(blind.untested.join('\n'), /^Whether a release renews .*may not list CronJobs/m);
   });
 
+  test('beside a certificate of 100 years, as after leave, a CA of ours that is left needs no renewal', async () => {
+    const [ours, subject, issuer] = [await subjectWith('first'), await subjectWith('first'), ca({ until: 36500 })];
+    await ours.reconcile();
+    const pair = tlsOf(leaf(issuer, { names: [dns(subject.host)], until: 36500 }));
+    await addService(subject.objects, 'svc', await startServer(pair), 'web');
+    await subject.setBundle((await ours.bundle()) + issuer.pem);
+    assert.partialDeepStrictEqual(await audit(subject), {
+      verdict: 'ok',
+      finding: { level: 'info', reason: 'NotRenewed' },
+    });
+  });
+
   test("a runner's targets count, with any CA and any Service, but only in its own namespace", async () => {
     const [{ subject }, stranger] = [await wiped(), await Subject.create({ withTarget: false })];
     const flags = ['--service=main', '--secret=main-tls', `--validating-webhook=${subject.name}`];

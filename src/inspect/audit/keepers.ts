@@ -1,6 +1,7 @@
 // Which release of webhook-certs keeps an entry, by what its runners are told. No I/O.
 import { KINDS } from '../../cluster/targets/kinds.ts';
 import { canonicalHost } from '../../lib/addresses.ts';
+import { DAY } from '../../lib/time.ts';
 import { isUnderOurCa } from '../../pki/issue.ts';
 import type { TargetEntry } from '../../plan/model/entry.ts';
 import type { Finding } from '../../plan/model/finding.ts';
@@ -63,6 +64,10 @@ export const releaseName = ({ name, namespace }: FoundRelease): string => `relea
 
 const servesOurs = ({ servers }: Route): boolean => servers.some(({ chain }) => chain && isUnderOurCa(chain));
 
+/** As certgen's and the one that `leave` makes, which last 100 years. */
+const needsNoRenewal = ({ servers }: Route): boolean =>
+  servers.length > 0 && servers.every(({ chain }) => chain && chain[0].notAfter - chain[0].notBefore > 50 * 365 * DAY);
+
 export const showsOurs = (route: Route): boolean => trustsOurCa(route.entry) || servesOurs(route);
 
 function judgeKeeper(keeper: FoundRelease): Finding | undefined {
@@ -83,7 +88,7 @@ function judgeUnkept(route: Route<ManagedEntry>): Finding | undefined {
   // A release in another cluster has registered it.
   if (!service && registeredFor) return undefined;
   const finding = { reason: 'NotRenewed', level: 'warning' } as const;
-  if (renewsItself(manager) && !servesOurs(route)) {
+  if ((renewsItself(manager) || needsNoRenewal(route)) && !servesOurs(route)) {
     const message = 'its caBundle still has a CA of webhook-certs, which no release keeps';
     return {
       ...finding,
