@@ -7,6 +7,7 @@ import { benchConvert } from './convert.ts';
 import { benchByHand, benchExpired, benchLeavingGenCa, benchWatch } from './healing.ts';
 import { benchHelm } from './helm.ts';
 import { benchList } from './list.ts';
+import { benchPeers } from './peers.ts';
 import { benchPolicyCost } from './policy-cost.ts';
 import { benchIdleRun, benchImage, benchManyTargets } from './process.ts';
 import { benchFillPolicy, benchRefusals } from './refusals.ts';
@@ -17,6 +18,7 @@ import { benchTimeout } from './timeout.ts';
 
 // The CRDs come last: they weigh on the API server for good.
 const PARTS = {
+  peers: benchPeers,
   image: benchImage,
   convert: benchConvert,
   timeout: benchTimeout,

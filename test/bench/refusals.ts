@@ -8,7 +8,7 @@ import { carryingOn, printTable, printVerdict } from './report.ts';
 /** How long requests are counted after a target is created again. */
 const WINDOW_SECONDS = 5;
 
-async function installed(creating) {
+export async function installed(creating) {
   const release = await creating;
   await release.install({}, ['--wait']);
   // The kubelet refreshes the volumes of a pod that has only just started; real upgrades meet older ones.
@@ -17,7 +17,7 @@ async function installed(creating) {
 }
 
 /** The requests from the start of `action` until the probe's `end`: "finish" waits for a recovery, "stop" does not. */
-async function probed(release, action, end = 'finish') {
+export async function probed(release, action, end = 'finish') {
   const probe = startProbe(api, release.probeNamespace);
   try {
     await action();

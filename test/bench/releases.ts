@@ -37,16 +37,17 @@ export function ours(helm, values = {}) {
   return tracked(Release.alone(undefined, helm, { webhook, ...values }));
 }
 
-/** The same server, with the `shape` "certgen" or "genCA". */
+/** The same server, with the `shape` "genCA", "certgen" or "cert-manager". */
 export async function baseline(helm, shape) {
-  const [release, ca] = [await tracked(Release.create(undefined, helm)), await makeCa()];
-  if (shape === 'certgen') {
-    const { cert, key } = await makeLeaf(ca, [`${release.name}.${release.name}.svc`]);
+  const release = await tracked(Release.create(undefined, helm));
+  const certgenImage = process.env.CERTGEN && 'localhost/certgen:test';
+  if (shape === 'certgen' && !certgenImage) {
+    const { cert, key } = await makeLeaf(await makeCa(), [`${release.name}.${release.name}.svc`]);
     await release.objects.create('Secret', release.secretName, { data: encode({ 'tls.crt': cert, 'tls.key': key }) });
   }
   return Object.assign(release, {
     chart: join(import.meta.dirname, 'baseline'),
-    baseValues: [{ image: IMAGE_NAME, shape, caBundle: ca.cert }],
+    baseValues: [{ image: IMAGE_NAME, shape, certgenImage }],
   });
 }
 

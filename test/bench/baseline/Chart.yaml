@@ -1,4 +1,4 @@
 apiVersion: v2
 name: baseline
-description: The example webhook of our chart, with its certificate made in the two usual ways
+description: The example webhook of our chart, with its certificate made in the usual ways
 version: 1.0.0

@@ -1,5 +1,5 @@
 image: webhook-certs
-# `genCA`, or `certgen`: the hooks of kube-webhook-certgen, whose Jobs here do nothing.
+# `genCA`, `certgen` or `cert-manager`.
 shape: genCA
-# For `certgen`, whose Secret the benchmark makes beforehand.
-caBundle: ''
+# Without it, certgen's Jobs do nothing, and the benchmark makes the Secret beforehand.
+certgenImage: ''

@@ -1,3 +1,4 @@
+{{- /* kube-webhook-certgen's two Jobs, with the rights and the hooks that charts give them. */}}
 {{- define "baseline.hook" -}}
 name: {{ first . }}
 annotations: {helm.sh/hook: {{ last . | quote }}, helm.sh/hook-delete-policy: "before-hook-creation,hook-succeeded"}
@@ -8,12 +9,14 @@ annotations: {helm.sh/hook: {{ last . | quote }}, helm.sh/hook-delete-policy: "b
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{ $metadata }}
-{{- range $kind := list "Role" "ClusterRole" }}
+{{- range $kind, $rule := dict
+  "Role" `{apiGroups: [""], resources: [secrets], verbs: [get, create]}`
+  "ClusterRole" `{apiGroups: [admissionregistration.k8s.io], resources: ["*"], verbs: [get, update]}` }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
 metadata: {{ $metadata }}
-rules: [{apiGroups: [""], resources: [secrets], verbs: [get], resourceNames: [{{ $name }}-tls]}]
+rules: [{{ $rule }}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding
@@ -21,7 +24,9 @@ metadata: {{ $metadata }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 subjects: [{kind: ServiceAccount, name: {{ $name }}, namespace: {{ $.Release.Namespace }}}]
 {{- end }}
-{{- range $side := list "pre" "post" }}
+{{- range $side, $args := dict
+  "pre" (printf "create, --host=%s.%s.svc, --cert-name=tls.crt, --key-name=tls.key" $name .Release.Namespace)
+  "post" (printf "patch, --webhook-name=%s, --patch-mutating=false" $name) }}
 ---
 apiVersion: batch/v1
 kind: Job
@@ -33,9 +38,14 @@ spec:
       restartPolicy: OnFailure
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       containers:
-        - name: nothing
+        - name: certgen
+          {{- with $.Values.certgenImage }}
+          image: {{ . }}
+          args: [{{ $args }}, --namespace={{ $.Release.Namespace }}, --secret-name={{ $name }}-tls]
+          {{- else }}
           image: {{ $.Values.image }}
           command: [node, --version]
+          {{- end }}
           securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
 {{- end }}
 {{- end }}
