@@ -77,7 +77,7 @@ test('status, list and audit show a served certificate that is about to expire, 
     new RegExp(`demo +in 3d .*${end}\\. Restart the pod\\.`, 's'),
   );
   const audit = await typed(subject, ['audit', subject.name, '-o', 'json']);
-  assert.match(audit.json().entries[0].findings[0].fix, /was replaced, restart the pod/);
+  assert.match(audit.json().entries[0].findings[0].fix, /restarts a pod only if that does not load it/);
 });
 
 test('watch records one Event for such a pod, also within the grace', async (t) => {

@@ -90,7 +90,7 @@ async function checkNothingLeft({ connect, log }: Invocation, where: Whereabouts
   if (objects.length > 0)
     throw new Error(`These have come back: ${someOf(objects.map(({ name }) => name))}. Run this again.`);
   const unseen = forbidden.length > 0 ? `, unless among ${forbidden.join(', ')}, which you may not list` : '';
-  log.info(`Nothing of webhook-certs is left${unseen}. This Helm command remains:`);
+  log.info(`Nothing of webhook-certs is left${unseen}. This Helm command remains, unless you have run it already:`);
 }
 
 export const leave: Command = {

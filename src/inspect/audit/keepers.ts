@@ -74,13 +74,16 @@ function judgeKeeper(keeper: FoundRelease): Finding | undefined {
   const renewers = keeper.runners.filter(({ kind }) => kind !== 'Job');
   if (renewers.some(({ isPaused }) => !isPaused) || keeper.forbidden.length > 0) return undefined;
   const state = renewers.length > 0 ? 'is paused' : 'has no CronJob and no watch';
-  const fix = 'Resume its renewal, or upgrade it with renewal switched on. The command "status" says more.';
+  const fix =
+    renewers.length > 0
+      ? 'Its CronJob is suspended, or its watch is scaled to zero. "webhook-certs status" prints the command that resumes it.'
+      : 'Upgrade it with cronJob.enabled.';
   return { level: 'warning', reason: 'NotRenewed', message: `nothing renews it: ${releaseName(keeper)} ${state}`, fix };
 }
 
 const UNKEPT =
-  'To have it renewed, add webhook-certs to its chart (docs/guide.md). If its chart has gone back to genCA or certgen, ' +
-  'those keep this certificate until it expires: run "webhook-certs leave" (docs/switching.md), or delete its Secret, ' +
+  'To have it renewed, add webhook-certs to its chart (docs/guide.md). If its chart has gone back to certgen, or to ' +
+  'genCA with lookup, those keep this certificate until it expires: run "webhook-certs leave" (docs/switching.md), or delete its Secret, ' +
   'upgrade the release and restart the pods, during which calls fail.';
 
 function judgeUnkept(route: Route<ManagedEntry>): Finding | undefined {

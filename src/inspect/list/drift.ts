@@ -43,7 +43,7 @@ function unknownCaNotes(targets: OurEntries, summary: Summary | undefined, relea
     if (ids.length === 0) return [];
     const flags = ids.map((id) => `--distrust ${id}`).join(' ');
     return [
-      `${name} trusts the unknown CA ${ids.join(', ')}. It is removed after the overlap, ` +
+      `${name} trusts the unknown CA ${ids.join(', ')}. It is removed after ca.overlap, ` +
         `or now by: webhook-certs reconcile ${release} ${flags}`,
     ];
   });

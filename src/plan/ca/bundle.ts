@@ -45,7 +45,7 @@ export function planBundles(record: CaRecord, situation: Situation): Outcome {
       .filter((change) => !isInPlace(change.entry, change) || change.entry.skipsVerification);
     if (changes.length === 0) return [];
     const names = changes.map(({ entry }) => entry.name).join(', ');
-    const message = `Set the caBundle of ${names} to CA ${listIds(trustedCas(record))}`;
+    const message = `Set the caBundle of ${names} to CA ${listIds(changes.flatMap(({ cas }) => cas))}`;
     const notes = [{ reason: 'BundleDrift' as const, message }];
     return [{ action: 'PatchBundle', object: targetName(target.ref), target, changes, trusted, notes }];
   });

@@ -1,4 +1,5 @@
 // How a CA that we did not create enters the record: the user gives it, or it is found in a bundle or the Secret.
+import { formatDuration } from '../../lib/time.ts';
 import { isSame, shortId, type Certificate } from '../../pki/certificate.ts';
 import { isSelfSigned, isUnder } from '../../pki/chain.ts';
 import { targetName } from '../../settings/names.ts';
@@ -102,7 +103,7 @@ export const recordUnknownCas: RecordRule = (record, situation) => {
   if (fresh.length > 0)
     notes.push({
       reason: 'UnknownCa',
-      message: `Found CA ${listIds(fresh)}, which nothing was seen to need; it is not copied`,
+      message: `Found CA ${listIds(fresh)}, which no pod was seen to need, so it goes into no other caBundle`,
     });
   if (kept.length < record.unknownCas.length)
     notes.push({ reason: 'Recorded', message: 'Forget unknown CAs that have left the bundles' });
@@ -120,7 +121,7 @@ export function unknownCaFindings(record: CaRecord, { owned, settings, now }: Si
     const message =
       `${targetName(target.ref)} trusts CA ${listIds(unknownCas)} (${unknownCas[0].subject}) in ` +
       `${holders.map(({ name }) => name).join(', ')}, and nothing was seen to need it. ` +
-      `It is removed after the overlap, or now by: webhook-certs reconcile -n ${settings.namespace} --distrust ${shortId(unknownCas[0])}`;
+      `It is removed ${formatDuration(settings.overlap)} after it was found, or now by: webhook-certs reconcile -n ${settings.namespace} --distrust ${shortId(unknownCas[0])}`;
     return [{ level: 'warning', reason: 'UnknownCa', message, isUnhealthy: true }];
   });
 }

@@ -55,7 +55,9 @@ export function planBundleSecret(record: CaRecord, { observed: { bundleSecret } 
   const bundle = encodeBundle(trustedCas(record));
   if (bundleSecret.caBundle === bundle.caBundle) return {};
   const { name } = bundleSecret;
-  const notes = [{ reason: 'BundleDrift' as const, message: `Let the policy fill in CA ${listIds(bundle.cas)}` }];
+  const notes = [
+    { reason: 'BundleDrift' as const, message: `Give the fill policy the bundle of CA ${listIds(bundle.cas)}` },
+  ];
   return { steps: [{ action: 'StoreBundle', object: `Secret/${name}`, name, ...bundle, notes }] };
 }
 

@@ -74,7 +74,7 @@ async function mark(release: Release, settings: Settings, secret: Secret): Promi
     return true;
   }
   if (helm)
-    log.info(`Let Helm release ${helm.name} take it over, should it render it`, {
+    log.info(`Mark it as Helm release ${helm.name}'s, so that the chart can go back to its own certificate`, {
       object: `Secret/${settings.secret}`,
     });
   return marks !== undefined;

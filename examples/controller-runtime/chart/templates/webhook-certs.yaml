@@ -7,7 +7,8 @@ targets:
   mutatingWebhooks: [{{ quote .Release.Name }}]
   crds: [widgets.example.com]
 reload: { restart: { deployments: [{{ quote .Release.Name }}] } }
-hooks: { waitForWebhook: true }
+# Helm returns only once the webhooks answer. That takes a hook, so it follows hooks.enabled.
+hooks: { waitForWebhook: {{ dig "hooks" "enabled" true (index .Values "webhook-certs") }} }
 {{- end }}
 
 {{ include "webhook-certs.resources" (dict "context" $ "values" (include "widget-operator.webhookCerts" . | fromYaml)) }}

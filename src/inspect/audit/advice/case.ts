@@ -75,5 +75,8 @@ export function helmReleaseOf({ helmRelease }: ManagedEntry): string | undefined
   return helmRelease && `Helm release ${helmRelease.name} in ${helmRelease.namespace}`;
 }
 
-export const alsoInManifest = ({ route }: Case): string =>
-  `Change it in ${helmReleaseOf(route.entry) ?? 'its manifest'} too, or the next upgrade may undo that.`;
+export function alsoInManifest({ route }: Case): string {
+  const release = helmReleaseOf(route.entry);
+  if (!release) return 'Change it in its manifest too, or the next upgrade may undo that.';
+  return `If the fault is in ${release}, change it there too. Helm 4 may need --force-conflicts once after this edit.`;
+}

@@ -31,7 +31,7 @@ function adviseOnOurs(keeper: FoundRelease, isAboutPods: boolean, about: Case): 
     `See why ${releaseName(keeper)} has not mended it with "${ours('status', ...releaseWords(keeper))}".`,
     // Without the Secret, a certificate that was not renewed looks the same as one that a pod did not load.
     isAboutPods
-      ? 'If a pod serves a certificate that was replaced, restart the pod. If not, reconcile renews it and mends the caBundle.'
+      ? 'reconcile mends the caBundle, renews the certificate if it must, and restarts a pod only if that does not load it.'
       : 'reconcile mends the caBundle.',
   ];
   return advice(sentences, [ours('reconcile', ...releaseWords(keeper), ...(isAboutPods ? restartFlags(about) : []))]);
