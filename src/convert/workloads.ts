@@ -1,7 +1,7 @@
 // The pods that use a Certificate, and what ours can learn from them.
 import { unique } from '../lib/lists.ts';
 import { selects, type Labels } from '../lib/selectors.ts';
-import { asList, asMap, asText, dig, isEmpty, type ValueMap } from '../lib/yaml/value.ts';
+import { asList, asMap, asText, dig, isEmpty, type Value, type ValueMap } from '../lib/yaml/value.ts';
 import type { InjectedCall } from './cert-manager/calls.ts';
 import type { Input } from './input.ts';
 import { valuesIn, type Manifest } from './manifests.ts';
@@ -57,29 +57,26 @@ export function mounts(pods: PodGroup, secret: string): boolean {
   return secretVolumesOf(pods).some((volume) => volume.secret === secret);
 }
 
-function takesFromEnvironment({ spec }: PodGroup, secret: string): boolean {
-  return [...asList(spec.containers), ...asList(spec.initContainers)].some(
-    (container) =>
-      asList(dig(container, 'env')).some((each) => dig(each, 'valueFrom', 'secretKeyRef', 'name') === secret) ||
-      asList(dig(container, 'envFrom')).some((each) => dig(each, 'secretRef', 'name') === secret),
+const wordsOf = (value: Value | undefined): string[] => asText(value).split(/[\s="']/);
+
+/** Its variables come from the Secret, or its program is told the name, to read the Secret from the API. */
+function namesInContainer({ spec }: PodGroup, secret: string): boolean {
+  const containers = [...asList(spec.containers), ...asList(spec.initContainers)];
+  const settings = containers.flatMap((each) =>
+    ['command', 'args', 'env', 'envFrom'].map((key) => dig(each, key) ?? []),
   );
+  return valuesIn(settings).some(([, value]) => wordsOf(value).includes(secret));
 }
 
 export const usesSecret = (pods: PodGroup, secret: string): boolean =>
-  mounts(pods, secret) || takesFromEnvironment(pods, secret);
+  mounts(pods, secret) || namesInContainer(pods, secret);
 
 /** A Certificate, an ExternalSecret or the like, a Job such as certgen's, or a Service that asks OpenShift for one. */
 function mayMake({ kind, name, content }: Manifest, secret: string): boolean {
   if (kind.endsWith('Secret') && name === secret) return true;
   if (kind === 'Secret' || !/Secret|^(Certificate|Job|Service)$/.test(kind)) return false;
   const maker = kind === 'Service' ? dig(content, 'metadata', 'annotations') : content.spec;
-  return valuesIn(maker).some(
-    ([field, value]) =>
-      !field.includes('volumes[') &&
-      asText(value)
-        .split(/[\s="']/)
-        .includes(secret),
-  );
+  return valuesIn(maker).some(([field, value]) => !field.includes('volumes[') && wordsOf(value).includes(secret));
 }
 
 /** The Secrets without which the pods cannot start, and which nothing in the input makes. */

@@ -20,7 +20,22 @@ test('the workloads behind the Service that use the Secret may be restarted', ()
   assert.deepEqual(restartOf(objects), { deployments: ['hook'], statefulSets: ['stateful'], daemonSets: ['from-env'] });
 });
 
-test("so may those behind the certificate's other Services", () => {
+test('a server that is told the name of the Secret uses it too', () => {
+  const told = (container) =>
+    restartOf([deployment('hook', { volumes: [], containers: [{ name: 'a', ...container }] })]);
+  for (const container of [
+    { args: ['--secret-name=serving-tls'] },
+    { args: ['--secret-name', 'serving-tls'] },
+    { command: ['sh', '-c', 'serve --secret "serving-tls"'] },
+    { env: [{ name: 'SECRET', value: 'serving-tls' }] },
+    { env: [{ name: 'KEY', valueFrom: { secretKeyRef: { name: 'serving-tls', key: 'tls.key' } } }] },
+  ])
+    assert.deepEqual(told(container), { deployments: ['hook'] }, JSON.stringify(container));
+  for (const container of [{ args: ['--secret-name=serving-tls-old'] }, { name: 'serving-tls' }])
+    assert.equal(told(container), undefined, JSON.stringify(container));
+});
+
+test("the workloads behind the certificate's other Services may be restarted too", () => {
   const named = certificate({ dnsNames: ['hook.hooks.svc', 'peer.hooks.svc'] });
   const { values } = plan([
     issuer(),
