@@ -69,7 +69,8 @@ export async function startApiServer({ host = '127.0.0.1', flags = {}, program =
     'tls-private-key-file': writeFile(serving.key),
     'token-auth-file': writeFile(`${token},admin,admin,system:masters\n`),
     'authorization-mode': 'RBAC',
-    'service-cluster-ip-range': '10.96.0.0/16',
+    // A run dials a Service's address. One of the usual range could belong to a real cluster that this machine reaches.
+    'service-cluster-ip-range': '127.96.0.0/16',
     'service-account-issuer': 'https://kubernetes.default.svc',
     'service-account-key-file': accountKey,
     'service-account-signing-key-file': accountKey,

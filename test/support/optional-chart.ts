@@ -7,7 +7,7 @@ import { HELM_ENV, parentChart, valuesFlags } from './charts.ts';
 import { asItsPod } from './installed.ts';
 import { startLoopbackPod } from './loopback-pod.ts';
 import { tryAdmission, withoutRefusals } from './probe.ts';
-import { attempt, MAIN, randomName, run, start, until } from './process.ts';
+import { attempt, MAIN, randomName, run, start, until, untilTime } from './process.ts';
 import { sharedApi } from './subject.ts';
 
 const CHART = parentChart('test/fixtures/switching');
@@ -74,6 +74,9 @@ export class OptionalChart {
   async startWatch(t, main = MAIN) {
     const [deployment] = await this.objects.list('Deployment');
     const { args, kubeconfig } = await asItsPod(this, deployment);
+    // Writes are dated in whole seconds. A process starts sooner than a pod, and would take Helm's last for a later one.
+    for (const { time } of (await this.secret())?.metadata.managedFields ?? [])
+      await untilTime(Date.parse(time) + 1000);
     const anyPort = args.map((arg) => arg.replace(/^--metrics-port=.*/, '--metrics-port=0'));
     const running = start(process.execPath, [main, ...anyPort], { env: { KUBECONFIG: kubeconfig } });
     // As the Deployment controller would.
