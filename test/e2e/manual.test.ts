@@ -82,7 +82,9 @@ describe('the commands of the manual work as they are printed', { concurrency: 2
         assert.match(headers.warning, /admitted by/);
       },
       'webhook-certs audit': ({ stdout }) => assert.match(stdout, new RegExp(`^ok +Validating +${name}`, 'm')),
-      'webhook-certs list -A': ({ stdout }) => assert.match(stdout, new RegExp(`^${name} +${name} +in 36\\dd`, 'm')),
+      // The table names the Secrets too while another test's release has several.
+      'webhook-certs list -A': ({ stdout }) =>
+        assert.match(stdout, new RegExp(`^${name} +${name} +(${name}-webhook-certs-tls +)?in 36\\dd`, 'm')),
       'webhook-certs status': ({ stdout }) => assert.match(stdout, /^Healthy\.$/m),
     });
   });
